@@ -31,7 +31,8 @@ type Settings struct {
 	// no mount or server runs, since a caller picks its own environment.
 	StandingConfirmBy ConfirmBy
 	// Notify is a program and its first arguments, to be run when a hold begins.
-	Notify []string
+	Notify               []string
+	DesktopNotifications bool
 
 	TrashDir         string        // absolute, or "" to let the store choose
 	Retention        time.Duration // how long precious content stays; 0 is for ever
@@ -105,6 +106,8 @@ func Defaults() *Settings {
 		StandingConfirmBy: Person,
 		DisposableExpiry:  7 * day,
 		TrashBudget:       10_000_000_000,
+
+		DesktopNotifications: true,
 	}
 }
 

@@ -57,7 +57,7 @@ protect = [
 secret = ["*.token"]
 not_secret = [".env.test"]
 disposable = ["lib/"]
-
+desktop_notifications = false
 [[rule]]
 command = "make deploy"
 

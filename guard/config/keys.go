@@ -30,7 +30,7 @@ func (e entry) originOf(element int) Origin {
 
 var (
 	workspaceKeys = [...]string{"max_files", "max_bytes", "confirm_by", "protect", "secret", "shared_tree", "pinned_installs", "rule"}
-	userOnlyKeys  = [...]string{"hold_timeout", "notify", "trash_dir", "retention", "disposable_expiry", "trash_budget", "disposable", "not_secret", "exception"}
+	userOnlyKeys  = [...]string{"hold_timeout", "notify", "desktop_notifications", "trash_dir", "retention", "disposable_expiry", "trash_budget", "disposable", "not_secret", "exception"}
 )
 
 var errLoosens = errors.New("a workspace can only tighten the settings")
@@ -76,6 +76,8 @@ func (s *Settings) assign(e entry) error {
 		return set(e, &s.TrashDir, func(text string) (string, error) { return folderPath(text, e.origin.Line == 0) }, nil)
 	case "notify":
 		return s.assignNotify(e)
+	case "desktop_notifications":
+		return set(e, &s.DesktopNotifications, parseSwitch, nil)
 	case "protect":
 		return addPatterns(e, &s.Protect)
 	case "secret":
