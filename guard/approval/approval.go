@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -105,52 +106,52 @@ type Book struct {
 	passes  shelf // by command alone
 	always  shelf // by key
 	allowed shelf // by path
+
+	remembered *os.Root // the folder of always, or nil
 }
 
-// Open opens the user's book. It holds its folders open, so it keeps working
-// after a mount has covered them.
+// Open opens the user's book. It holds the folder of lasting answers open, so it
+// keeps working after a mount has covered that. If the folder cannot be made,
+// only the calls that write to it fail.
 func Open() (*Book, error) {
-	runtime, err := config.RuntimeDir()
-	if err != nil {
-		return nil, err
-	}
 	data, err := config.DataDir()
 	if err != nil {
 		return nil, err
 	}
-	return OpenAt(runtime, data), nil
+	book, err := OpenPassing()
+	if err != nil {
+		return nil, err
+	}
+	root, unopened := openFolder(filepath.Join(data, "remembered"), true)
+	book.remembered = root
+	book.always.open = func(bool) (*os.Root, error) {
+		if unopened != nil {
+			return nil, unopened
+		}
+		return root.OpenRoot(".")
+	}
+	return book, nil
 }
 
 // OpenPassing is Open without what is remembered for good. It does not touch
 // the home folder, which may be a mount that a held delete has locked.
 func OpenPassing() (*Book, error) {
-	runtime, err := config.RuntimeDir()
-	if err != nil {
+	if _, err := config.FindRuntimeDir(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return OpenAt(runtime, ""), nil
+	return &Book{
+		held:    passingShelf(heldFolder, heldLife),
+		granted: passingShelf(grantedFolder, GrantLife),
+		passes:  passingShelf(passesFolder, passLife),
+		allowed: passingShelf(allowedFolder, 0),
+		always:  shelf{open: func(bool) (*os.Root, error) { return nil, fs.ErrClosed }},
+	}, nil
 }
 
-// OpenAt is Open with the folders for passing and for lasting state given.
-// A folder that cannot be made fails only the calls that write to it.
-func OpenAt(passing, lasting string) *Book {
-	book := &Book{
-		held:    openShelf(filepath.Join(passing, heldFolder), heldLife),
-		granted: openShelf(filepath.Join(passing, grantedFolder), GrantLife),
-		passes:  openShelf(filepath.Join(passing, passesFolder), passLife),
-		allowed: openShelf(filepath.Join(passing, allowedFolder), 0),
-		always:  shelf{err: fs.ErrClosed},
-	}
-	if lasting != "" {
-		book.always = openShelf(filepath.Join(lasting, "remembered"), 0)
-	}
-	return book
-}
-
-// Close releases the folders.
+// Close releases the folder of lasting answers.
 func (b *Book) Close() {
-	for _, s := range [...]shelf{b.held, b.granted, b.passes, b.always, b.allowed} {
-		s.close()
+	if b.remembered != nil {
+		b.remembered.Close()
 	}
 }
 

@@ -11,14 +11,34 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/control"
 )
 
 var push = Call{Command: "git push --delete origin old", Dir: "/w/caf\xe9", Workspace: "/w"}
 
-func openBook(t *testing.T, dir string) *Book {
-	book := OpenAt(dir, dir)
+// scratchRuntime gives the test a home of its own, and returns its runtime folder, which does not exist yet.
+func scratchRuntime(t *testing.T) string {
+	home := t.TempDir()
+	for _, variable := range []string{"HOME", "USERPROFILE", "XDG_DATA_HOME", "LOCALAPPDATA"} {
+		t.Setenv(variable, home)
+	}
+	dir, _ := config.RuntimePath()
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
+func openBook(t *testing.T) *Book {
+	book, err := Open()
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(book.Close)
 	return book
+}
+
+func newBook(t *testing.T) *Book {
+	scratchRuntime(t)
+	return openBook(t)
 }
 
 func hold(t *testing.T, book *Book, call Call) Request {
@@ -40,7 +60,7 @@ func confirm(t *testing.T, book *Book, call Call, always bool) string {
 }
 
 func TestRepeatedCallIsListedOnce(t *testing.T) {
-	book := openBook(t, t.TempDir())
+	book := newBook(t)
 	first, second := hold(t, book, push), hold(t, book, push)
 	list := book.List()
 	if first.ID != second.ID || len(list) != 1 || list[0].Call != push || list[0].ConfirmBy != config.Person {
@@ -52,8 +72,7 @@ func TestRepeatedCallIsListedOnce(t *testing.T) {
 }
 
 func TestConfirmationServesOneOfManyProcesses(t *testing.T) {
-	dir := t.TempDir()
-	book := openBook(t, dir)
+	book := newBook(t)
 	confirm(t, book, push, false)
 	if book.Take(Call{Command: push.Command, Dir: "/w", Workspace: "/w"}) {
 		t.Error("it passed in another folder")
@@ -61,7 +80,7 @@ func TestConfirmationServesOneOfManyProcesses(t *testing.T) {
 	var passed atomic.Int32
 	var group sync.WaitGroup
 	for range 8 {
-		other := openBook(t, dir)
+		other := openBook(t)
 		group.Go(func() {
 			if other.Take(push) {
 				passed.Add(1)
@@ -78,8 +97,8 @@ func TestConfirmationServesOneOfManyProcesses(t *testing.T) {
 }
 
 func TestConfirmationExpires(t *testing.T) {
-	dir := t.TempDir()
-	book := openBook(t, dir)
+	dir := scratchRuntime(t)
+	book := openBook(t)
 	confirm(t, book, push, false)
 	old := time.Now().Add(-GrantLife - time.Second)
 	if err := os.Chtimes(filepath.Join(dir, "granted", push.key()), old, old); err != nil {
@@ -91,7 +110,7 @@ func TestConfirmationExpires(t *testing.T) {
 }
 
 func TestAlwaysLastsUntilDenied(t *testing.T) {
-	book := openBook(t, t.TempDir())
+	book := newBook(t)
 	id := confirm(t, book, push, true)
 	for range 3 {
 		if !book.Take(push) || len(book.Remembered()) != 1 {
@@ -104,7 +123,7 @@ func TestAlwaysLastsUntilDenied(t *testing.T) {
 }
 
 func TestUnknownIDs(t *testing.T) {
-	book := openBook(t, t.TempDir())
+	book := newBook(t)
 	denied := hold(t, book, push).ID
 	if err := book.Deny(denied); err != nil {
 		t.Fatal(err)
@@ -117,7 +136,7 @@ func TestUnknownIDs(t *testing.T) {
 }
 
 func TestSecretsAreMaskedButStillTellCallsApart(t *testing.T) {
-	book := openBook(t, t.TempDir())
+	book := newBook(t)
 	call := Call{Command: "psql --password=hunter2hunter2 -c 'drop table t'"}
 	if shown := hold(t, book, call).Command; strings.Contains(shown, "hunter2") {
 		t.Errorf("stored as %q", shown)
@@ -129,8 +148,8 @@ func TestSecretsAreMaskedButStillTellCallsApart(t *testing.T) {
 }
 
 func TestDamagedRecordHidesNoOther(t *testing.T) {
-	dir := t.TempDir()
-	book := openBook(t, dir)
+	dir := scratchRuntime(t)
+	book := openBook(t)
 	hold(t, book, push)
 	if err := os.WriteFile(filepath.Join(dir, "held", "broken"), []byte("?"), 0o600); err != nil {
 		t.Fatal(err)
@@ -141,7 +160,7 @@ func TestDamagedRecordHidesNoOther(t *testing.T) {
 }
 
 func TestAllowanceCoversAFolderUntilItEnds(t *testing.T) {
-	book, api := openBook(t, t.TempDir()), filepath.Join(t.TempDir(), "api")
+	book, api := newBook(t), filepath.Join(t.TempDir(), "api")
 	if err := book.Allow(Allowance{api, time.Now().Add(time.Hour)}); err != nil {
 		t.Fatal(err)
 	}
@@ -150,5 +169,29 @@ func TestAllowanceCoversAFolderUntilItEnds(t *testing.T) {
 	}
 	if err := book.Allow(Allowance{api, time.Now()}); err != nil || book.Allowed(api) {
 		t.Errorf("it outlasted its end: %v", err)
+	}
+}
+
+func TestReadingLeavesNoFolderBehind(t *testing.T) {
+	dir := scratchRuntime(t)
+	book := openBook(t)
+	mounts, err := control.Mounts()
+	if err != nil || len(mounts)+len(book.List()) > 0 || book.Take(push) || book.Allowed(dir) {
+		t.Errorf("an empty book is not: %v", err)
+	}
+	if _, err := os.Lstat(dir); err == nil {
+		t.Errorf("%s was made", dir)
+	}
+}
+
+func TestOpenBookOutlivesAClearedTemporaryFolder(t *testing.T) {
+	dir := scratchRuntime(t)
+	daemons := openBook(t)
+	hold(t, daemons, push)
+	if err := os.RemoveAll(dir); err != nil {
+		t.Fatal(err)
+	}
+	if err := openBook(t).Confirm(hold(t, daemons, push).ID, false); err != nil || !daemons.Use(push) {
+		t.Errorf("the confirmation was not seen: %v", err)
 	}
 }

@@ -1,7 +1,9 @@
 package config
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -63,12 +65,25 @@ func ownFolder(variable, belowHome string) (string, error) {
 	return filepath.Join(home, belowHome, "guardian"), nil
 }
 
-// RuntimeDir returns the folder of sockets and mount registrations. It creates
-// the folder, and fails unless it is the user's alone.
+// RuntimeDir returns the folder of sockets, registrations and requests, for a
+// caller that is about to write there. It creates the folder, and fails unless it is the user's alone.
 func RuntimeDir() (string, error) {
+	dir, err := FindRuntimeDir()
+	if !errors.Is(err, fs.ErrNotExist) {
+		return dir, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return dir, fmt.Errorf("cannot make guardian's runtime folder: %w", err)
+	}
+	return dir, checkPrivate(dir)
+}
+
+// FindRuntimeDir is RuntimeDir for a reader, which must leave no folder behind.
+// If there is none, it returns the path with fs.ErrNotExist.
+func FindRuntimeDir() (string, error) {
 	dir, err := RuntimePath()
 	if err != nil {
 		return "", err
 	}
-	return dir, makePrivate(dir)
+	return dir, checkPrivate(dir)
 }

@@ -3,10 +3,8 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"hash/fnv"
-	"io/fs"
 	"os"
 	"syscall"
 )
@@ -31,15 +29,10 @@ func RuntimePathOf(home string) string {
 	return fmt.Sprintf("/tmp/guardian-%d-%016x", os.Geteuid(), hash.Sum64())
 }
 
-func makePrivate(dir string) error {
+func checkPrivate(dir string) error {
 	info, err := os.Lstat(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.Mkdir(dir, 0o700); err == nil || errors.Is(err, fs.ErrExist) {
-			info, err = os.Lstat(dir)
-		}
-	}
 	if err != nil {
-		return fmt.Errorf("cannot make guardian's runtime folder: %w", err)
+		return err
 	}
 	if !info.IsDir() || info.Mode().Perm()&0o077 != 0 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
 		return fmt.Errorf("%s is not a folder of yours with mode 0700, so others could confirm for you; remove it", dir)

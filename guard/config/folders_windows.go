@@ -11,5 +11,8 @@ func RuntimePath() (string, error) {
 	return filepath.Join(data, "run"), err
 }
 
-// makePrivate relies on the profile's access list, which admits no other user.
-func makePrivate(dir string) error { return os.MkdirAll(dir, 0o700) }
+// checkPrivate relies on the profile's access list, which admits no other user.
+func checkPrivate(dir string) error {
+	_, err := os.Lstat(dir)
+	return err
+}

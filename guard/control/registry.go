@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -32,8 +33,10 @@ func Daemons() ([]Mount, error) {
 	if runtime.GOOS == "windows" {
 		return nil, nil
 	}
-	dir, err := config.RuntimeDir()
-	if err != nil {
+	dir, err := config.FindRuntimeDir()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	files, err := os.ReadDir(dir)
