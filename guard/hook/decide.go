@@ -59,9 +59,6 @@ func (j *judgement) needPerson(rule, reason string) {
 
 func (c *call) judge() (judgement, error) {
 	s, err := screen.New(c.dir)
-	if s == nil {
-		return judgement{}, err
-	}
 	j := judgement{Result: screen.Result{Verdict: screen.Allow}, settings: s.Settings()}
 	if err != nil {
 		// The line that cannot be read may be the one that protects this call's target.

@@ -98,29 +98,24 @@ func (c *check) Interpret(s *shell.Scope, d shell.Dialect, code string) string {
 // ForkBomb implements shell.Host.
 func (c *check) ForkBomb(s *shell.Scope) { c.report(s, rules.ForkBomb, "") }
 
+// maxSubject bounds what a message quotes of the command.
+const maxSubject = 300
+
 // report records that a rule is broken. The first of the gravest is the answer.
 func (c *check) report(s *shell.Scope, rule *rules.Rule, subject string) {
 	if c.outranked(rule) || c.excepted(rule) {
 		return
 	}
-	c.rule, c.subject = rule, shorten(shell.Spell(subject))
+	c.rule, c.subject = rule, display.Shorten(shell.Spell(subject), maxSubject)
 	if s.Script != "" {
 		inScript := *rule
-		inScript.Reason = "In " + shorten(shell.Spell(c.shown(s.Script))) + ": " + rule.Reason
+		inScript.Reason = "In " + display.Shorten(shell.Spell(c.shown(s.Script)), maxSubject) + ": " + rule.Reason
 		c.rule = &inScript
 	}
 }
 
 func (c *check) outranked(rule *rules.Rule) bool {
 	return c.rule != nil && (c.rule.Verdict == Block || rule.Verdict != Block)
-}
-
-func shorten(text string) string {
-	const limit = 300
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
 
 func (c *check) result() Result {

@@ -138,13 +138,3 @@ func (c *check) temporaryRoots(p string) []string {
 	}
 	return roots
 }
-
-// everything reports whether a pattern stands for all that is in its folder.
-func everything(pattern string) bool {
-	for name := range strings.SplitSeq(pattern, "/") {
-		if name != shell.Tree && !shell.In(shell.Spell(name), "* ** *.* .* .[!.]* .[^.]* .??* ..?* ?*") || strings.Contains(name, shell.Some) {
-			return false
-		}
-	}
-	return true
-}

@@ -184,22 +184,6 @@ func (f *finder) patterns(selected selection) []string {
 	return patterns
 }
 
-// forEach runs command for each item, which takes the place of placeholder.
-func (c *check) forEach(k call, command []string, placeholder string, items []string) string {
-	var out strings.Builder
-	c.budget.Each(items, func(item string) {
-		args := make([]string, len(command))
-		for i, arg := range command {
-			if !c.budget.Spend(len(arg) + len(item)*strings.Count(arg, placeholder)) {
-				return
-			}
-			args[i] = strings.ReplaceAll(arg, placeholder, item)
-		}
-		out.WriteString(c.inner(k.Scope, args, ""))
-	})
-	return out.String()
-}
-
 func (c *check) fd(k call) string {
 	args, command := k.args, []string(nil)
 	if i := slices.IndexFunc(args, func(arg string) bool { return shell.In(arg, "-x -X --exec --exec-batch") }); i >= 0 {
@@ -220,43 +204,6 @@ func (c *check) fd(k call) string {
 		command = append(slices.Clone(command), "{}")
 	}
 	return c.forEach(k, command, "{}", []string{found})
-}
-
-func (c *check) xargs(k call) string {
-	a := argv.Syntax{
-		Valued:   "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --max-chars --jobs",
-		Attached: "-i -l -e", Ordered: true,
-	}.Parse(k.args)
-	input, command := k.stdin, a.Operands
-	if file := a.Value("-a --arg-file"); file != "" {
-		input = c.Read(k.Scope, file)
-	}
-	if i := slices.Index(command, ":::"); i >= 0 {
-		input, command = strings.Join(command[i+1:], "\n"), command[:i]
-	}
-	if len(command) == 0 {
-		return input
-	}
-	items := shell.Lines(c.contents(input))
-	if len(items) == 0 && input == "" {
-		items = []string{shell.Unknown}
-	}
-	if k.name == "parallel" {
-		line := strings.Join(command, " ")
-		if !strings.Contains(line, "{}") {
-			line += " {}"
-		}
-		return c.forEach(k, []string{"sh", "-c", line}, "{}", items)
-	}
-	if placeholder := a.Value("-I -J -i --replace"); placeholder != "" {
-		return c.forEach(k, command, placeholder, items)
-	} else if a.Has("-i --replace") {
-		return c.forEach(k, command, "{}", items)
-	}
-	if !a.Has("-0 --null -d --delimiter") {
-		items = strings.Fields(strings.Join(items, " "))
-	}
-	return c.inner(k.Scope, slices.Concat(command, items), "")
 }
 
 func (c *check) forfiles(k call) string {

@@ -1,6 +1,21 @@
 // Package screen judges commands and file-tool calls before they run. It parses
 // a command, follows what it would do, and applies the rules to the resolved
 // targets. It runs nothing and changes nothing.
+//
+// The interpreters (posix, powershell, batch, inline) work on the values of
+// package shell and hand each program call to a check, their Host. From there:
+//
+//   - dispatch.go picks the judge for a program, beside the tables of package
+//     rules and the user's own (custom.go).
+//   - wrapper.go, script.go, interpreter.go, packages.go, remote.go, find.go and
+//     xargs.go follow programs that run others.
+//   - files.go, transfer.go, archive.go and git.go turn programs into deletes
+//     (delete.go) and writes (change.go), which yield the verdicts and effects.
+//   - text.go and search.go work out what programs print, and secret.go and
+//     network.go where a secret in that ends up.
+//   - database.go, process.go and guardian.go judge their own subjects.
+//   - path.go, glob.go, workspace.go, disposable.go and environment.go tell
+//     what is on the machine.
 package screen
 
 import (

@@ -25,15 +25,7 @@ func list(elements []string) value {
 
 func (v value) elements() []string { return shell.List(v.text) }
 
-func (v value) some() value {
-	elements := v.elements()
-	for i, element := range elements {
-		if shell.Wild(element) {
-			elements[i] += shell.Some
-		}
-	}
-	return list(elements)
-}
+func (v value) some() value { return list(shell.Filtered(v.elements())) }
 
 // expression reads one expression. It takes at least one token.
 func (in *interpreter) expression(tokens []token) (value, []token) {
@@ -116,10 +108,7 @@ func (in *interpreter) term(tokens []token) (value, []token) {
 			v, rest = in.index(v, next.children), rest[1:]
 		case in.language > Mongo && v.name != "" && next.kind >= name && next.kind <= command && !shell.In(v.name, "my our and or if unless do"):
 			// A call without brackets takes the rest of the statement.
-			end := slices.IndexFunc(rest, func(t token) bool { return t.kind == newline || t.is(";") })
-			if end < 0 {
-				end = len(rest)
-			}
+			end := until(rest, token.endsStatement)
 			return in.call(v.name, object, rest[:end]), rest[end:]
 		default:
 			return v, rest
@@ -130,10 +119,7 @@ func (in *interpreter) term(tokens []token) (value, []token) {
 
 // closure reads the body of an arrow function or lambda, which may or may not be called.
 func (in *interpreter) closure(tokens []token) (value, []token) {
-	end := slices.IndexFunc(tokens, func(t token) bool { return t.kind == newline || t.is(";") })
-	if end < 0 {
-		end = len(tokens)
-	}
+	end := until(tokens, token.endsStatement)
 	body := from(tokens[:end], 2)
 	if at(body, 0).is("{") {
 		body = body[0].children

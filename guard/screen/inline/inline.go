@@ -131,6 +131,14 @@ func at(tokens []token, i int) token {
 	return tokens[i]
 }
 
+// until returns how many tokens come before the first that ends accepts.
+func until(tokens []token, ends func(token) bool) int {
+	if i := slices.IndexFunc(tokens, ends); i >= 0 {
+		return i
+	}
+	return len(tokens)
+}
+
 func from(tokens []token, i int) []token { return tokens[min(i, len(tokens)):] }
 
 func (in *interpreter) statement(tokens []token, indent int) (rest []token, handled bool) {
@@ -183,12 +191,9 @@ func (in *interpreter) assign(variable string, tokens []token) []token {
 // split divides a compound statement into its header, its body and what follows.
 func (in *interpreter) split(tokens []token, indent int) (header, body, rest []token) {
 	opens := func(t token) bool {
-		return t.kind == newline || t.is(";") || t.is(":") == (in.language == Python) && (t.is(":") || t.is("{"))
+		return t.endsStatement() || t.is(":") == (in.language == Python) && (t.is(":") || t.is("{"))
 	}
-	end := slices.IndexFunc(tokens, opens)
-	if end < 0 {
-		end = len(tokens)
-	}
+	end := until(tokens, opens)
 	in.budget.Spend(end)
 	switch header, rest = tokens[1:end], tokens[end:]; {
 	case in.language != Python && at(rest, 0).is("{"):
@@ -196,19 +201,13 @@ func (in *interpreter) split(tokens []token, indent int) (header, body, rest []t
 	case in.language != Python:
 		return header[:min(len(header), 1)], from(header, 1), rest
 	}
-	end = slices.IndexFunc(rest, func(t token) bool { return t.kind == newline && t.indent <= indent })
-	if end < 0 {
-		end = len(rest)
-	}
+	end = until(rest, func(t token) bool { return t.kind == newline && t.indent <= indent })
 	return header, rest[min(1, end):end], rest[end:]
 }
 
 // imports notes Python's names for modules and what is taken from them.
 func (in *interpreter) imports(tokens []token) []token {
-	end := slices.IndexFunc(tokens, func(t token) bool { return t.kind == newline || t.is(";") })
-	if end < 0 {
-		end = len(tokens)
-	}
+	end := until(tokens, token.endsStatement)
 	names, module := tokens[1:end], ""
 	if i := slices.IndexFunc(names, func(t token) bool { return t.is("import") }); i > 0 {
 		module, names = names[i-1].text+".", names[i+1:]

@@ -27,6 +27,8 @@ type token struct {
 
 func (t token) is(text string) bool { return t.kind != literal && t.text == text }
 
+func (t token) endsStatement() bool { return t.kind == newline || t.is(";") }
+
 // maxTokens bounds the lexer's memory.
 const maxTokens = 2 * shell.MaxParts
 

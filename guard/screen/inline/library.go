@@ -112,7 +112,7 @@ func (in *interpreter) pathCall(c call) (value, bool) {
 }
 
 func (in *interpreter) listing(c call) (value, bool) {
-	pattern := strings.ReplaceAll(shell.Glob(c.at(0).text), shell.Star+shell.Star, shell.Tree)
+	pattern := shell.TreeGlob(c.at(0).text)
 	switch {
 	case c.of("- glob Dir fs", "glob iglob globSync"):
 	case c.name == "glob":

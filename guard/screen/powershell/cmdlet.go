@@ -101,18 +101,7 @@ func (c *invocation) selected(paths values, listing bool) values {
 		}
 	}
 	if c.on("exclude") {
-		return some(out)
-	}
-	return out
-}
-
-// some marks that a filter has kept only some of the values.
-func some(all values) values {
-	out := slices.Clone(all)
-	for i, value := range out {
-		if shell.Wild(value) && !strings.HasSuffix(value, shell.Some) {
-			out[i] += shell.Some
-		}
+		return shell.Filtered(out)
 	}
 	return out
 }
@@ -128,7 +117,10 @@ func (in *interpreter) fileCmdlet(s *shell.Scope, c *invocation) (values, bool) 
 	case "get-childitem", "get-item":
 		return in.items(s, c), true
 	case "copy-item", "move-item":
-		program := map[bool]string{true: "cp", false: "mv"}[c.name == "copy-item"]
+		program := "mv"
+		if c.name == "copy-item" {
+			program = "cp"
+		}
 		in.run(s, program, slices.Concat([]string{"--"}, c.paths(s), values{cmp.Or(c.second("destination").text(), ".")})...)
 	case "rename-item":
 		from := c.paths(s).text()
@@ -264,7 +256,7 @@ func (in *interpreter) flowCmdlet(s *shell.Scope, c *invocation) (values, bool) 
 			strings.Contains(c.input.text(), shell.Environment) {
 			return unknown, true
 		}
-		return some(c.input), true
+		return shell.Filtered(c.input), true
 	case "foreach-object":
 		return in.forEach(s, c), true
 	case "invoke-expression":
@@ -318,10 +310,12 @@ func (in *interpreter) where(s *shell.Scope, c *invocation) values {
 		return shell.Lines(in.host.Run(s, shell.Call{Args: []string{"grep", "-e", strings.Join(literals, "|")}, Stdin: shell.Environment}))
 	case test == "id -eq":
 		return unknown
-	case len(literals) == 1 && slices.Contains([]string{"name -eq", "name -like", "extension -eq"}, test):
-		return named(c.input, map[bool]string{true: "*"}[test == "extension -eq"]+literals[0])
+	case len(literals) == 1 && (test == "name -eq" || test == "name -like"):
+		return named(c.input, literals[0])
+	case len(literals) == 1 && test == "extension -eq":
+		return named(c.input, "*"+literals[0])
 	}
-	return some(c.input)
+	return shell.Filtered(c.input)
 }
 
 func named(listing values, pattern string) values {

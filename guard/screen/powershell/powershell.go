@@ -253,7 +253,7 @@ func (in *interpreter) apply(left values, op string, right values) values {
 		return values{format}
 	case "-match", "-notmatch", "-like", "-notlike", "-ne":
 		if len(left) > 1 {
-			return some(left)
+			return shell.Filtered(left)
 		}
 	case "-join":
 		return values{shell.Derived(left...)}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -88,6 +89,17 @@ func Derived(values ...string) string {
 	return found.String()
 }
 
+// Filtered returns the values, with each pattern marked as standing for only some of its matches.
+func Filtered(values []string) []string {
+	filtered := slices.Clone(values)
+	for i, value := range filtered {
+		if Wild(value) && !strings.HasSuffix(value, Some) {
+			filtered[i] += Some
+		}
+	}
+	return filtered
+}
+
 // Glob turns the wildcard characters of text into live ones.
 func Glob(text string) string {
 	if open := strings.IndexByte(text, '['); open >= 0 && strings.Contains(text[open:], "]") {
@@ -95,6 +107,9 @@ func Glob(text string) string {
 	}
 	return SimpleGlob(text)
 }
+
+// TreeGlob is Glob where ** stands for any number of folders.
+func TreeGlob(text string) string { return strings.ReplaceAll(Glob(text), Star+Star, Tree) }
 
 // SimpleGlob is Glob for Windows, where only * and ? are wildcards.
 func SimpleGlob(text string) string {

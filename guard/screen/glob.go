@@ -1,0 +1,106 @@
+package screen
+
+import (
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/screen/shell"
+)
+
+// splitPattern splits p into its known folder and the part from the first name with a mark.
+func splitPattern(p string) (folder, pattern string) {
+	if shell.Literal(p) {
+		return p, ""
+	}
+	names := strings.Split(p, "/")
+	first := slices.IndexFunc(names, func(name string) bool { return !shell.Literal(name) })
+	if first == 0 {
+		return "", p
+	}
+	return paths.Normal(strings.Join(names[:first], "/") + "/"), strings.Join(names[first:], "/")
+}
+
+// maxListed bounds the folder entries that all the globs of a command may read.
+const maxListed = 20000
+
+// expand returns the existing paths that p matches, and whether those are all.
+func (c *check) expand(s *shell.Scope, p string) (matches []string, complete bool) {
+	folder, pattern := splitPattern(strings.ReplaceAll(p, shell.Some, ""))
+	if !onDisk(s, folder) || shell.Opaque(pattern) || len(pattern) > 256 {
+		return nil, false
+	}
+	g := globber{workspace: c.workspace, anyCase: s.Dialect != Bash, hidden: s.Dialect != Bash || strings.Contains(pattern, shell.Tree)}
+	g.walk(folder, strings.Split(pattern, "/"))
+	return g.matches, c.listed <= maxListed
+}
+
+type globber struct {
+	*workspace
+	anyCase, hidden bool
+	matches         []string
+}
+
+func (g *globber) walk(folder string, names []string) {
+	if len(names) == 0 {
+		g.matches = append(g.matches, folder)
+		return
+	}
+	name := names[0]
+	if name == shell.Tree {
+		g.walk(folder, names[1:])
+	}
+	for _, entry := range g.list(folder) {
+		switch child := paths.Normal(folder + "/" + entry.Name()); {
+		case name != shell.Tree:
+			if g.match(name, entry.Name()) && (len(names) == 1 || !entry.Type().IsRegular()) {
+				g.walk(child, names[1:])
+			}
+		case entry.IsDir() && !shell.In(entry.Name(), ".git node_modules"):
+			g.walk(child, names)
+		}
+	}
+}
+
+func (g *globber) match(pattern, name string) bool {
+	if g.anyCase {
+		pattern, name = strings.ToLower(pattern), strings.ToLower(name)
+	}
+	return (g.hidden || name[0] != '.' || strings.HasPrefix(pattern, ".")) && shell.Match(pattern, name)
+}
+
+func (g *globber) list(folder string) []fs.DirEntry {
+	if g.listed++; g.listed > maxListed {
+		return nil
+	}
+	// The last dot makes the open fail on a pipe, where it would wait.
+	f, err := os.Open(folder + "/.")
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	entries, _ := f.ReadDir(maxListed + 1 - g.listed)
+	g.listed += len(entries)
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries
+}
+
+func (c *check) expandWild(s *shell.Scope, written string) []string {
+	if !shell.Wild(written) {
+		return nil
+	}
+	matches, _ := c.expand(s, c.Absolute(s, written))
+	return matches
+}
+
+// everything reports whether a pattern stands for all that is in its folder.
+func everything(pattern string) bool {
+	for name := range strings.SplitSeq(pattern, "/") {
+		if name != shell.Tree && !shell.In(shell.Spell(name), "* ** *.* .* .[!.]* .[^.]* .??* ..?* ?*") || strings.Contains(name, shell.Some) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,201 @@
+package screen
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/guardian-fs/guardian/guard/screen/argv"
+	"github.com/guardian-fs/guardian/guard/screen/rules"
+	"github.com/guardian-fs/guardian/guard/screen/shell"
+)
+
+// transfer is a parsed cp, mv, ln or install.
+type transfer struct {
+	argv.Args
+	sources    []string
+	target     string
+	intoFolder bool
+}
+
+func (c *check) parseTransfer(k call) transfer {
+	t := transfer{Args: gnu("-t -S -m -o -g --target-directory --suffix --mode --owner --group").Parse(k.args)}
+	operands := t.Operands
+	if t.target = t.Value("-t --target-directory"); t.target == "" && len(operands) > 1 {
+		t.target, operands = operands[len(operands)-1], operands[:len(operands)-1]
+		t.intoFolder = len(operands) > 1 || !shell.Literal(operands[0]) && !hasExtension(t.target)
+	} else {
+		t.intoFolder = true
+	}
+	if t.target == "" || t.Help() {
+		return transfer{}
+	}
+	for _, operand := range operands {
+		if matches := c.expandWild(k.Scope, operand); len(matches) > 0 && len(matches) <= c.settings.MaxFiles {
+			t.sources = append(t.sources, matches...)
+		} else {
+			t.sources = append(t.sources, operand)
+		}
+	}
+	return t
+}
+
+func (c *check) copy(k call) string {
+	t := c.parseTransfer(k)
+	if t.Has("-d --directory") && k.name == "install" {
+		return ""
+	}
+	var out strings.Builder
+	for _, source := range t.sources {
+		content := c.Read(k.Scope, source)
+		to := c.destination(k.Scope, source, t.target, t.intoFolder)
+		switch {
+		case shell.In(t.target, "/dev/stdout /dev/stderr /dev/tty"):
+			out.WriteString(content)
+		case isDevice(t.target):
+			c.modify(k.Scope, t.target, copying)
+		case t.Has("-n --no-clobber") && c.exists(k.Scope, to):
+		default:
+			c.written[to] = content
+			c.modify(k.Scope, to, copying)
+			c.copyOver(k.Scope, c.Absolute(k.Scope, source), to)
+		}
+	}
+	return out.String()
+}
+
+// copyOver judges the files that copying one folder onto another replaces.
+func (c *check) copyOver(s *shell.Scope, from, to string) {
+	if !c.isFolder(s, to) || !onDisk(s, from) || c.temporary(s, to) || c.mounted(s, to) || c.regenerated(s, to) {
+		return
+	}
+	left := c.budget.Left
+	// A folder that cannot be read is one that the copy cannot read either.
+	_ = filepath.WalkDir(native(from), func(name string, entry fs.DirEntry, err error) error {
+		if c.listed++; c.listed > maxListed {
+			return fs.SkipAll
+		}
+		if err == nil && !entry.IsDir() {
+			c.modifyFile(s, to+filepath.ToSlash(name[len(from):]), copying)
+		}
+		c.budget.Left = left
+		return nil
+	})
+}
+
+func (c *check) move(k call) string {
+	t := c.parseTransfer(k)
+	for _, source := range t.sources {
+		if t.target == "/dev/null" {
+			c.delete(k.Scope, source, true)
+			continue
+		}
+		to := c.destination(k.Scope, source, t.target, t.intoFolder)
+		if t.Has("-n --no-clobber") && c.exists(k.Scope, to) {
+			continue
+		}
+		c.written[to] = c.Read(k.Scope, source)
+		c.modify(k.Scope, to, copying)
+		if from := c.locate(k.Scope, source); !shell.Opaque(from) {
+			c.moveAway(k.Scope, from, to)
+		}
+	}
+	return ""
+}
+
+func (c *check) moveAway(s *shell.Scope, from, to string) {
+	// Gathering a project's files into a folder is ordinary; moving the project is not.
+	if rule, what := c.catastrophe(s, from, true); rule == rules.WipeSystem || rule != nil && shell.Literal(from) {
+		c.report(s, rule, what)
+	}
+	if s.Machine != nil || !shell.Literal(from) || c.refusesChange(s, from, removing) || c.refusesTree(s, from) {
+		return
+	}
+	if c.lstat(s, from) != nil {
+		c.note(s, Deletes, from, true)
+	}
+	if c.regenerated(s, from) && !c.exists(s, to) {
+		c.made[c.entry(s, to)] = true
+	} else {
+		c.moved = append(c.moved, move{from, c.entry(s, to)})
+	}
+}
+
+func (c *check) link(k call) string {
+	t := c.parseTransfer(k)
+	for _, source := range t.sources {
+		if to := c.destination(k.Scope, source, t.target, t.intoFolder); t.Has("-f --force") || !c.exists(k.Scope, to) {
+			c.written[to] = c.Read(k.Scope, source)
+			c.modify(k.Scope, to, copying)
+			if t.Has("-s --symbolic") && onDisk(k.Scope, to) {
+				switch {
+				case t.Has("-r --relative"):
+					source = c.Absolute(k.Scope, source)
+				case !strings.HasPrefix(source, "/"):
+					source = c.resolve(k.Scope, parent(to)) + "/" + source
+				}
+				c.resolved[to] = c.resolve(k.Scope, path.Clean(source))
+			}
+		}
+	}
+	return ""
+}
+
+// remotePath splits host:path.
+func remotePath(operand string) (p string, remote bool) {
+	host, p, found := strings.Cut(operand, ":")
+	if !found || hasDrive(operand) || strings.Contains(host, "/") {
+		return operand, false
+	}
+	return p, true
+}
+
+func (c *check) rsync(k call) string {
+	a := argv.Syntax{Valued: "-e -f -T -B --rsh --exclude --include --filter --exclude-from --include-from --files-from --backup-dir --chmod --chown --port"}.Parse(k.args)
+	if len(a.Operands) < 2 || a.Has("-n --dry-run --list-only") {
+		return ""
+	}
+	target := a.Operand(len(a.Operands) - 1)
+	s := k.Scope
+	to, remote := remotePath(target)
+	if remote {
+		s = s.Elsewhere(&shell.Machine{}, remoteHome)
+	}
+	deletes := a.Has("--del --delete --delete-before --delete-during --delete-delay --delete-after --delete-excluded") && !a.Has("-b --backup --backup-dir")
+	for _, source := range a.Operands[:len(a.Operands)-1] {
+		into := cmp.Or(to, ".")
+		if !strings.HasSuffix(source, "/") && shell.Literal(source) {
+			into += "/" + path.Base(source)
+		}
+		if deletes {
+			c.mirror(s, into)
+		} else if !remote {
+			c.copyOver(s, c.Absolute(s, source), c.Absolute(s, into))
+		}
+	}
+	return ""
+}
+
+func (c *check) robocopy(k call) string {
+	if a := (argv.Syntax{Slashes: true}).Parse(k.args); a.Has("/mir /purge") && !a.Has("/l") && len(a.Operands) > 1 {
+		c.mirror(k.Scope, a.Operand(1))
+	}
+	return ""
+}
+
+// mirror judges a copy that deletes whatever else is in its target.
+func (c *check) mirror(s *shell.Scope, target string) {
+	p := c.resolve(s, c.Absolute(s, target))
+	if rule, what := c.catastrophe(s, p, true); rule != nil {
+		c.report(s, rule, what)
+	}
+	if shell.Opaque(p) && s.Script != "" || c.temporary(s, p) || c.regenerated(s, p) || s.Machine == nil && c.refusesChange(s, p, changingInside) || c.mounted(s, p) {
+		return
+	}
+	c.report(s, rules.SyncDelete, c.shown(p))
+	if c.isFolder(s, p) {
+		c.note(s, Overwrites, p, false)
+	}
+}
