@@ -291,6 +291,7 @@ func parseCatalog(f *os.File, size int64) *parsedCatalog {
 // afterwards, and an entry whose journal was amended before it went in is withdrawn here.
 func (s *Store) publish(entries []*entry) {
 	var data []byte
+	entries = slices.DeleteFunc(entries, func(e *entry) bool { return e.size < 0 })
 	for _, e := range entries {
 		data = e.appendTo(data)
 	}
@@ -312,8 +313,6 @@ func (s *Store) withdraw(id string) {
 		_ = s.root.unlink(catalogName)
 	}
 }
-
-func journalName(id string) string { return "ops/" + id + "/journal" }
 
 // amend appends to the journal of any operation.
 func (s *Store) amend(id string, records ...record) error {

@@ -3,17 +3,13 @@ package trash
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 )
 
 const (
-	formatName    = "guardian-store"
-	formatVersion = 1
 	insideName    = ".guardian-store"
 	pointerSuffix = ".path"
 )
@@ -37,7 +33,7 @@ func Open(source string, folders Folders) (*Store, error) {
 	}
 	root, err := openDir(source)
 	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: source, Err: err}
+		return nil, wrapPath("open", source, err)
 	}
 	s, err := openOrCreate(source, root, folders)
 	if err != nil {
@@ -46,21 +42,6 @@ func Open(source string, folders Folders) (*Store, error) {
 	}
 	s.sourceDir, s.sourceOpen = root, true
 	return s, nil
-}
-
-func openOrCreate(source string, root dir, folders Folders) (*Store, error) {
-	place := existing(source, folders)
-	if place == "" {
-		var err error
-		if place, err = create(source, root, folders); err != nil {
-			return nil, err
-		}
-	}
-	s, err := openStore(source, place)
-	if err == nil {
-		s.register(folders)
-	}
-	return s, err
 }
 
 // Find opens the source's store, or fails with ErrNoStore. It creates nothing. Given a real path,
@@ -189,89 +170,4 @@ func openReal(name string) (dir, error) {
 		resolved = name
 	}
 	return openDir(resolved)
-}
-
-func create(source string, root dir, folders Folders) (string, error) {
-	var err error
-	for i, place := range candidates(source, folders) {
-		if err = errors.New("it is on another filesystem or mount"); sameMount(root, place) {
-			err = initialise(place, source)
-		}
-		if err == nil {
-			return place, nil
-		}
-		if i == 0 && folders.Trash != "" {
-			return "", fmt.Errorf("the trash folder %s cannot serve %s: %w; choose one on the same filesystem, or unset it", folders.Trash, source, err)
-		}
-	}
-	return "", fmt.Errorf("cannot make a trash for %s: %w; set GUARDIAN_TRASH_DIR to a writable folder on the same filesystem", source, err)
-}
-
-// sameMount reports whether a rename could lead from root to a place that may not exist yet.
-func sameMount(root dir, place string) bool {
-	parent, err := openReal(filepath.Dir(place))
-	if err != nil {
-		return isMissing(err) && filepath.Dir(place) != place && sameMount(root, filepath.Dir(place))
-	}
-	defer parent.close()
-	here, _ := root.stat()
-	there, _ := parent.stat()
-	// Linux compares the mounts before it looks for the name.
-	absent := ".guardian-" + newID()
-	return here.Dev == there.Dev && !isOtherDevice(root.rename(absent, parent, absent, Replace))
-}
-
-// initialise may run in several processes at once. The format file comes last and makes it a store.
-func initialise(place, source string) error {
-	if err := os.MkdirAll(place, 0o700); err != nil {
-		return err
-	}
-	if !isOwnFolder(place) {
-		return fmt.Errorf("%s is not a folder of yours", place)
-	}
-	root, err := openReal(place)
-	if err != nil {
-		return err
-	}
-	defer root.close()
-	err = errors.Join(root.chmod(".", 0o700), ignoreExisting(root.mkdir("ops", 0o700)), ignoreExisting(root.mkdir("writers", 0o700)))
-	for _, name := range []string{"lock", replacingName, linkedName, catalogName} {
-		err = errors.Join(err, root.write(name, os.O_CREATE, nil))
-	}
-	// A store inside a repository must not be committed.
-	err = errors.Join(err, root.write(".gitignore", os.O_CREATE, []byte("*\n")), root.replaceFile("source", []byte(source+"\n")))
-	if err != nil {
-		return err
-	}
-	return root.replaceFile("format", fmt.Appendf(nil, "%s %d\n", formatName, formatVersion))
-}
-
-func checkFormat(root dir, place string) error {
-	data, err := root.readFile("format")
-	if err != nil {
-		return &os.PathError{Op: "read", Path: filepath.Join(place, "format"), Err: err}
-	}
-	number, named := strings.CutPrefix(strings.TrimSpace(string(data)), formatName+" ")
-	version, err := strconv.Atoi(number)
-	if !named || err != nil {
-		return fmt.Errorf("%s is damaged: it should read %q", filepath.Join(place, "format"), formatName+" "+strconv.Itoa(formatVersion))
-	}
-	if version > formatVersion {
-		return fmt.Errorf("%s: %w (format %d; this one reads up to %d): upgrade guardian", place, ErrNewerFormat, version, formatVersion)
-	}
-	return nil
-}
-
-// register makes the store known to List. A store works without that, so failures pass.
-func (s *Store) register(folders Folders) {
-	if data, _ := s.root.readFile("source"); string(data) != s.source+"\n" {
-		_ = s.root.replaceFile("source", []byte(s.source+"\n"))
-	}
-	usual := filepath.Join(folders.stores(), storeName(s.source))
-	if folders.Data == "" || isStore(usual) || readLine(usual+pointerSuffix) == s.path {
-		return
-	}
-	if os.MkdirAll(folders.stores(), 0o700) == nil {
-		_ = os.WriteFile(usual+pointerSuffix, []byte(s.path+"\n"), 0o600)
-	}
 }

@@ -8,7 +8,6 @@ import (
 
 // moveIn moves a file or tree of the store to a path, and keeps what that replaces if it may.
 func (e *editor) moveIn(name string, r *record, mode RenameMode) error {
-	op, s := e.op, e.op.store
 	return e.do(func() error {
 		from, base, err := e.view.kept.at(name)
 		if err != nil {
@@ -25,10 +24,7 @@ func (e *editor) moveIn(name string, r *record, mode RenameMode) error {
 			}
 		}
 		if !at.Stat.Exists() {
-			f := s.files.hold(r.stat.inode())
-			f.endSpan(op, r.stat)
-			err = op.perform([]Place{at}, func() error { return from.move(base, parent, last) }, r)
-			if s.files.release(f); mode == NoReplace || !errors.Is(err, fs.ErrExist) {
+			if err = e.moveToFree(from, base, at, r); mode == NoReplace || !errors.Is(err, fs.ErrExist) {
 				return err
 			}
 			// Another process has made it meanwhile.
@@ -41,6 +37,20 @@ func (e *editor) moveIn(name string, r *record, mode RenameMode) error {
 		}
 		return e.moveOver(from, base, at, r)
 	}, location{false, name}, live(r.path))
+}
+
+func (e *editor) moveToFree(from dir, base string, at Place, r *record) error {
+	op, s := e.op, e.op.store
+	f := s.files.hold(r.stat.inode())
+	defer s.files.release(f)
+	f.endSpan(op, r.stat)
+	// Another process may have kept the file that was just here, and be about to rename over the path.
+	unlock, err := s.lockReplacing()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return op.perform([]Place{at}, func() error { return from.move(base, s.parentOf(at), at.Name) }, r)
 }
 
 func (e *editor) moveOver(from dir, base string, at Place, r *record) error {

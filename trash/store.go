@@ -2,9 +2,10 @@ package trash
 
 import (
 	"errors"
-	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -47,7 +48,7 @@ func openStore(source, place string) (*Store, error) {
 	}
 	root, err := openDir(place)
 	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: place, Err: err}
+		return nil, wrapPath("open", place, err)
 	}
 	st, err := root.stat()
 	if err == nil {
@@ -80,7 +81,7 @@ func (s *Store) openSource() (dir, error) {
 	if !s.sourceOpen {
 		root, err := openDir(s.source)
 		if err != nil {
-			return root, &os.PathError{Op: "open", Path: s.source, Err: err}
+			return root, wrapPath("open", s.source, err)
 		}
 		s.sourceDir, s.sourceOpen = root, true
 	}
@@ -120,11 +121,7 @@ func (s *Store) Close() error {
 func (s *Store) openOps() []*Op {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	ops := make([]*Op, 0, len(s.open))
-	for op := range s.open {
-		ops = append(ops, op)
-	}
-	return ops
+	return slices.Collect(maps.Keys(s.open))
 }
 
 // now never repeats or runs backwards, so that times order this process's records.
@@ -136,108 +133,3 @@ func (s *Store) now() int64 {
 		}
 	}
 }
-
-type lockMode int
-
-const (
-	lockWait lockMode = iota
-	lockTry
-	lockProbe
-)
-
-// enrol notes an operation as open, and returns the token by which others tell that this process lives.
-func (s *Store) enrol(op *Op) (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return "", ErrEnded
-	}
-	if s.writer == nil {
-		token := newID()
-		_ = s.root.mkdir("writers", 0o700)
-		f, err := s.root.open("writers/"+token, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return "", err
-		}
-		if _, err := handleOf(f).lock(lockWait); err != nil {
-			f.Close()
-			return "", err
-		}
-		s.writer, s.token = f, token
-	}
-	s.open[op] = struct{}{}
-	return s.token, nil
-}
-
-func (s *Store) writerLives(token string) bool {
-	if !isOpID(token) {
-		return false
-	}
-	f, err := s.root.open("writers/"+token, os.O_RDONLY, 0)
-	if err != nil {
-		return !isMissing(err)
-	}
-	defer f.Close()
-	free, _ := handleOf(f).lock(lockProbe)
-	return !free
-}
-
-var errBusy = errors.New("another restore, undo or purge is under way: try again when it has finished")
-
-// patience is how long a restore, undo or purge waits for another.
-const patience = 10 * time.Minute
-
-// lock excludes other restores, undos, purges and writers of the catalog. Keeping does not need it.
-func (s *Store) lock(wait time.Duration) (unlock func(), err error) {
-	deadline := time.Now().Add(wait)
-	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
-		if unlock, err = s.tryLock(); unlock != nil || err != nil {
-			return unlock, err
-		}
-		if time.Now().After(deadline) {
-			return nil, errBusy
-		}
-		time.Sleep(pause)
-	}
-}
-
-func (s *Store) tryLock() (unlock func(), err error) {
-	select {
-	case s.exclusive <- struct{}{}:
-	default:
-		return nil, nil
-	}
-	f, err := s.root.open("lock", os.O_RDWR|os.O_CREATE, 0o600)
-	if err == nil {
-		var got bool
-		if got, err = handleOf(f).lock(lockTry); got {
-			return func() { handleOf(f).unlock(); f.Close(); <-s.exclusive }, nil
-		}
-		f.Close()
-	}
-	<-s.exclusive
-	if err != nil {
-		err = fmt.Errorf("lock %s: %w", s.path, err)
-	}
-	return nil, err
-}
-
-// lockReplacing keeps two processes from both linking the same old file, after which the second would rename over the first's.
-func (s *Store) lockReplacing() (unlock func(), err error) {
-	s.replacing.Lock()
-	if s.replaceLock == nil {
-		s.replaceLock, err = s.root.open(replacingName, os.O_RDWR|os.O_CREATE, 0o600)
-	}
-	if err == nil {
-		_, err = handleOf(s.replaceLock).lock(lockWait)
-	}
-	if err != nil {
-		s.replacing.Unlock()
-		return nil, err
-	}
-	return func() { handleOf(s.replaceLock).unlock(); s.replacing.Unlock() }, nil
-}
-
-// replacingName is the file that lockReplacing locks. Nothing may rename over
-// it, or two processes would each hold a lock on a file of their own.
-const replacingName = "replacing"

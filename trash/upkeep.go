@@ -22,6 +22,7 @@ type upkeep struct {
 	mu           sync.Mutex
 	flush, sync  *time.Timer
 	stopped      bool
+	fresh        bool // the store is new, and its own files are not synced yet
 	changed      []*Op
 	journals     map[string]struct{}  // ids of operations
 	copies, busy map[inode][]keptName // not synced yet, and being synced
@@ -201,11 +202,14 @@ func (s *Store) unsynced(key inode) []keptName {
 func (s *Store) syncAll() error {
 	u := &s.upkeep
 	u.mu.Lock()
-	journals := u.journals
-	u.busy, u.copies, u.journals = u.copies, nil, nil
+	journals, fresh := u.journals, u.fresh
+	u.busy, u.copies, u.journals, u.fresh = u.copies, nil, nil, false
 	names := slices.Concat(slices.Collect(maps.Values(u.busy))...)
 	u.mu.Unlock()
 	err := s.syncKept(names, journals)
+	if fresh {
+		err = errors.Join(err, s.syncNames([]string{"source", "format", "."}))
+	}
 	u.mu.Lock()
 	u.busy = nil
 	u.mu.Unlock()
@@ -223,7 +227,7 @@ func (s *Store) syncKept(copies []keptName, journals map[string]struct{}) error 
 		addTo(&journals, kept.op)
 	}
 	for id := range journals {
-		names = append(names, "ops/"+id+"/journal")
+		names = append(names, journalName(id))
 	}
 	var folders map[string]struct{}
 	for _, name := range names {
@@ -232,10 +236,14 @@ func (s *Store) syncKept(copies []keptName, journals map[string]struct{}) error 
 			addTo(&folders, folder)
 		}
 	}
+	return errors.Join(step("sync"), s.syncNames(slices.AppendSeq(names, maps.Keys(folders))))
+}
+
+// syncNames passes over what has been purged meanwhile.
+func (s *Store) syncNames(names []string) (err error) {
 	c := cursor{root: s.root}
 	defer c.reset()
-	err := step("sync")
-	for _, name := range slices.AppendSeq(names, maps.Keys(folders)) {
+	for _, name := range names {
 		parent, base, failure := c.at(name)
 		if failure == nil {
 			failure = parent.sync(base)

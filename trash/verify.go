@@ -20,7 +20,7 @@ func (s *Store) Verify() (problems []Problem, err error) {
 			}
 			continue
 		}
-		if j.running || !j.ended && s.writerLives(j.writer) {
+		if j.running {
 			continue
 		}
 		if j.damaged {

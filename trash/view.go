@@ -3,19 +3,13 @@ package trash
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"sync"
 	"time"
 )
 
-const (
-	// maxCached bounds the records that a view keeps in memory, besides the latest journal's.
-	maxCached = 30_000
-	// An operation's folder may be this old before its journal has its first line.
-	startGrace = time.Minute
-)
+// maxCached bounds the records that a view keeps in memory, besides the latest journal's.
+const maxCached = 30_000
 
 // view is the store as one call reads it.
 type view struct {
@@ -100,64 +94,6 @@ func (v *view) journal(id string) (*journal, error) {
 	}
 	v.journals[id] = j
 	v.cached += len(j.records) + 1
-	return j, nil
-}
-
-// readRaw parses a journal. One that cannot be read counts as damaged, so that it costs nothing else.
-func (s *Store) readRaw(id string) (*journal, error) {
-	if !isOpID(id) {
-		return nil, fmt.Errorf("%s: %w", id, ErrNotFound)
-	}
-	f, err := s.root.open(journalName(id), os.O_RDONLY, 0)
-	if err == nil {
-		defer f.Close()
-		var st Stat
-		if st, err = handleOf(f).stat(); err == nil && st.Size > 0 {
-			j, err := parseJournal(id, io.LimitReader(f, st.Size), s.dev)
-			j.size, j.damaged = st.Size, j.damaged || err != nil
-			return j, nil
-		}
-	}
-	if isOutOfDescriptors(err) {
-		return nil, err
-	}
-	folder, _ := s.root.lstat("ops/" + id)
-	if !folder.IsDir() {
-		return nil, fmt.Errorf("%s: %w", id, ErrNotFound)
-	}
-	j := &journal{id: id, bySeq: map[int]*record{}, start: folder.Mtime}
-	j.running = ignoreMissing(err) == nil && time.Since(time.Unix(0, folder.Mtime)) < startGrace && s.anyWriterLives()
-	j.damaged = !j.running
-	return j, nil
-}
-
-func (s *Store) anyWriterLives() bool {
-	tokens, _ := s.root.names("writers")
-	return slices.ContainsFunc(tokens, s.writerLives)
-}
-
-func (v *view) read(id string) (*journal, error) {
-	s := v.store
-	j, err := s.readRaw(id)
-	if err != nil {
-		return nil, err
-	}
-	j.running = j.running || !j.ended && s.writerLives(j.writer)
-	if !j.ended && !j.running && j.size > 0 {
-		// Its process may have finished just now.
-		if st, _ := s.root.lstat(journalName(id)); st.Size > j.size {
-			return v.read(id)
-		}
-	}
-	if j.running {
-		j.damaged = false // a line may be half written
-	} else if !j.ended || j.damaged {
-		_ = s.amend(id, s.reconcile(j)...) // else they are found again next time
-	}
-	j.resolve(func(path string) Stat {
-		st, _ := v.lstat(location{true, path})
-		return st
-	})
 	return j, nil
 }
 
@@ -254,27 +190,6 @@ func (v *view) summary(id string) (*entry, error) {
 		s.summed.Store(&summed{*e, j.writer})
 	}
 	return e, nil
-}
-
-func (s *Store) opIDs() ([]string, error) {
-	f, err := s.root.open("ops", os.O_RDONLY, 0)
-	if isMissing(err) {
-		return nil, s.remakeOps()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", s.path, err)
-	}
-	defer f.Close()
-	return f.Readdirnames(-1)
-}
-
-// remakeOps lets work go on after a person has emptied the trash by hand.
-func (s *Store) remakeOps() error {
-	err := ignoreExisting(s.root.mkdir("ops", 0o700))
-	if isMissing(err) {
-		return fmt.Errorf("the trash at %s has been deleted, so nothing can be changed: unmount the workspace and mount it again (%w)", s.path, err)
-	}
-	return err
 }
 
 // applyMarks works out what is undone. An undo that was itself undone no longer counts.

@@ -1,0 +1,161 @@
+package trash
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+const (
+	formatName    = "guardian-store"
+	formatVersion = 1
+)
+
+func openOrCreate(source string, root dir, folders Folders) (*Store, error) {
+	place := existing(source, folders)
+	if place == "" {
+		// Processes whose settings differ would each make a store in a place of their own.
+		defer folders.lockCreating()()
+		place = existing(source, folders)
+	}
+	fresh := place == ""
+	if fresh {
+		var err error
+		if place, err = create(source, root, folders); err != nil {
+			return nil, err
+		}
+	}
+	s, err := openStore(source, place)
+	if err != nil {
+		return nil, err
+	}
+	if s.register(folders); fresh {
+		s.later(func(u *upkeep) { u.fresh = true })
+	}
+	return s, nil
+}
+
+// lockCreating does without the lock where the data folder cannot be written, as in an agent's sandbox.
+func (f Folders) lockCreating() (unlock func()) {
+	if f.Data == "" || os.MkdirAll(f.stores(), 0o700) != nil {
+		return func() {}
+	}
+	file, err := os.OpenFile(filepath.Join(f.stores(), ".creating"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return func() {}
+	}
+	_, _ = handleOf(file).lock(lockWait)
+	return func() { handleOf(file).unlock(); file.Close() }
+}
+
+func create(source string, root dir, folders Folders) (string, error) {
+	var err error
+	for i, place := range candidates(source, folders) {
+		if err = errors.New("it is on another filesystem or mount"); sameMount(root, place) {
+			err = initialise(place, source)
+		}
+		if err == nil {
+			return place, nil
+		}
+		if i == 0 && folders.Trash != "" {
+			return "", fmt.Errorf("the trash folder %s cannot serve %s: %w; choose one on the same filesystem, or unset it", folders.Trash, source, err)
+		}
+	}
+	return "", fmt.Errorf("cannot make a trash for %s: %w; set GUARDIAN_TRASH_DIR to a writable folder on the same filesystem", source, err)
+}
+
+// sameMount reports whether a rename could lead from root to a place that may not exist yet.
+func sameMount(root dir, place string) bool {
+	parent, err := openReal(filepath.Dir(place))
+	if err != nil {
+		return isMissing(err) && filepath.Dir(place) != place && sameMount(root, filepath.Dir(place))
+	}
+	defer parent.close()
+	here, _ := root.stat()
+	there, _ := parent.stat()
+	// Linux compares the mounts before it looks for the name.
+	absent := ".guardian-" + newID()
+	return here.Dev == there.Dev && !isOtherDevice(root.rename(absent, parent, absent, Replace))
+}
+
+// initialise replaces no file, since another process may be using the store already, and waits for no disk.
+// The format file comes last and makes it a store.
+func initialise(place, source string) error {
+	if err := errors.Join(step("create"), os.MkdirAll(place, 0o700)); err != nil {
+		return err
+	}
+	if !isOwnFolder(place) {
+		return fmt.Errorf("%s is not a folder of yours", place)
+	}
+	root, err := openReal(place)
+	if err != nil {
+		return err
+	}
+	defer root.close()
+	err = errors.Join(root.chmod(".", 0o700), ignoreExisting(root.mkdir("ops", 0o700)), ignoreExisting(root.mkdir("writers", 0o700)))
+	// These could not be made on a full disk, when a purge needs them.
+	for _, name := range []string{lockName, replacingName, linkedName, catalogName} {
+		err = errors.Join(err, root.write(name, os.O_CREATE, nil))
+	}
+	// A store inside a repository must not be committed.
+	if err := errors.Join(err, root.setLine(".gitignore", "*"), root.setLine("source", source)); err != nil {
+		return err
+	}
+	return ignoreExisting(root.write("format", os.O_CREATE|os.O_EXCL, []byte(formatLine()+"\n")))
+}
+
+func formatLine() string { return formatName + " " + strconv.Itoa(formatVersion) }
+
+// setLine makes a file hold one line. Processes that set the same line at once never leave it empty.
+func (d dir) setLine(name, line string) error {
+	data := []byte(line + "\n")
+	if present, _ := d.readFile(name); bytes.Equal(present, data) {
+		return nil
+	}
+	f, err := d.open(name, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err = f.Write(data); err == nil {
+		err = f.Truncate(int64(len(data)))
+	}
+	return errors.Join(err, f.Close())
+}
+
+func checkFormat(root dir, place string) error {
+	name := filepath.Join(place, "format")
+	data, err := root.readFile("format")
+	if err != nil {
+		return wrapPath("read", name, err)
+	}
+	line := strings.Trim(string(data), "\ufeff \t\r\n\x00")
+	if line == "" {
+		return nil // it is being written, or the power failed before it had reached the disk
+	}
+	number, named := strings.CutPrefix(line, formatName+" ")
+	version, err := strconv.Atoi(number)
+	if !named || err != nil {
+		return fmt.Errorf("%s is damaged: it should read %q", name, formatLine())
+	}
+	if version > formatVersion {
+		return fmt.Errorf("%s: %w (format %d; this one reads up to %d): upgrade guardian", place, ErrNewerFormat, version, formatVersion)
+	}
+	return nil
+}
+
+// register makes the store known to List. A store works without that, so failures pass.
+func (s *Store) register(folders Folders) {
+	_ = s.root.setLine("source", s.source)
+	name := storeName(s.source)
+	if folders.Data == "" || isStore(filepath.Join(folders.stores(), name)) || os.MkdirAll(folders.stores(), 0o700) != nil {
+		return
+	}
+	if stores, err := openReal(folders.stores()); err == nil {
+		defer stores.close()
+		_ = stores.setLine(name+pointerSuffix, s.path)
+	}
+}

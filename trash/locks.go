@@ -1,0 +1,121 @@
+package trash
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+)
+
+// Nothing may rename over a file that is locked, or two processes would each hold a lock on a file of their own.
+const (
+	lockName      = "lock"
+	replacingName = "replacing"
+)
+
+type lockMode int
+
+const (
+	lockWait lockMode = iota
+	lockTry
+	lockProbe
+)
+
+// enrol notes an operation as open, and returns the token by which others tell that this process lives.
+func (s *Store) enrol(op *Op) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return "", ErrEnded
+	}
+	if s.writer == nil {
+		token := newID()
+		_ = s.root.mkdir("writers", 0o700)
+		f, err := s.root.open("writers/"+token, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return "", err
+		}
+		if _, err := handleOf(f).lock(lockWait); err != nil {
+			f.Close()
+			return "", err
+		}
+		s.writer, s.token = f, token
+	}
+	s.open[op] = struct{}{}
+	return s.token, nil
+}
+
+func (s *Store) writerLives(token string) bool {
+	if !isOpID(token) {
+		return false
+	}
+	f, err := s.root.open("writers/"+token, os.O_RDONLY, 0)
+	if err != nil {
+		return !isMissing(err)
+	}
+	defer f.Close()
+	free, _ := handleOf(f).lock(lockProbe)
+	return !free
+}
+
+var errBusy = errors.New("another restore, undo or purge is under way: try again when it has finished")
+
+// patience is how long a restore, undo or purge waits for another.
+const patience = 10 * time.Minute
+
+// lock excludes other restores, undos, purges and writers of the catalog. Keeping does not need it.
+func (s *Store) lock(wait time.Duration) (unlock func(), err error) {
+	deadline := time.Now().Add(wait)
+	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
+		if unlock, err = s.tryLock(); unlock != nil || err != nil {
+			return unlock, err
+		}
+		if time.Now().After(deadline) {
+			return nil, errBusy
+		}
+		time.Sleep(pause)
+	}
+}
+
+func (s *Store) tryLock() (unlock func(), err error) {
+	select {
+	case s.exclusive <- struct{}{}:
+	default:
+		return nil, nil
+	}
+	f, err := s.root.open(lockName, os.O_RDWR|os.O_CREATE, 0o600)
+	if err == nil {
+		var got bool
+		if got, err = handleOf(f).lock(lockTry); got {
+			return func() { handleOf(f).unlock(); f.Close(); <-s.exclusive }, nil
+		}
+		f.Close()
+	}
+	<-s.exclusive
+	if err != nil {
+		err = fmt.Errorf("lock %s: %w", s.path, err)
+	}
+	return nil, err
+}
+
+// lockReplacing keeps two processes from both linking the same old file, after which the second would rename over the first's.
+func (s *Store) lockReplacing() (unlock func(), err error) {
+	s.replacing.Lock()
+	if s.replaceLock == nil {
+		s.replaceLock, err = s.root.open(replacingName, os.O_RDWR|os.O_CREATE, 0o600)
+	}
+	if err == nil {
+		_, err = handleOf(s.replaceLock).lock(lockWait)
+	}
+	if err != nil {
+		s.replacing.Unlock()
+		return nil, err
+	}
+	return func() { handleOf(s.replaceLock).unlock(); s.replacing.Unlock() }, nil
+}
+
+func (s *Store) anyWriterLives() bool {
+	tokens, _ := s.root.names("writers")
+	return slices.ContainsFunc(tokens, s.writerLives)
+}
