@@ -18,6 +18,9 @@ const (
 type Folders struct {
 	Data  string // guardian's folder in the user's data folder
 	Trash string // a configured folder for stores, or ""
+	// Temporary is the user's own folder in the temporary folder that all users share, or "".
+	// It takes the stores of sources there, if that is a filesystem of its own.
+	Temporary string
 }
 
 func (f Folders) stores() string { return filepath.Join(f.Data, "stores") }
@@ -118,10 +121,26 @@ func candidates(source string, folders Folders) []string {
 	if folders.Data != "" {
 		places = append(places, filepath.Join(folders.stores(), storeName(source)))
 	}
+	if folders.isTemporary(source) {
+		places = append(places, filepath.Join(folders.Temporary, "stores", storeName(source)))
+	}
 	if parent := filepath.Dir(source); parent != source {
 		places = append(places, filepath.Join(parent, "."+shortBase(source)+".guardian"))
 	}
 	return append(places, filepath.Join(source, insideName))
+}
+
+// isTemporary is false too if another user has taken the name of the user's folder.
+func (f Folders) isTemporary(source string) bool {
+	if f.Temporary == "" {
+		return false
+	}
+	shared, err := filepath.EvalSymlinks(filepath.Dir(f.Temporary))
+	if err != nil || !within(filepath.ToSlash(shared), filepath.ToSlash(source)) {
+		return false
+	}
+	_, err = os.Lstat(f.Temporary)
+	return isMissing(err) || isOwnFolder(f.Temporary)
 }
 
 func existing(source string, folders Folders) string {

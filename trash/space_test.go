@@ -105,6 +105,22 @@ func TestWhereTheStoreGoes(t *testing.T) {
 	equal(t, "stores", len(sure(List(folders))), 3)
 }
 
+func TestTheStoresOfASharedTemporaryFolderAreTheUsersOwn(t *testing.T) {
+	shared := trashtest.Disk(t, 8<<20, "mkfs.ext4 -q")
+	folders := Folders{Data: t.TempDir(), Temporary: filepath.Join(shared, "mine")}
+	place := func(name string) string {
+		source := filepath.Join(shared, name)
+		sure(0, os.MkdirAll(source, 0o755))
+		s := sure(Open(source, folders))
+		sure(0, s.Close())
+		return filepath.Dir(sure(filepath.Rel(shared, s.Dir())))
+	}
+	equal(t, "for the folder itself", place("."), "mine/stores")
+	equal(t, "for one in it", place("a"), "mine/stores")
+	sure(0, os.Chown(folders.Temporary, 12345, 12345))
+	equal(t, "when another user has the name", place("b"), ".")
+}
+
 func TestPurge(t *testing.T) {
 	r := newRig(t)
 	r.put("a", "1", "d/b", "22", "c", "333", "cache", "4444")

@@ -94,7 +94,8 @@ func (w *Workspace) Close() (err error) {
 // Folders returns where stores live under these settings.
 func Folders(settings *config.Settings) (trash.Folders, error) {
 	data, err := config.DataDir()
-	return trash.Folders{Data: data, Trash: settings.TrashDir}, err
+	temporary, _ := config.RuntimePath() // Without it, a store goes beside its source.
+	return trash.Folders{Data: data, Trash: settings.TrashDir, Temporary: temporary}, err
 }
 
 // openStore opens the store on first use, with trash.Open or trash.Find.
