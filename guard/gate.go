@@ -68,7 +68,7 @@ type Gate struct {
 	callers *callerCache
 	aliases aliases
 	made    madeFiles
-	moved   movedLog
+	records records
 	book    func() (*approval.Book, error)
 	opened  atomic.Pointer[approval.Book]
 	board   func() (notice.Board, error)
@@ -96,8 +96,8 @@ func New(o Options) *Gate {
 	g.rules, g.repo = g.blast.Rules(), g.blast.Repos()
 	g.aliases.gate = g
 	if o.Store != nil {
-		g.moved = openMovedLog(o.Store.Dir())
-		g.blast.Recall(g.moved.history(), g.moved)
+		g.records = openRecords(o.Store.Dir())
+		g.blast.Recall(g.records.read(movedName), movedLog{g.records})
 	}
 	if data, err := config.DataDir(); err == nil {
 		if _, covered := control.Relative(o.Source, paths.Resolve(data)); covered {
@@ -132,7 +132,7 @@ func (g *Gate) Close() {
 	g.endIf(func(*operation) bool { return true })
 	g.aliases.stop()
 	g.callers.close()
-	g.moved.close()
+	g.records.close()
 	if book := g.opened.Load(); book != nil {
 		book.Close()
 	}

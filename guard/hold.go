@@ -14,7 +14,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/proc"
-	"github.com/guardian-fs/guardian/trash"
 )
 
 const (
@@ -134,6 +133,7 @@ func (h *hold) resolve(a answer) bool {
 
 func (h *hold) run() {
 	g := h.gate
+	h.prepareForDeath()
 	h.announce()
 	timeout := time.AfterFunc(time.Until(h.request.Deadline), func() {
 		h.resolve(answer{kind: notice.TimedOut, cause: "nobody confirmed it within " + config.FormatDuration(g.settings.HoldTimeout)})
@@ -142,6 +142,7 @@ func (h *hold) run() {
 	timeout.Stop()
 
 	restored := h.apply(a)
+	g.records.remove(path.Join(heldFolder, h.request.ID))
 	h.record(a)
 	h.conclude(a)
 	refreshed := h.refresh(restored)
@@ -190,36 +191,12 @@ func (h *hold) apply(a answer) (restored []string) {
 		return nil
 	}
 	op.verdict, h.err = &verdict{only: a.only, process: h.caller.ID, command: h.command, used: time.Now()}, syscall.EPERM
-	loop := t.loopOf(op)
-	op.noteDeleter(h.caller.PID)
+	turns := h.turns()
 	t.drop(func(d *deletion) bool {
-		d.op.noteDeleter(d.cut)
-		return slices.Contains(loop, d.op)
+		return slices.ContainsFunc(turns, func(each turn) bool { return each.Op == d.op.ID() })
 	})
-	for _, turn := range slices.Backward(loop) {
-		undone, err := turn.RollBack(turn.spares)
-		if undone != nil {
-			restored = append(restored, undone.Paths...)
-		}
-		switch {
-		case err != nil:
-			h.unrestored = err
-		case len(undone.Skipped) > 0:
-			h.unrestored = &trash.ConflictError{Conflicts: undone.Skipped}
-		}
-	}
+	restored, h.unrestored = h.gate.rollBack(turns)
 	return restored
-}
-
-// spares reports whether a roll-back leaves a command of the operation alone.
-// One that has finished and deleted nothing that counts, such as a checkout or a
-// build, is no part of the bulk delete, and half of it must not be taken back.
-func (op *operation) spares(command trash.Command) bool {
-	if len(command.Lineage) == 0 {
-		return false
-	}
-	_, deleted := op.deleters[command.Lineage[0]]
-	return !deleted
 }
 
 // record updates the list of held requests.
@@ -242,22 +219,27 @@ func (h *hold) record(a answer) {
 }
 
 func (h *hold) conclude(a answer) {
-	n := notice.Notice{Kind: a.kind, Path: h.path, Reason: a.cause}
+	n := h.gate.report(h.op, h.caller.process, a.notice(h.request.ID, h.path, h.unrestored))
+	if a.kind != notice.Confirmed {
+		tell(h.caller.process, n, true)
+	}
+}
+
+// notice says how the hold with this id ended, and what to do next.
+func (a answer) notice(id, path string, unrestored error) notice.Notice {
+	n := notice.Notice{Kind: a.kind, Operation: id, Path: path, Reason: a.cause}
 	switch {
-	case h.unrestored != nil:
-		n.Reason += fmt.Sprintf("; not all that it deleted could be put back (%v)", h.unrestored)
+	case unrestored != nil:
+		n.Reason += fmt.Sprintf("; not all that it deleted could be put back (%v)", unrestored)
 		n.Instead = "The rest is in the trash: see `guardian trash list`."
 	case a.kind == notice.TimedOut:
 		n.Reason += ", so what it deleted is back"
-		n.Instead = fmt.Sprintf("Do not delete the files another way. Ask the user to run `guardian confirm %s`, then run the same command again.", h.request.ID)
+		n.Instead = fmt.Sprintf("Do not delete the files another way. Ask the user to run `guardian confirm %s`, then run the same command again.", id)
 	case a.kind != notice.Confirmed:
 		n.Reason += ", so what it deleted is back"
 		n.Instead = "Leave the files, or ask the user what to delete."
 	}
-	n = h.gate.report(h.op, h.caller.process, n)
-	if a.kind != notice.Confirmed {
-		tell(h.caller.process, n, true)
-	}
+	return n
 }
 
 // refresh shows the kernel what was restored. What lies in folders that the

@@ -117,10 +117,7 @@ func (g *Gate) Answer(pid int, a Answer) (Answered, error) {
 	if a.Confirm {
 		n.Kind, n.Reason = notice.Confirmed, "confirmed after its time-out, so its next run goes through"
 	}
-	if err := g.store.Note(a.ID, string(n.Kind), "", n.Reason); err != nil {
-		g.logf("journal the answer to operation %s: %v", a.ID, err)
-	}
-	g.post(n)
+	g.reportLate(n)
 	return answered, nil
 }
 

@@ -83,7 +83,7 @@ type Request struct {
 // Otherwise it has failed, and a confirmation applies to its next run.
 func (r Request) Waiting() bool { return time.Now().Before(r.Deadline) && !r.CutShort() }
 
-// CutShort reports whether the daemon died while the command waited, which leaves its deletes in the trash.
+// CutShort reports whether the daemon died while the command waited, which leaves its deletes in the trash until the next mount.
 func (r Request) CutShort() bool {
 	if r.Deadline.IsZero() || r.Daemon == 0 || control.CurrentRun() != "" {
 		return false

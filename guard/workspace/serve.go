@@ -56,6 +56,7 @@ func (w *Workspace) Serve(mount Mount) (*Server, error) {
 			}
 		},
 	})
+	w.gate.Recover()
 	mux := w.handlers()
 	w.gate.Handle(mux)
 	control.UnmountRequest.Handle(mux, func(_ context.Context, peer control.Peer, force bool) (control.None, error) {

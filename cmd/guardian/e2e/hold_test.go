@@ -123,16 +123,71 @@ func TestHoldKeepsItsFilesFromAPurge(t *testing.T) {
 
 func TestHoldWhoseDaemonDiedSaysHowToPutBack(t *testing.T) {
 	s := newHoldScene(t, 130)
-	command := s.StartSh("rm -rf src")
-	id := s.awaitHold().ID
-	s.mount.Kill()
-	command.Wait()
+	id := s.killDuringHold("rm -rf src")
 	source := s.In(s.mount.Source)
 	source.Guardian("status").OK().Says("mount died").Omits("waiting")
 	source.Guardian("deny", id).OK().Says("guardian undo " + id)
 	source.Guardian("undo", id).OK()
 	s.before.Equal(t, rig.Snapshot(t, s.mount.Source))
 }
+
+func TestHoldWhoseDaemonDiedIsRolledBackByTheNextMount(t *testing.T) {
+	for name, script := range holdDeleters {
+		t.Run(name, func(t *testing.T) {
+			s := newHoldScene(t, 130)
+			s.killDuringHold(script)
+			s.mountAgain()
+			s.wantUntouched()
+			s.Guardian("why").OK().Says("mount died", "is back")
+			if len(s.held()) != 0 {
+				t.Errorf("still held: %v", s.held())
+			}
+		})
+	}
+}
+
+func TestHoldIsNotRolledBackOverLaterWork(t *testing.T) {
+	for name, c := range map[string]struct {
+		meanwhile string
+		left      int
+	}{
+		"the delete was finished": {"rm -r src", 0},
+		"the files are made anew": {"for i in $(seq 0 130); do echo new > src/$i.txt; done", 131},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newHoldScene(t, 130)
+			s.killDuringHold("rm src/*.txt")
+			s.In(s.mount.Source).Sh(c.meanwhile).OK()
+			s.before = rig.Snapshot(t, s.mount.Source)
+			s.mountAgain()
+			if s.wantUntouched(); s.left() != c.left {
+				t.Errorf("%d files are there", s.left())
+			}
+			s.Guardian("why").OK().Says("mount died").Omits("is back")
+		})
+	}
+}
+
+func TestHoldThatWasConfirmedIsNotRolledBackAfterACrash(t *testing.T) {
+	s := newHoldScene(t, 130)
+	command := s.StartSh("rm src/*.txt")
+	s.AsPerson().Guardian("confirm", s.awaitHold().ID).OK()
+	command.Wait().OK()
+	s.Sh("for i in $(seq 0 130); do touch src/$i.txt; done").OK()
+	s.mount.Kill()
+	s.mountAgain()
+	s.Guardian("why").OK().Omits("mount died")
+}
+
+func (s *holdScene) killDuringHold(script string) (id string) {
+	command := s.StartSh(script)
+	id = s.awaitHold().ID
+	s.mount.Kill()
+	command.Wait()
+	return id
+}
+
+func (s *holdScene) mountAgain() { s.mount = s.In(s.Home).Mount(s.mount.Source, s.mount.Point) }
 
 func TestHoldTimesOutAndIsConfirmedLate(t *testing.T) {
 	for name, script := range holdDeleters {
