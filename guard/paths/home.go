@@ -69,7 +69,7 @@ var logins = [...]struct {
 	{paths: ".codex/auth.json", owners: "codex"},
 	{paths: ".gemini/oauth_creds.json,.gemini/.env", owners: "gemini"},
 	{paths: ".local/share/opencode/auth.json", owners: "opencode"},
-	{paths: ".cline/data/secrets.json", owners: "cline"},
+	{paths: ".cline/data/secrets.json,.cline/data/settings/providers.json", owners: "cline"},
 	{paths: ".npmrc", owners: "npm pnpm yarn", byContent: true},
 	{paths: ".pypirc", byContent: true},
 }
