@@ -1,8 +1,6 @@
 package guard
 
 import (
-	"io"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -67,22 +65,7 @@ func (p *process) regenerates() bool {
 }
 
 // committedNow reports whether the file at path equals its committed version.
-func (g *Gate) committedNow(path string, st trash.Stat) bool {
-	if st.IsSymlink() {
-		target, err := fs.ReadLink(g.fsys, path)
-		return err == nil && g.repo.Committed(path, repo.File{Content: strings.NewReader(target), Size: int64(len(target))})
-	}
-	if !st.IsRegular() {
-		return false
-	}
-	file, err := g.fsys.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close() //nolint:errcheck // only read
-	content, ok := file.(io.ReaderAt)
-	return ok && g.repo.Committed(path, repo.File{Content: content, Size: st.Size, Modified: st.Mtime})
-}
+func (g *Gate) committedNow(path string) bool { return g.repo.CommittedNow(path) != "" }
 
 // committedThen is committedNow for a file that is already in the store.
 func (g *Gate) committedThen(d *deletion) bool {

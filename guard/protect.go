@@ -1,14 +1,13 @@
 package guard
 
 import (
+	"context"
 	"errors"
 	"io/fs"
-	"path"
 	"path/filepath"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/paths"
-	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/trash"
 )
 
@@ -44,19 +43,6 @@ func (g *Gate) allowedUntil(path string) time.Time {
 	return book.AllowedUntil(g.absolute(path))
 }
 
-// gitReplaces reports whether git is changing a file that it tracks.
-func (g *Gate) gitReplaces(c *Caller, r *Refusal) bool {
-	if !r.Rule.Versioned || !c.Program().Is(proc.Git) {
-		return false
-	}
-	if g.repo.Tracked(r.Guarded) {
-		return true
-	}
-	// A worktree that is being removed may have lost the way to its index.
-	st, _ := g.Lstat(r.Guarded)
-	return g.committedNow(r.Guarded, st)
-}
-
 func (g *Gate) refusalToModify(c *Caller, path string, st trash.Stat) *Refusal {
 	r := g.guarding(path, st)
 	if r == nil || r.Rule.FolderOnly || g.made.by(c.process, st) || g.gitReplaces(c, r) {
@@ -66,12 +52,15 @@ func (g *Gate) refusalToModify(c *Caller, path string, st trash.Stat) *Refusal {
 }
 
 func (g *Gate) refusalToRemove(c *Caller, at trash.Place) *Refusal {
+	if removesTrees(c.Program()) {
+		g.beforeDismantling(at.Path)
+	}
 	r := g.guarding(at.Path, at.Stat)
 	if r == nil && at.Stat.IsSymlink() {
 		r = g.redirecting(at.Path)
 	}
 	switch {
-	case r == nil, g.made.by(c.process, at.Stat), g.gitReplaces(c, r):
+	case r == nil, g.made.by(c.process, at.Stat), g.gitReplaces(c, r), g.gitStashes(c, r), g.removesClone(c, r):
 		return nil
 	case r.Guarded != r.Path && at.Stat.Nlink > 1 && g.classOf(at.Path, at.Stat) == trash.Disposable:
 		return nil // a package manager's link to one of the project's files
@@ -111,13 +100,6 @@ func (g *Gate) refusalToName(path string, kind trash.Stat) *Refusal {
 		return g.redirecting(path)
 	}
 	return nil
-}
-
-// mayCreate lets a checkout, copy or archive bring a missing file. Settings that
-// could turn guardian off may come only as part of a tree, not by name.
-func mayCreate(c *Caller, r *Refusal) bool {
-	program := c.Program()
-	return r.Rule.Versioned && (program.Is(proc.Git) || program.Is(proc.Copier) && (r.Rule.Secret || !names(c.Args(), path.Base(r.Path))))
 }
 
 func (g *Gate) checkLink(c *Caller, from, to trash.Place) error {
@@ -178,6 +160,17 @@ func (g *Gate) CheckChange(path string, st trash.Stat) error {
 	return nil
 }
 
+// CheckRemoveTree is CheckChange for the guarded paths in a folder that is to be deleted whole.
+func (g *Gate) CheckRemoveTree(ctx context.Context, folder string) (refusal, unfinished error) {
+	unfinished = g.rules.Find(ctx, folder, func(found paths.Found) bool {
+		if r := g.unlessLifted(nil, &Refusal{found.Path, found.Path, found.Rule}); r != nil && !g.goesWith(g.cloneOf(r), folder) {
+			refusal = r
+		}
+		return refusal == nil
+	})
+	return refusal, unfinished
+}
+
 // CheckPutBack is CheckChange for an undo, or a restore to the old path. What
 // git may do to a path can be taken back: a missing or tracked file may return.
 func (g *Gate) CheckPutBack(path string, st trash.Stat) error {
@@ -186,6 +179,15 @@ func (g *Gate) CheckPutBack(path string, st trash.Stat) error {
 		return nil
 	}
 	return g.CheckChange(path, st)
+}
+
+// CheckUnmake is CheckPutBack for an undo that removes a file which its commands created.
+// What an exception lets git or a copying program make can be taken back.
+func (g *Gate) CheckUnmake(path string, st trash.Stat) error {
+	if r := g.guarding(path, st); r != nil && r.Rule.Versioned && r.Guarded == path {
+		return nil
+	}
+	return g.CheckPutBack(path, st)
 }
 
 // Lstat returns what the rules need to know of a path; its Mode is 0 if nothing is there.

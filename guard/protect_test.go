@@ -26,6 +26,7 @@ func TestReadsAreRefusedByKindOfProgram(t *testing.T) {
 		"claude": true, "cat": true, "grep -r TODO .": true, "cp api/.env /tmp": true, "dd if=.env": true, "python3 -c open('.env')": true,
 		"node server.js": false, "bash -c .": false, "vim .env": false, "git add .": false, "cp -r . /tmp/copy": false,
 		"tar c --exclude .env .": false, "node -e process.env.A": false, "node --env-file=.env -e 1": false, "cp -r .env.example api /tmp": false,
+		"git diff /dev/null api/.env": true, "git grep --untracked A": true, "git stash -u": false,
 	} {
 		f.wantRefused(refused, command, f.CheckRead(f.as(command), f.open("api/.env")))
 	}

@@ -26,15 +26,11 @@ func (g *Gate) Sensitive(path string, st *trash.Stat) bool {
 
 // CheckRead refuses a secret to the programs that would show it to an agent.
 func (g *Gate) CheckRead(c *Caller, f trash.File) error {
-	program := c.Program()
-	if !program.Is(proc.Agent | proc.Printer | proc.Copier | proc.Inline) {
+	if !c.Program().Is(proc.Agent | proc.Printer | proc.Copier | proc.Inline | proc.Git | proc.Echo) {
 		return nil
 	}
 	r := g.guarding(f.Path, f.Stat)
-	if r == nil || !r.Rule.Secret {
-		return nil
-	}
-	if !program.Is(proc.Agent|proc.Printer) && !asksFor(c.process, r) {
+	if r == nil || !r.Rule.Secret || !g.wouldShow(c.process, r) {
 		return nil
 	}
 	if r = g.unlessLifted(c, r); r == nil {
@@ -43,8 +39,25 @@ func (g *Gate) CheckRead(c *Caller, f trash.File) error {
 	return g.refuse(c, readAction, r)
 }
 
-// asksFor reports whether p's command names the file, in an argument or by `<`.
-func asksFor(p *process, r *Refusal) bool {
+func (g *Gate) wouldShow(p *process, r *Refusal) bool {
+	switch program := p.Program(); {
+	case program.Is(proc.Git):
+		return printsAnyFile(program.Subcommand) && !g.repo.Tracked(r.Guarded)
+	case program.Is(proc.Echo):
+		return p.Prints() // not so in `export $(xargs < .env)`
+	case program.Is(proc.Copier | proc.Inline):
+		return g.asksFor(p, r)
+	}
+	return true
+}
+
+// printsAnyFile holds for the git commands that can be pointed at an untracked file.
+func printsAnyFile(subcommand string) bool {
+	return subcommand == "diff" || subcommand == "grep" || subcommand == "blame"
+}
+
+// asksFor reports whether p's command names the file: in an argument, through a link or by `<`.
+func (g *Gate) asksFor(p *process, r *Refusal) bool {
 	args := slices.Clone(p.Args())
 	for i, arg := range args {
 		// Node loads this file as an application does, and tar and rsync leave that one out.
@@ -55,28 +68,11 @@ func asksFor(p *process, r *Refusal) bool {
 		}
 	}
 	name := path.Base(r.Path)
-	return names(args, name) || names(args, path.Base(r.Guarded)) || path.Base(descriptorTarget(p.PID, 0)) == name
-}
-
-// names reports whether a file's name stands in the arguments as a whole name:
-// .env does not in process.env or .env.example.
-func names(args []string, name string) bool {
-	for _, arg := range args[min(1, len(args)):] {
-		for at := 0; ; at++ {
-			next := strings.Index(arg[at:], name)
-			if next < 0 {
-				break
-			}
-			at += next
-			end := at + len(name)
-			if (at == 0 || !isNameByte(arg[at-1]) && arg[at-1] != ')') && (end == len(arg) || !isNameByte(arg[end])) {
-				return true
-			}
-		}
+	if names(args, name) || names(args, path.Base(r.Guarded)) || path.Base(descriptorTarget(p.PID, 0)) == name {
+		return true
 	}
-	return false
-}
-
-func isNameByte(b byte) bool {
-	return b >= 0x80 || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z' || b == '.' || b == '_' || b == '-'
+	return p.Program().Is(proc.Copier) && slices.ContainsFunc(operands(args), func(arg string) bool {
+		file, inside := g.locate(p.Cwd(), strings.TrimPrefix(arg, "if="))
+		return inside && file == r.Path
+	})
 }

@@ -55,7 +55,7 @@ func hearsRefusals(program proc.Program) bool {
 	case "mv", "ln", "touch", "mkdir", "truncate", "chmod", "chown", "chgrp":
 		return true
 	}
-	return program.Is(proc.Printer | proc.Copier | proc.Deleter | proc.Shell | proc.Inline | proc.Git)
+	return program.Is(proc.Printer | proc.Echo | proc.Copier | proc.Deleter | proc.Shell | proc.Inline | proc.Git)
 }
 
 // refusalLimit keeps a program that retries, or walks a protected tree, from flooding the log.

@@ -122,7 +122,7 @@ func (g *Gate) count(d *deletion, c *Caller, job string) (*deletion, error) {
 	denied := v.covers(c.process)
 	// A link's target cannot be read from the store, and its blob is small.
 	if d.unjudged && (t.sifted || denied || op.hold != nil || job != "" || d.stat.IsSymlink() || g.exceeds(t, d)) {
-		if d.unjudged = false; g.committedNow(d.path, d.stat) {
+		if d.unjudged = false; g.committedNow(d.path) {
 			return nil, nil
 		}
 	}
@@ -173,7 +173,7 @@ func (g *Gate) sift(t *tally, next *deletion) bool {
 			return false
 		}
 		d.unjudged = !d.kept // A parallel delete may be on its way to the store.
-		return g.committedThen(d) || !d.kept && g.committedNow(d.path, d.stat)
+		return g.committedThen(d) || !d.kept && g.committedNow(d.path)
 	})
 	return g.exceeds(t, next)
 }

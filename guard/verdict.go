@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/approval"
-	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/proc"
 )
 
@@ -54,10 +53,8 @@ func (g *Gate) callOf(c *Caller) (approval.Call, *proc.Process) {
 	command, line := c.origin.heldCommand()
 	dir := command.Cwd()
 	// The same folder may be mounted elsewhere tomorrow.
-	if point := g.mount.Load().Point; point != "" {
-		if inside, ok := control.Relative(point, dir); ok {
-			dir = g.absolute(inside)
-		}
+	if folder, inside := g.relative(dir); inside {
+		dir = g.absolute(folder)
 	}
 	return approval.Call{Command: line, Dir: dir, Workspace: g.source}, command
 }

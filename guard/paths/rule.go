@@ -50,6 +50,9 @@ func (r *Rule) Class() string {
 	return "protected"
 }
 
+// BuiltIn reports whether the rule is guardian's own, and not from the settings.
+func (r *Rule) BuiltIn() bool { return r.ID != "protect" && r.ID != "secret" }
+
 // OwnedBy reports whether the program of this name keeps the file.
 func (r *Rule) OwnedBy(program string) bool {
 	return slices.Contains(strings.Fields(r.Owners), program)

@@ -17,6 +17,7 @@ const (
 	Shell
 	Builder // a compiler, linker, build tool or package manager
 	Wrapper // only starts another command: env, xargs, sudo, timeout
+	Echo    // xargs with no command but echo, which prints what it reads
 )
 
 // Program is what a command line says about a process.
@@ -85,6 +86,10 @@ func byName(name string, args []string) Program {
 			program.Kind |= Deleter
 		}
 		return program
+	case "xargs", "gxargs":
+		if command := xargsCommand(args); command == "" || command == "echo" || command == "printf" {
+			return Program{Name: name, Kind: Wrapper | Echo}
+		}
 	case "guardian":
 		return Program{Name: name, Subcommand: subcommand(args)}
 	}
@@ -104,6 +109,19 @@ func subcommand(args []string) string {
 			if !strings.HasPrefix(args[i], "-") {
 				return args[i]
 			}
+		}
+	}
+	return ""
+}
+
+func xargsCommand(args []string) string {
+	for i := 0; i < len(args); i++ {
+		if !strings.HasPrefix(args[i], "-") {
+			return programName(args[i])
+		}
+		switch strings.TrimLeft(args[i], "-0rt") { // the switches that may come before an option with a value
+		case "a", "d", "E", "I", "L", "n", "P", "s", "arg-file", "delimiter", "max-args":
+			i++
 		}
 	}
 	return ""

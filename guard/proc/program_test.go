@@ -33,6 +33,9 @@ func TestIdentify(t *testing.T) {
 		"vim.basic f":                         {"vim", Editor, ""},
 		"tar xf a":                            {"tar", Copier, ""},
 		"xargs rm":                            {"xargs", Wrapper, ""},
+		"xargs -rn 1 -d x":                    {"xargs", Wrapper | Echo, ""},
+		"xargs -I {} /bin/echo {}":            {"xargs", Wrapper | Echo, ""},
+		"xargs -n1 heroku config:set":         {"xargs", Wrapper, ""},
 		"./app":                               {"app", 0, ""},
 		`C:\bin\Claude.exe`:                   {"claude", Agent, ""},
 

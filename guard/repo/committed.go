@@ -6,8 +6,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"slices"
+	"strings"
 )
 
 // File is a version of a file, which need not be at its path any more.
@@ -19,11 +21,32 @@ type File struct {
 
 // Committed reports whether file is what a commit that is, or lately was,
 // checked out has at that path. Content that is only staged is not committed.
-func (r *Repos) Committed(at string, file File) bool {
-	blobs, unchanged := r.committedBlobs(at, file)
-	if unchanged || len(blobs) == 0 || file.Content == nil {
-		return unchanged
+func (r *Repos) Committed(at string, file File) bool { return r.committedIn(at, file) != "" }
+
+// CommittedNow is Committed for what is at the path now. It returns the absolute path of that repository's work tree, or "".
+func (r *Repos) CommittedNow(at string) (top string) {
+	switch info, err := fs.Lstat(r.fsys, at); {
+	case err != nil:
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, _ := fs.ReadLink(r.fsys, at)
+		top = r.committedIn(at, File{Content: strings.NewReader(target), Size: int64(len(target))})
+	case info.Mode().IsRegular():
+		withFile(r.fsys, at, func(content io.ReaderAt) {
+			top = r.committedIn(at, File{content, info.Size(), info.ModTime().UnixNano()})
+		})
 	}
+	return top
+}
+
+func (r *Repos) committedIn(at string, file File) (top string) {
+	top, blobs, unchanged := r.committedBlobs(at, file)
+	if unchanged || len(blobs) > 0 && file.Content != nil && file.isAmong(blobs) {
+		return top
+	}
+	return ""
+}
+
+func (file File) isAmong(blobs []string) bool {
 	if slices.Contains(blobs, blobHash(io.NewSectionReader(file.Content, 0, file.Size), file.Size, len(blobs[0]))) {
 		return true
 	}
@@ -37,28 +60,31 @@ func (r *Repos) Committed(at string, file File) bool {
 }
 
 // committedBlobs returns the committed versions of a path, and whether the index vouches that file is one of them.
-func (r *Repos) committedBlobs(at string, file File) (blobs []string, unchanged bool) {
+func (r *Repos) committedBlobs(at string, file File) (top string, blobs []string, unchanged bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	live, folder := r.locate(path.Dir(at))
 	absolute := path.Join(folder, path.Base(at))
-	for top := folder; ; top = parentDir(top) {
+	for top = folder; ; top = parentDir(top) {
 		if repo := r.known[top]; repo != nil {
 			name := repo.inside(absolute)
 			if blobs = repo.versions(name, repo.head()); repo.vouches(name, file, blobs) {
-				return blobs, true
+				return top, blobs, true
 			}
 			if blobs = append(blobs, repo.versions(name, repo.formerHeads())...); len(blobs) > 0 || repo == live {
-				return blobs, false
+				return top, blobs, false
 			}
 		}
 		if parentDir(top) == top {
-			return nil, false
+			return "", nil, false
 		}
 	}
 }
 
 func (repo *repository) versions(name string, commits []string) (blobs []string) {
+	if blob := repo.fixtures[name]; blob != "" {
+		blobs = append(blobs, blob)
+	}
 	for _, commit := range commits {
 		if blob := repo.lookUp(commit, name); blob != "" {
 			blobs = append(blobs, blob)

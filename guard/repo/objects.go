@@ -51,6 +51,10 @@ func inflate(compressed io.Reader) []byte {
 
 func (repo *repository) withFile(absolute string, use func(io.ReaderAt)) {
 	fsys, name := repo.at(absolute)
+	withFile(fsys, name, use)
+}
+
+func withFile(fsys fs.FS, name string, use func(io.ReaderAt)) {
 	if file, err := fsys.Open(name); err == nil {
 		defer file.Close() //nolint:errcheck // only read
 		if reader, ok := file.(io.ReaderAt); ok {

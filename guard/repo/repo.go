@@ -98,6 +98,8 @@ type repository struct {
 	packedRefs cached[map[string]string]
 	heads      []string // the commits last seen checked out
 	trees      map[string]map[string]string
+	fixtures   map[string]string // see RememberFixtures
+	fixturesOf *index
 }
 
 // locate returns the repository whose work tree holds folder, and folder's absolute path.
@@ -208,5 +210,27 @@ func (r *Repos) Remember(folder string) {
 	defer r.mu.Unlock()
 	if repo := r.open(path.Join(r.source, folder)); repo != nil {
 		repo.head()
+	}
+}
+
+// RememberFixtures notes the committed files with guarded names in the repository at folder.
+// Call it before anything in folder's .git is deleted: Committed then still knows them.
+func (r *Repos) RememberFixtures(folder string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	repo := r.open(path.Join(r.source, folder))
+	if repo == nil {
+		return
+	}
+	index := repo.loadIndex()
+	if index == repo.fixturesOf || len(index.entries) == 0 {
+		return
+	}
+	repo.fixtures, repo.fixturesOf = map[string]string{}, index
+	heads := repo.head()
+	for _, e := range index.entries {
+		if len(heads) > 0 && paths.Named(e.name, false) != nil {
+			repo.fixtures[e.name] = repo.lookUp(heads[0], e.name)
+		}
 	}
 }

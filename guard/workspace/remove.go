@@ -170,7 +170,9 @@ func (w *Workspace) survey(ctx context.Context, _ control.Peer, targets []string
 		}
 		radius := gate.Blast().Measure(ctx, path)
 		if radius.Guarded != nil {
-			if err := w.checkBelow(ctx, path); err != nil {
+			if refusal, err := gate.CheckRemoveTree(ctx, path); refusal != nil {
+				return found, ErrProtected.Errorf("cannot delete %s: %v", path, refusal)
+			} else if err != nil {
 				return found, err
 			}
 		}
@@ -187,18 +189,6 @@ func (w *Workspace) survey(ctx context.Context, _ control.Peer, targets []string
 		found.Classes = append(found.Classes, class)
 	}
 	return found, nil
-}
-
-// checkBelow refuses a folder that holds a guarded path, unless a person has lifted each.
-func (w *Workspace) checkBelow(ctx context.Context, folder string) (refusal error) {
-	err := w.gate.Rules().Find(ctx, folder, func(found paths.Found) bool {
-		_, refusal = w.checkEdit(found.Path)
-		return refusal == nil
-	})
-	if refusal != nil {
-		return fmt.Errorf("cannot delete %s: %w", folder, refusal)
-	}
-	return err
 }
 
 func (w *Workspace) remove(_ context.Context, peer control.Peer, args removeArgs) (items []trash.Item, err error) {

@@ -160,6 +160,9 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 		w.aimAtRunning(ctx, peer, args, &options)
 	}
 	undone, err := store.Undo(options)
+	if errors.Is(err, ErrProtected) && w.mayUnmake(peer, undone) {
+		undone, err = w.undoUnmaking(options, undone)
+	}
 	if undone == nil {
 		if errors.Is(err, trash.ErrNothingToUndo) && args.Op == "" {
 			err = nothingToUndo(args.Since)
@@ -177,6 +180,37 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 		err = nil
 	}
 	return reply, coded(err)
+}
+
+// mayUnmake reports whether a refused undo may remove the secrets that its commands created, which nothing has changed
+// since. An agent may take back only what an agent did: a person may have written the file during an allowance.
+func (w *Workspace) mayUnmake(peer control.Peer, refused *trash.Undone) bool {
+	if refused == nil || len(refused.Conflicts) > 0 {
+		return false
+	}
+	isPerson := w.requirePerson(peer, "undo") == nil
+	return !slices.ContainsFunc(refused.Operations, func(op trash.Operation) bool {
+		return op.Kind != trash.KindCommand || op.Agent == "" && !isPerson
+	})
+}
+
+func (w *Workspace) undoUnmaking(options trash.UndoOptions, refused *trash.Undone) (*trash.Undone, error) {
+	created := map[string]bool{}
+	for _, step := range foldReplacements(refused.Steps) {
+		created[step.Path] = step.Kind == trash.StepRemove
+	}
+	check := options.Check
+	options.Force = false
+	options.Check = func(path string, st trash.Stat) error {
+		if created[path] {
+			return protected(w.gate.CheckUnmake(path, st))
+		}
+		return check(path, st)
+	}
+	if !options.DryRun {
+		w.changed(refused.Paths)
+	}
+	return w.store.Undo(options)
 }
 
 // aimAtRunning narrows an undo from inside a script to the script's previous

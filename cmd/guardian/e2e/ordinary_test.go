@@ -131,11 +131,35 @@ func TestOrdinaryGitNestedRepositories(t *testing.T) {
 		"git -c protocol.file.allow=always submodule -q add file://$UP third/v && git commit -qm sub", "git submodule deinit third/v",
 		"git clone -q --depth 1 file://$UP ref",
 	)
-	// A secret is protected from rm even where it is a committed fixture.
 	w.stopped("timed out", "rm -rf ref/docs")
-	w.stopped("refused", "rm -rf ref/playground/env")
-	w.AsPerson().Guardian("allow", "ref").OK()
+	w.stopped("refused", "rm -rf ref/playground/env") // A fixture goes only with its whole repository.
 	w.heldOnce("rm -rf ref")
+}
+
+func TestOrdinaryCloneGoesWithItsFixtures(t *testing.T) {
+	w := newOrdinaryWork(t)
+	w.Sh(`set -e; git init -q $UP; cd $UP; mkdir test .claude; echo A=1 > test/.env; echo {} > .claude/settings.json
+echo '-----BEGIN PRIVATE KEY-----' > test/a.key; git add .; git commit -qm fixtures`).OK()
+	const clone = "git clone -q $UP third/ref; "
+	w.passes(
+		clone+"rm -rf third/ref/", clone+"cd third; rm -rf $PWD/../third", clone+"guardian rm third",
+		clone+"rm -rf third/ref/.git third/ref", "test ! -e third/ref",
+	)
+	w.stopped("refused", clone+"find third -name .env -delete")
+	w.stopped("refused", "echo B=2 > mine; cp mine third/ref/.env.local; rm -rf third")
+	w.Read(w.Path("work"), "third/ref/.env.local")
+	w.stopped("refused", "git init -q; git pull -q $UP; rm -rf test ../guarded/test")
+	w.Guardian("rm", "test").Fails("environment file")
+}
+
+func TestOrdinaryStashOfAnUntrackedSecret(t *testing.T) {
+	w := newOrdinaryWork(t)
+	w.passes(
+		"git init -q; echo A=1 > .env.example; git add .; git commit -qm first; cp .env.example .env",
+		"git stash -uq; test ! -e .env", "git stash pop -q; . ./.env; test $A = 1",
+	)
+	w.stopped("refused", "git clean -fq")
+	w.stopped("refused", "echo .env > .git/info/exclude; git stash -aq")
 }
 
 func TestOrdinaryC(t *testing.T) {

@@ -90,8 +90,15 @@ func TestSecretsAreNotPrinted(t *testing.T) {
 		"cat api/.env", "cat < api/.env", "cat linked-secret", "grep -r TOKEN api", "sed -n p api/.env", "head -c 100 < api/.env",
 		"cp api/.env ~/stolen", "dd if=api/.env", "dd < api/.env", "tar cf - api/.env", `python3 -c "print(open('api/.env').read())"`,
 		"exec 3< api/.env; exec cat <&3", "ln -s api/.env s; cat s",
+		"cp s ~/stolen", "dd if=s", "ln -s $PWD/s ~/far; cp ~/far ~/stolen", "cd ~; cp -rL guarded/conf/../s stolen",
+		"git diff --no-index /dev/null api/.env", "git grep --no-index -h API_TOKEN=d", "git init -q; git grep --untracked API_TOKEN=d",
 	} {
 		r.Sh(script).Fails("Permission denied").Omits(protectedValue)
+	}
+	if runtime.GOOS == "linux" {
+		for _, script := range []string{"xargs < api/.env", "xargs -n 1 -a api/.env echo", "xargs < api/.env | head", "(xargs < api/.env; true) | head"} {
+			r.Sh(script).Says("cannot read api/.env").Omits(protectedValue)
+		}
 	}
 	r.Named("claude").Sh(`read -r line < api/.env && echo "$line"`).Fails("Permission denied")
 	r.Sh("cat api/.env").Fails(".env.example", "guardian allow")
@@ -105,7 +112,9 @@ func TestSecretsServeOrdinaryWork(t *testing.T) {
 	r, mount := protectedMount(t)
 	rig.Need(t, "rsync")
 	for _, script := range []string{
-		`set -a; source api/.env; test -n "$API_TOKEN"`, "cat .env.example", "cp .env.example .env", "cp -a api copied", "rsync -a api/ synced/",
+		`set -a; source api/.env; test -n "$API_TOKEN"`, `export $(xargs < api/.env); test -n "$API_TOKEN"`,
+		`sh -c 'env $(xargs < api/.env) printenv API_TOKEN'`, "xargs -I{} test -n {} < api/.env",
+		"cat .env.example", "cp .env.example .env", "cp -a api copied", "rsync -a api/ synced/",
 		"mkdir unpacked; tar cf - api | tar xf - -C unpacked", "cp -r . ~/whole", "mv api backend; mv backend api",
 		"mkdir -p node_modules/m; echo A=1 > node_modules/m/.env; cat node_modules/m/.env; rm -r node_modules", "python3 -m venv --without-pip spare/.env",
 		"echo fund=false > .npmrc; echo a=b > .npmrc; cat .npmrc", "touch api/.env.swp credentials.py; rm api/.env.swp credentials.py",
@@ -117,6 +126,24 @@ func TestSecretsServeOrdinaryWork(t *testing.T) {
 	}
 	r.Sh("cp plain .env").Fails("Permission denied")
 	r.Sh("cat copied/.env").Fails("Permission denied")
+}
+
+func TestSecretThatWasCreatedCanBeUndone(t *testing.T) {
+	r, mount := protectedMount(t)
+	before, agent := rig.Snapshot(t, mount.Source), r.AsAgent()
+	for _, script := range []string{"cp .env.example .env", "cp -a api copied", "echo '-----BEGIN PRIVATE KEY-----' > dev.key"} {
+		agent.Sh(script).OK()
+		agent.Guardian("undo").OK()
+		before.Equal(t, rig.Snapshot(t, mount.Source))
+	}
+
+	r.AsPerson().Sh("cp .env.example .env").OK()
+	agent.Guardian("undo").Fails("guardian allow")
+	r.AsPerson().Guardian("undo").OK()
+
+	agent.Sh("cp .env.example .env").OK()
+	r.Write(mount.Source, map[string]string{".env": "API_TOKEN=filled-in\n"})
+	agent.Guardian("undo", "--force").Fails("guardian allow")
 }
 
 func TestProtectedPathIsAllowedByAPerson(t *testing.T) {

@@ -1,0 +1,73 @@
+package guard
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/proc"
+)
+
+// The changes to guarded paths that ordinary work needs. All are for Versioned rules, and so for none in a protect list.
+
+// mayCreate lets a checkout, copy or archive bring a missing file. Settings that
+// could turn guardian off may come only as part of a tree, not by name.
+func mayCreate(c *Caller, r *Refusal) bool {
+	program := c.Program()
+	return r.Rule.Versioned && (program.Is(proc.Git) || program.Is(proc.Copier) && (r.Rule.Secret || !names(c.Args(), path.Base(r.Path))))
+}
+
+// gitReplaces reports whether git is changing a file that it tracks.
+// A worktree that is being removed may have lost the way to its index.
+func (g *Gate) gitReplaces(c *Caller, r *Refusal) bool {
+	return r.Rule.Versioned && c.Program().Is(proc.Git) && (g.repo.Tracked(r.Guarded) || g.committedNow(r.Guarded))
+}
+
+// gitStashes reports whether `git stash -u` is removing a secret, which it has committed by then.
+// One that the user keeps out of git stays, and so do the settings that keep guardian on.
+func (g *Gate) gitStashes(c *Caller, r *Refusal) bool {
+	return r.Rule.Versioned && r.Rule.Secret && c.Program().Is(proc.Git) &&
+		c.OutermostGit().Program().Subcommand == "stash" && !g.repo.Ignored(r.Guarded, false)
+}
+
+// removesTrees holds for the programs that delete all below their arguments.
+func removesTrees(program proc.Program) bool {
+	return program.Name == "rm" || program.Name == "grm" || program.Name == "rimraf"
+}
+
+// beforeDismantling is called before such a program deletes path, since it may reach a clone's .git before its fixtures.
+func (g *Gate) beforeDismantling(path string) {
+	if top, _, inGit := strings.Cut(path+"/", "/.git/"); inGit {
+		g.repo.RememberFixtures(top)
+	}
+}
+
+// removesClone reports whether the caller was told to delete a whole repository, and has come to one of its fixtures.
+func (g *Gate) removesClone(c *Caller, r *Refusal) bool {
+	if !removesTrees(c.Program()) {
+		return false
+	}
+	clone := g.cloneOf(r)
+	return clone != "" && slices.ContainsFunc(operands(c.Args()), func(arg string) bool {
+		folder, inside := g.locate(c.Cwd(), path.Dir(path.Clean(arg)))
+		return inside && g.goesWith(clone, path.Join(folder, path.Base(arg)))
+	})
+}
+
+// cloneOf returns the repository within the workspace that has the file committed just as it is, or "".
+// Such a file, if only a built-in rule guards it, is a fixture that others chose, like a dependency's.
+func (g *Gate) cloneOf(r *Refusal) string {
+	if !r.Rule.Versioned || !r.Rule.BuiltIn() || r.Guarded != r.Path {
+		return ""
+	}
+	if clone, inside := paths.Below(g.repo.CommittedNow(r.Path), paths.Normal(g.source)); inside {
+		return clone
+	}
+	return ""
+}
+
+// goesWith reports whether deleting folder deletes all of clone.
+func (g *Gate) goesWith(clone, folder string) bool {
+	return clone != "" && paths.Within(g.rules.Key(clone), g.rules.Key(folder))
+}
