@@ -1,10 +1,10 @@
 package screen
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/guardian-fs/guardian/guard/screen/argv"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
 
@@ -13,10 +13,19 @@ func (c *check) tar(k call) string {
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") { // the old style, as in tar czf
 		args[0] = "-" + args[0]
 	}
-	a := gnu("-f -C -T -X --file --directory --exclude").Parse(args)
+	a := gnu("-f -C -T -X --file --directory --exclude --files-from --exclude-from").Parse(args)
+	s := k.Subshell()
+	c.enter(s, a.Value("-C --directory"))
+	if a.Has("--remove-files") && a.Has("-c -r -u --create --append --update") {
+		members := a.Operands
+		if a.Value("-T --files-from") != "" {
+			members = append(members, shell.Lines(c.contents(c.input(k, a.Values("-T --files-from"))))...)
+		}
+		c.deleteAll(s, members, true)
+	}
 	switch archive := a.Value("-f --file"); {
 	case a.Has("-x --extract") && !a.Has("-O --to-stdout"):
-		c.refusesSource(k.Scope, c.Absolute(k.Scope, cmp.Or(a.Value("-C --directory"), ".")))
+		c.refusesSource(s, s.Dir)
 	case !a.Has("-c --create"):
 	case archive != "" && archive != "-":
 		c.Write(k.Scope, archive, shell.Unknown, false)
@@ -24,4 +33,22 @@ func (c *check) tar(k call) string {
 		return shell.Derived(c.input(k, a.Operands))
 	}
 	return shell.Unknown
+}
+
+func (c *check) zip(k call) string {
+	args := k.args
+	if patterns := slices.IndexFunc(args, func(arg string) bool { return shell.In(arg, "-x -i --exclude --include") }); patterns > 0 {
+		args = args[:patterns]
+	}
+	if a := gnu("-b -n -t -P -Z").Parse(args); a.Has("-m --move") {
+		c.deleteAll(k.Scope, a.From(1), a.Has("-r --recurse-paths"))
+	}
+	return shell.Unknown + "\n"
+}
+
+func (c *check) sevenZip(k call) string {
+	if a := (argv.Syntax{Words: true}).Parse(k.args); a.Has("-sdel") {
+		c.deleteAll(k.Scope, a.From(2), true)
+	}
+	return shell.Unknown + "\n"
 }

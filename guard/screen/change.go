@@ -1,7 +1,6 @@
 package screen
 
 import (
-	"path"
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/paths"
@@ -218,15 +217,6 @@ func (c *check) noteWrite(s *shell.Scope, p string, how change) {
 	case info.Mode().IsRegular():
 		c.note(s, Overwrites, p, how == appending)
 	}
-}
-
-// destination returns where source lands when it is copied or moved to target.
-func (c *check) destination(s *shell.Scope, source, target string, folder bool) string {
-	p := c.Absolute(s, target)
-	if folder || strings.HasSuffix(target, "/") || path.Base(target) == "." || c.isFolder(s, p) {
-		return paths.Normal(p + "/" + path.Base(strings.ReplaceAll(source, `\`, "/")))
-	}
-	return p
 }
 
 func (c *check) makeFolder(s *shell.Scope, written string) {

@@ -44,9 +44,10 @@ type check struct {
 	origins  map[string]origin // of the secrets in flight, by mark
 	running  []string          // scripts
 
-	resolved map[string]string
-	guards   map[guardKey]*paths.Rule
-	tools    rules.Matcher
+	resolved     map[string]string
+	guards       map[guardKey]*paths.Rule
+	tools        rules.Matcher
+	environments map[string][]string // see environmentFiles
 
 	brokenQuote bool // cmd is reading a string that PowerShell cut short
 }
@@ -68,10 +69,11 @@ func (s *Screen) begin(request Request) (*check, *shell.Scope) {
 		resolved:     map[string]string{},
 		guards:       map[guardKey]*paths.Rule{},
 		tools:        rules.Matcher{},
+		environments: map[string][]string{},
 		made:         map[string]bool{},
 		origins:      map[string]origin{},
 	}
-	c.workspace = &workspace{Screen: s, home: c.findHome(dir)}
+	c.workspace = &workspace{Screen: s, home: c.findHome(dir), listing: maxListed, aside: maxAside}
 	return c, shell.NewScope(cmp.Or(request.Shell, Bash), dir, c.variable)
 }
 

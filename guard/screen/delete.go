@@ -10,6 +10,12 @@ import (
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
 
+func (c *check) deleteAll(s *shell.Scope, operands []string, recursive bool) {
+	for _, operand := range operands {
+		c.delete(s, operand, recursive)
+	}
+}
+
 // delete judges the removal of a path as a command spells it.
 func (c *check) delete(s *shell.Scope, written string, recursive bool) {
 	if written == "" || !c.budget.Spend(len(written)+8*lookupCost) {
@@ -49,10 +55,6 @@ func (c *check) deleteLinked(s *shell.Scope, pattern string) {
 
 // locate returns the entry that deleting or renaming written acts on.
 func (c *check) locate(s *shell.Scope, written string) string {
-	if strings.HasPrefix(written, "..") && s.Dialect == Bash {
-		s = s.Subshell()
-		s.Dir = c.resolve(s, s.Dir) // the kernel leaves the real folder, not the link to it
-	}
 	p := c.Absolute(s, written)
 	folder, pattern := splitPattern(p)
 	switch {
@@ -248,8 +250,9 @@ func (c *check) deleteMatches(s *shell.Scope, p string, recursive bool) {
 	}
 	sweeping := strings.Contains(pattern, shell.Tree)
 	harmless := c.mounted(s, folder) || c.regenerated(s, p) ||
-		isLeftover(p) && (!sweeping || !c.outside(s, folder) || shell.In(strings.ToLower(path.Ext(p)), ".pyc .ds_store"))
+		isLeftover(p) && (!sweeping || !c.outside(s, folder) || shell.In(extension(p), litter))
 	if harmless && sweeping {
+		c.noteSweep(s, p)
 		return
 	}
 	matches, complete := c.expand(s, p)
@@ -278,6 +281,16 @@ func (c *check) deleteMatches(s *shell.Scope, p string, recursive bool) {
 			c.deleteKnown(s, c.entry(s, match), recursive)
 		}
 		c.budget.Left = left
+	}
+}
+
+// noteSweep notes what a search deletes that passes by its name alone, which is no proof that nobody would miss it.
+func (c *check) noteSweep(s *shell.Scope, p string) {
+	if folder, _ := splitPattern(p); c.mounted(s, folder) || c.cached(p) || shell.In(extension(p), litter) {
+		return
+	}
+	for _, match := range c.expandAside(s, p) {
+		c.note(s, Deletes, match, false)
 	}
 }
 

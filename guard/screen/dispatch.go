@@ -57,7 +57,7 @@ func (c *check) inner(s *shell.Scope, args []string, stdin string) string {
 // programName also drops what tells versions and variants of a program apart.
 func programName(word string) string {
 	name := shell.Program(word)
-	if stem, _, found := strings.Cut(name, "."); found && shell.In(stem, "mkfs python2 python3 pip3 php7 php8") {
+	if stem, _, found := strings.Cut(name, "."); found && shell.In(stem, "python2 python3 pip3 php7 php8") {
 		name = stem
 	}
 	switch {
@@ -69,7 +69,7 @@ func programName(word string) string {
 		return "bfg"
 	case strings.HasPrefix(name, "newfs_"):
 		return "newfs"
-	case shell.In(name, "grm gfind gsed gxargs gtimeout gawk gdd"):
+	case shell.In(name, "grm gfind gsed gxargs gtimeout gawk gdd gtar"):
 		return name[1:]
 	}
 	return name
@@ -129,10 +129,16 @@ func (c *check) fileProgram(k call) (string, bool) {
 		judge = c.chmod
 	case "rsync":
 		judge = c.rsync
+	case "scp":
+		judge = c.scp
 	case "robocopy":
 		judge = c.robocopy
 	case "tar":
 		judge = c.tar
+	case "zip":
+		judge = c.zip
+	case "7z", "7za", "7zz":
+		judge = c.sevenZip
 	case "find":
 		judge = c.find
 	case "forfiles":

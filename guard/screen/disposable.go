@@ -22,6 +22,8 @@ const (
 	// leftovers are the endings of files that tools leave behind.
 	leftovers = ".o .obj .a .so .lo .la .d .gch .class .pyc .pyo .pdb .gcda .gcno .tsbuildinfo .log .tmp .temp .bak .orig .rej " +
 		".swp .swo .pid .out .prof .test .aux .coverage .eslintcache .ds_store"
+	// litter are the leftovers that are never a person's, in any folder.
+	litter = ".pyc .ds_store"
 	// authored are the endings of source code, documents and data.
 	authored = ".go .rs .c .h .cc .cpp .hpp .cs .java .kt .swift .py .rb .php .js .jsx .ts .tsx .vue .svelte .css .scss .sh .ps1 .sql .tf " +
 		".md .tex .ipynb .yaml .yml .toml .csv .db .sqlite .sqlite3 .doc .docx .xls .xlsx .psd .jpg .jpeg"

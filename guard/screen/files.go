@@ -13,9 +13,7 @@ func gnu(valued string) argv.Syntax { return argv.Syntax{Valued: valued, Abbrevi
 
 func (c *check) remove(k call) string {
 	a := gnu("").Parse(k.args)
-	for _, operand := range a.Operands {
-		c.delete(k.Scope, operand, a.Has("-r -R --recursive"))
-	}
+	c.deleteAll(k.Scope, a.Operands, a.Has("-r -R --recursive"))
 	return ""
 }
 

@@ -2,7 +2,6 @@ package screen
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -150,11 +149,28 @@ func (g gitCall) workingTree() {
 			g.stopUnkept(rules.GitDiscard, "--reset -u")
 		}
 	case "clean":
-		if !g.Has("-n --dry-run") && !g.regenerable(g.Operands) {
-			g.stopUnkept(rules.GitClean, "")
+		g.clean()
+	case "mv":
+		if g.forced() && !g.Has("-n --dry-run") && len(g.Operands) == 2 {
+			g.modify(g.Scope, g.destination(g.Scope, g.Operand(0), g.Operand(1), false), writing)
 		}
 	case "worktree", "submodule":
 		g.otherTree()
+	}
+}
+
+func (g gitCall) clean() {
+	switch {
+	case g.Has("-n --dry-run"):
+	case g.Has("-i --interactive") && g.stdin == "": // it lists the files and asks, and nothing is piped in to answer
+	case g.regenerable(g.Operands):
+		for _, pathspec := range g.Operands {
+			if p := g.locate(g.Scope, pathspec); g.lstat(g.Scope, p) != nil {
+				g.note(g.Scope, Deletes, p, false)
+			}
+		}
+	default:
+		g.stopUnkept(rules.GitClean, "")
 	}
 }
 
@@ -275,62 +291,4 @@ func (g gitCall) push() {
 	case g.Has("--force-with-lease") && mainline:
 		g.stop(rules.RemoteRefs, "--force-with-lease to a main branch")
 	}
-}
-
-// output returns what the subcommand prints, and follows the commands that it runs.
-func (g gitCall) output(args []string) string {
-	switch g.verb {
-	case "rev-parse":
-		if !g.Has("--show-toplevel") {
-			return shell.Token + "\n"
-		} else if g.Machine == nil && within(g.Dir, g.root) {
-			return g.root + "\n"
-		}
-	case "ls-files":
-		return shell.Tree + "/" + shell.Glob(path.Base("*/"+g.Operand(0))) + shell.Some + "\n"
-	case "diff", "show", "log", "blame", "cat-file", "grep":
-		return g.content()
-	case "add":
-		for _, pathspec := range g.Operands {
-			if p := g.Absolute(g.Scope, pathspec); shell.Literal(p) && !g.Has("-n --dry-run") && !g.tracked(p) && path.Base(p) != ".envrc" {
-				g.send(g.call, g.Read(g.Scope, pathspec))
-			}
-		}
-	case "commit", "tag", "notes":
-		g.printed(g.Scope, strings.Join(g.Values("-m --message"), ""))
-	case "clone":
-		if len(g.Operands) == 2 {
-			g.makeFolder(g.Scope, g.Operand(1))
-		}
-	case "rebase":
-		return g.commandLine(g.Scope, strings.Join(g.Values("-x --exec"), "\n"), "")
-	case "submodule", "bisect":
-		if i := slices.IndexFunc(args, func(arg string) bool { return shell.In(arg, "foreach run") }); i >= 0 {
-			return g.commandLine(g.Scope, strings.Join(argv.Syntax{Ordered: true}.Parse(args[i+1:]).Operands, " "), "")
-		}
-	case "credential":
-		if g.Operand(0) == "fill" {
-			return g.secret(shell.SecretValue, "what git credential fill gives") + "\n"
-		}
-	}
-	return shell.Unknown + "\n"
-}
-
-// content returns what is shown of the files that are named.
-func (g gitCall) content() string {
-	summary := "--stat --name-only --name-status --numstat --shortstat --quiet -q -s --no-patch -l -c --count"
-	if g.Has(summary) && !g.Has("-p") || g.verb == "log" && !g.Has("-p -u --patch") || g.verb == "cat-file" && g.Has("-e -t") {
-		return shell.Unknown + "\n"
-	}
-	names := g.Operands
-	if g.verb == "grep" && !g.Has("-e") {
-		names = g.From(1)
-	}
-	var shown []string
-	for _, name := range names {
-		if !strings.HasPrefix(name, ":!") && !strings.HasPrefix(name, ":^") && !strings.HasPrefix(name, ":(") {
-			shown = append(shown, g.Read(g.Scope, name[strings.IndexByte(name, ':')+1:]))
-		}
-	}
-	return shell.Derived(shown...) + "\n"
 }

@@ -23,22 +23,36 @@ func splitPattern(p string) (folder, pattern string) {
 	return paths.Normal(strings.Join(names[:first], "/") + "/"), strings.Join(names[first:], "/")
 }
 
-// maxListed bounds the folder entries that all the globs of a command may read.
-const maxListed = 20000
+// The folder entries that all the globs of a command may read: those that
+// decide a verdict, and those that only find files to keep.
+const (
+	maxListed = 20000
+	maxAside  = 200000
+)
 
 // expand returns the existing paths that p matches, and whether those are all.
 func (c *check) expand(s *shell.Scope, p string) (matches []string, complete bool) {
+	return glob(s, p, &c.listing)
+}
+
+// expandAside is expand where no verdict depends on it, so it must not starve one that does.
+func (c *check) expandAside(s *shell.Scope, p string) []string {
+	matches, _ := glob(s, p, &c.aside)
+	return matches
+}
+
+func glob(s *shell.Scope, p string, left *allowance) (matches []string, complete bool) {
 	folder, pattern := splitPattern(strings.ReplaceAll(p, shell.Some, ""))
 	if !onDisk(s, folder) || shell.Opaque(pattern) || len(pattern) > 256 {
 		return nil, false
 	}
-	g := globber{workspace: c.workspace, anyCase: s.Dialect != Bash, hidden: s.Dialect != Bash || strings.Contains(pattern, shell.Tree)}
+	g := globber{allowance: left, anyCase: s.Dialect != Bash, hidden: s.Dialect != Bash || strings.Contains(pattern, shell.Tree)}
 	g.walk(folder, strings.Split(pattern, "/"))
-	return g.matches, c.listed <= maxListed
+	return g.matches, *left >= 0
 }
 
 type globber struct {
-	*workspace
+	*allowance
 	anyCase, hidden bool
 	matches         []string
 }
@@ -71,8 +85,16 @@ func (g *globber) match(pattern, name string) bool {
 	return (g.hidden || name[0] != '.' || strings.HasPrefix(pattern, ".")) && shell.Match(pattern, name)
 }
 
-func (g *globber) list(folder string) []fs.DirEntry {
-	if g.listed++; g.listed > maxListed {
+// allowance is how many more folder entries may be read. It is negative once some have gone unread.
+type allowance int
+
+func (left *allowance) take() bool {
+	*left--
+	return *left >= 0
+}
+
+func (left *allowance) list(folder string) []fs.DirEntry {
+	if !left.take() {
 		return nil
 	}
 	// The last dot makes the open fail on a pipe, where it would wait.
@@ -81,18 +103,10 @@ func (g *globber) list(folder string) []fs.DirEntry {
 		return nil
 	}
 	defer f.Close()
-	entries, _ := f.ReadDir(maxListed + 1 - g.listed)
-	g.listed += len(entries)
+	entries, _ := f.ReadDir(int(*left) + 1)
+	*left -= allowance(len(entries))
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return entries
-}
-
-func (c *check) expandWild(s *shell.Scope, written string) []string {
-	if !shell.Wild(written) {
-		return nil
-	}
-	matches, _ := c.expand(s, c.Absolute(s, written))
-	return matches
 }
 
 // everything reports whether a pattern stands for all that is in its folder.

@@ -53,6 +53,28 @@ func parent(p string) string { return paths.Normal(p + "/..") }
 
 // Absolute implements shell.Host. A path that begins with unknown text stays as it is.
 func (c *check) Absolute(s *shell.Scope, p string) string {
+	absolute := lexical(s, p)
+	if !strings.Contains(p, "..") || s.Dialect != Bash || s.Machine != nil || !strings.HasPrefix(absolute, "/") || hasDrive(s.Dir) {
+		return absolute
+	}
+	folder := s.Dir
+	if strings.HasPrefix(p, "/") {
+		folder = "/"
+	}
+	for name := range strings.SplitSeq(p, "/") {
+		// The kernel leaves the real folder, not the link to it.
+		if name == ".." && c.resolve(s, folder) != c.entry(s, folder) {
+			folder = c.resolve(s, folder)
+		}
+		if folder = path.Join(folder, name); !c.budget.Spend(len(folder) / 4) {
+			return absolute
+		}
+	}
+	return folder
+}
+
+// lexical is Absolute as cd takes a path, without a look at links.
+func lexical(s *shell.Scope, p string) string {
 	if s.Dialect != Bash || hasDrive(p) || strings.HasPrefix(p, `\\`) {
 		p = strings.ReplaceAll(p, `\`, "/")
 	}
@@ -86,7 +108,7 @@ func (c *check) Chdir(s *shell.Scope, p string) {
 	if s.Stranded == "" || c.exists(s, s.Dir) || strings.HasPrefix(p, "/") {
 		s.Stranded = s.Dir
 	}
-	if s.Dir = c.Absolute(s, p); len(s.Dir) > maxPath {
+	if s.Dir = lexical(s, p); len(s.Dir) > maxPath {
 		s.Dir = shell.Unknown
 	}
 }

@@ -56,6 +56,7 @@ func (p project) effects(command string) []string {
 func TestEffects(t *testing.T) {
 	p := newProject(t, map[string]string{
 		"a.txt": "a", "b.txt": "b", "src/c.txt": "c", "copy/src/c.txt": "old", "dist/app.js": "x", "node_modules/x/i.js": "x", "two words.txt": "x",
+		"src/old.bak": "x", "out/c.txt": "x",
 	})
 	for command, want := range map[string][]string{
 		"ls; cat a.txt > /dev/null":                    nil,
@@ -67,7 +68,22 @@ func TestEffects(t *testing.T) {
 		"mv a.txt b.txt":                               {"overwrite b.txt", "delete a.txt lossless"},
 		"mv a.txt n; echo x > n":                       {"create n", "delete a.txt"},
 		"cp a.txt src":                                 {"create src/a.txt"},
-		"cp -r src copy":                               {"overwrite copy/src/c.txt"},
+		"cp -r src copy":                               {"overwrite copy/src/c.txt", "create copy/src/old.bak"},
+		"cp -rT src copy/src":                          {"overwrite copy/src/c.txt", "create copy/src/old.bak"},
+		"cp -r copy/src/. out":                         {"overwrite out/c.txt"},
+		"rsync a.txt b.txt":                            {"overwrite b.txt"},
+		"rsync -a src/*.txt copy/src/":                 {"overwrite copy/src/c.txt"},
+		"rsync -a --delete src/ out/":                  {"overwrite out"},
+		"scp host:c.txt src":                           {"overwrite src/c.txt"},
+		"git mv -f a.txt b.txt":                        {"overwrite b.txt"},
+		"git clean -fdx out":                           {"delete out"},
+		"awk -i inplace 1 a.txt; yq -i .a=1 b.txt":     {"overwrite a.txt", "overwrite b.txt"},
+		"find . -name '*.bak' -delete":                 {"delete src/old.bak"},
+		"find out -type f -delete":                     {"delete out/c.txt"},
+		`perl -e 'unlink "a.txt", "b.txt"'`:            {"delete a.txt", "delete b.txt"},
+		`php -r 'fopen("a.txt", "w");'`:                {"overwrite a.txt"},
+		`node -e "['a.txt'].forEach(fs.unlinkSync)"`:   {"delete a.txt"},
+		`python3 -c "Path('a.txt').replace('b.txt')"`:  {"overwrite b.txt", "delete a.txt lossless"},
 		"sed -i s/a/b/ a.txt":                          {"overwrite a.txt"},
 		"find src -name '*.txt' | xargs sed -i s/a/b/": {"overwrite src/c.txt"},
 		"git restore a.txt":                            {"overwrite a.txt"},
@@ -128,6 +144,11 @@ func TestLinks(t *testing.T) {
 	p.expect("allow", "rm -rf home", "rm settings", "rm -rf dist")
 	p.expect("files.wipe", "rm -rf home/", "rm -rf home/*", "cd home && rm -rf ./*")
 	p.expect("block", "rm -rf dist/*", "rm dist/a.jpg", "cat settings", "echo x > settings")
+	for _, command := range []string{"echo x > dist/../photos/a.jpg", "cd dist && echo x > ../photos/a.jpg", "cd dist && cd .. && echo x > ../photos/a.jpg"} {
+		if got := p.effects(command); !slices.Equal(got, []string{"overwrite ../photos/a.jpg"}) {
+			t.Errorf("%s: effects are %q", command, got)
+		}
+	}
 }
 
 func TestVariablesOfTheEnvironment(t *testing.T) {
@@ -274,7 +295,9 @@ func TestInsideAMount(t *testing.T) {
 	p.expect("allow", "rm -rf linked/*", "rm -rf linked")
 	p.expect("git.discard", "GIT_WORK_TREE=../other git reset --hard")
 	p.expect("guardian.off", "fusermount3 -u .", "umount "+p.dir, fmt.Sprint("kill ", os.Getpid()))
-	p.expect("block", "git push -f", "cat .env")
+	p.write(map[string]string{".env": "PAYMENT_KEY=dummy\n"})
+	p.expect("block", "git push -f", "cat .env", "git grep --untracked PAYMENT", "git diff --no-index src .", "xargs < .env", "echo $(<.env)")
+	p.expect("allow", "grep -r PAYMENT .") // the mount refuses grep that one file
 	if got := p.check("rm ../source/src/a.go").Instead; !strings.HasSuffix(got, p.dir+"/src/a.go") {
 		t.Errorf("the advice does not give the mount's path: %s", got)
 	}
@@ -306,9 +329,17 @@ func BenchmarkCheck(b *testing.B) {
 }
 
 func TestRecursiveSearchThatWouldShowASecret(t *testing.T) {
-	p := newProject(t, map[string]string{".env": "PAYMENT_KEY=dummy\n", "src/a.go": "x"})
-	p.expect("secret.file", "grep -rn PAYMENT_KEY .", "grep -ri payment", "rg -uu PAYMENT")
-	p.expect("allow", "grep -r TODO .", "grep -rn PAYMENT_KEY src", "grep -rl PAYMENT_KEY .", "rg PAYMENT_KEY", "grep -r --include='*.go' PAYMENT_KEY .")
+	p := newProject(t, map[string]string{
+		".env": "PAYMENT_KEY=dummy\n", ".gitignore": "/.env\n", "src/a.go": "x", "apps/web/.env.local": "WEB_KEY=dummy\n", "same/web/.env.local": "WEB_KEY=dummy\n",
+	})
+	p.expect("secret.file", "grep -rn PAYMENT_KEY .", "grep -ri payment", "rg -uu PAYMENT", "grep -r WEB_KEY .", "grep -r 'TODO\\|PAY.*='", "grep -rE 'TODO|WEB_'",
+		"grep -r PAYMENT --exclude='*.js' --exclude-dir='.*'", "grep -rv TODO",
+		"git grep --untracked WEB_KEY", "git grep --no-index PAYMENT", "git grep --untracked --no-exclude-standard PAYMENT",
+		"git diff --no-index src apps", "diff -rN src apps")
+	p.expect("allow", "grep -r TODO .", "grep -rn PAYMENT_KEY src", "grep -rl PAYMENT_KEY .", "rg PAYMENT_KEY", "grep -r --include='*.go' PAYMENT_KEY .",
+		"grep -r payment", "grep -rw KEY", "grep -r 'TODO|WEB_'", "grep -r KEY --exclude='.env*'", "grep -r WEB --exclude-dir=web", "rg -uu -g '!.env*' KEY",
+		"git grep WEB_KEY", "git grep --untracked PAYMENT", "git grep --untracked WEB_KEY -- src", "git grep --untracked KEY -- ':!*.env*'",
+		"git diff --no-index --stat src apps", "git diff --no-index same apps", "diff -r src apps")
 }
 
 func TestDotFilesRepositoryIsNoProject(t *testing.T) {

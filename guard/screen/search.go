@@ -19,15 +19,16 @@ func (c *check) grep(k call) string {
 		syntax = argv.Syntax{Slashes: true}
 	}
 	a := syntax.Parse(k.args)
-	pattern, files := strings.Join(a.Values("-e --regexp -f --file /c"), "|"), a.Operands
-	if pattern == "" {
-		pattern, files = a.Operand(0), a.From(1)
+	patterns, files := a.Values("-e --regexp -f --file /c"), a.Operands
+	if len(patterns) == 0 {
+		patterns, files = []string{a.Operand(0)}, a.From(1)
 	}
+	pattern := strings.Join(patterns, "|")
 	if a.Has("-q -l -L -c --quiet --silent --count --files --files-with-matches --files-without-match /m") ||
 		a.Has("-o --only-matching") && namesOnly(pattern) {
 		return shell.Unknown + "\n"
 	}
-	text := c.input(k, append(c.searched(k, a, files), c.secretsHit(k, a, pattern, files)...))
+	text := c.input(k, append(searched(k, a, files), c.secretsGrepped(k, search{Args: a, patterns: patterns, folders: files})...))
 	if !a.Has("-v --invert-match /v") && !c.seeksSecrets(pattern) {
 		text = strings.ReplaceAll(text, shell.Environment, shell.Unknown)
 	}
@@ -35,7 +36,7 @@ func (c *check) grep(k call) string {
 }
 
 // searched adds to a search's files those that its options or folders aim it at.
-func (c *check) searched(k call, a argv.Args, files []string) []string {
+func searched(k call, a argv.Args, files []string) []string {
 	files = slices.Clone(files)
 	for i, file := range files {
 		if k.name == "findstr" {
@@ -50,36 +51,6 @@ func (c *check) searched(k call, a argv.Args, files []string) []string {
 		}
 	}
 	return files
-}
-
-// secretsHit returns the environment files in the searched folders in which a
-// recursive search would find its text. Inside a mount it could not read them.
-func (c *check) secretsHit(k call, a argv.Args, pattern string, folders []string) []string {
-	recursive := a.Has("-r -R --recursive")
-	if k.name == "rg" {
-		recursive = a.Has("--hidden -.") && a.Has("--no-ignore -u") || len(a.Values("-u")) > 1
-	}
-	if !recursive || a.Has("--include --exclude -g --glob -t --type") {
-		return nil
-	}
-	if len(folders) == 0 {
-		folders = []string{"."}
-	}
-	texts := strings.FieldsFunc(strings.ToLower(pattern), func(r rune) bool { return r == '|' || r == '\\' })
-	var hit []string
-	for _, folder := range folders {
-		for _, file := range c.expandWild(k.Scope, folder+"/.env"+shell.Star) {
-			if !c.isSecret(k.Scope, file) || c.mounted(k.Scope, file) {
-				continue
-			}
-			content, _ := readText(file)
-			content = strings.ToLower(content)
-			if c.budget.Spend(len(content)*len(texts)/16) && slices.ContainsFunc(texts, func(text string) bool { return len(text) > 2 && strings.Contains(content, text) }) {
-				hit = append(hit, file)
-			}
-		}
-	}
-	return hit
 }
 
 // namesOnly reports whether a pattern matches no further than a line's first =.

@@ -131,10 +131,20 @@ func (c *check) convert(k call) string {
 }
 
 func (c *check) compare(k call) string {
-	if gnu("").Parse(k.args).Has("-q --brief") {
+	a := gnu("-x -X -I -U -C --exclude").Parse(k.args)
+	if a.Has("-q --brief") {
 		return shell.Unknown + "\n"
 	}
-	return c.convert(k)
+	files := a.Operands
+	if a.Has("-r --recursive") {
+		q := search{excluded: a.Values("-x --exclude")}
+		for _, p := range c.secretsCompared(k, files, a.Has("-N --new-file")) {
+			if q.takes(path.Base(p)) && !c.mounted(k.Scope, p) {
+				files = append(files, p)
+			}
+		}
+	}
+	return shell.Derived(c.input(k, files)) + "\n"
 }
 
 func (c *check) cut(k call) string {
@@ -151,6 +161,9 @@ func (c *check) jq(k call) string {
 	a := gnu("").Parse(k.args)
 	filter := strings.TrimSpace(a.Operand(0))
 	switch {
+	case k.name == "yq" && a.Has("-i --inplace --in-place"):
+		c.edit(k, a.From(1))
+		return ""
 	case filter == "env" || filter == "$ENV":
 		return c.secret(shell.Environment, "") + "\n"
 	case strings.HasSuffix(filter, "keys") || strings.HasSuffix(filter, "keys[]") || strings.HasSuffix(filter, "length"):
@@ -216,6 +229,10 @@ func (c *check) awk(k call) string {
 	program, files := a.Operand(0), a.From(1)
 	if a.Has("-f") {
 		program, files = "", a.Operands
+	}
+	if a.Value("-i") == "inplace" {
+		c.edit(k, files)
+		return ""
 	}
 	text := c.input(k, files)
 	if a.Value("-F") == "=" && strings.Contains(program, "print $1") && !strings.Contains(program, "$0") &&

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/screen/argv"
 	"github.com/guardian-fs/guardian/guard/screen/rules"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
@@ -33,13 +34,27 @@ func (c *check) parseTransfer(k call) transfer {
 		return transfer{}
 	}
 	for _, operand := range operands {
-		if matches := c.expandWild(k.Scope, operand); len(matches) > 0 && len(matches) <= c.settings.MaxFiles {
-			t.sources = append(t.sources, matches...)
-		} else {
-			t.sources = append(t.sources, operand)
-		}
+		t.sources = append(t.sources, c.sourcesOf(k.Scope, operand)...)
 	}
 	return t
+}
+
+// sourcesOf returns what an operand matches, unless those are none or too many to judge one by one.
+func (c *check) sourcesOf(s *shell.Scope, operand string) []string {
+	if shell.Wild(operand) {
+		if matches, _ := c.expand(s, c.Absolute(s, operand)); len(matches) > 0 && len(matches) <= c.settings.MaxFiles {
+			return matches
+		}
+	}
+	return []string{operand}
+}
+
+// landing returns where one of a transfer's sources ends up.
+func (c *check) landing(k call, t transfer, source string) string {
+	if t.Has("-T --no-target-directory") {
+		return c.Absolute(k.Scope, t.target)
+	}
+	return c.destination(k.Scope, source, t.target, t.intoFolder)
 }
 
 func (c *check) copy(k call) string {
@@ -50,7 +65,7 @@ func (c *check) copy(k call) string {
 	var out strings.Builder
 	for _, source := range t.sources {
 		content := c.Read(k.Scope, source)
-		to := c.destination(k.Scope, source, t.target, t.intoFolder)
+		to := c.landing(k, t, source)
 		switch {
 		case shell.In(t.target, "/dev/stdout /dev/stderr /dev/tty"):
 			out.WriteString(content)
@@ -68,17 +83,24 @@ func (c *check) copy(k call) string {
 
 // copyOver judges the files that copying one folder onto another replaces.
 func (c *check) copyOver(s *shell.Scope, from, to string) {
-	if !c.isFolder(s, to) || !onDisk(s, from) || c.temporary(s, to) || c.mounted(s, to) || c.regenerated(s, to) {
+	if !c.isFolder(s, to) || !c.isFolder(s, from) || !onDisk(s, from) || c.temporary(s, to) || c.mounted(s, to) || c.cached(to) {
 		return
 	}
-	left := c.budget.Left
+	from = c.resolve(s, from)
+	output, left, entries := c.regenerated(s, to), c.budget.Left, &c.listing
+	if output {
+		entries = &c.aside
+	}
 	// A folder that cannot be read is one that the copy cannot read either.
 	_ = filepath.WalkDir(native(from), func(name string, entry fs.DirEntry, err error) error {
-		if c.listed++; c.listed > maxListed {
+		switch target := to + "/" + strings.TrimPrefix(filepath.ToSlash(name[len(from):]), "/"); {
+		case !entries.take():
 			return fs.SkipAll
-		}
-		if err == nil && !entry.IsDir() {
-			c.modifyFile(s, to+filepath.ToSlash(name[len(from):]), copying)
+		case err != nil, entry.IsDir():
+		case output:
+			c.noteWrite(s, c.resolve(s, target), copying)
+		default:
+			c.modifyFile(s, target, copying)
 		}
 		c.budget.Left = left
 		return nil
@@ -92,7 +114,7 @@ func (c *check) move(k call) string {
 			c.delete(k.Scope, source, true)
 			continue
 		}
-		to := c.destination(k.Scope, source, t.target, t.intoFolder)
+		to := c.landing(k, t, source)
 		if t.Has("-n --no-clobber") && c.exists(k.Scope, to) {
 			continue
 		}
@@ -126,7 +148,7 @@ func (c *check) moveAway(s *shell.Scope, from, to string) {
 func (c *check) link(k call) string {
 	t := c.parseTransfer(k)
 	for _, source := range t.sources {
-		if to := c.destination(k.Scope, source, t.target, t.intoFolder); t.Has("-f --force") || !c.exists(k.Scope, to) {
+		if to := c.landing(k, t, source); t.Has("-f --force") || !c.exists(k.Scope, to) {
 			c.written[to] = c.Read(k.Scope, source)
 			c.modify(k.Scope, to, copying)
 			if t.Has("-s --symbolic") && onDisk(k.Scope, to) {
@@ -157,25 +179,55 @@ func (c *check) rsync(k call) string {
 	if len(a.Operands) < 2 || a.Has("-n --dry-run --list-only") {
 		return ""
 	}
-	target := a.Operand(len(a.Operands) - 1)
-	s := k.Scope
-	to, remote := remotePath(target)
+	s, sources := k.Scope, a.Operands[:len(a.Operands)-1]
+	target, remote := remotePath(a.Operand(len(sources)))
 	if remote {
 		s = s.Elsewhere(&shell.Machine{}, remoteHome)
 	}
 	deletes := a.Has("--del --delete --delete-before --delete-during --delete-delay --delete-after --delete-excluded") && !a.Has("-b --backup --backup-dir")
-	for _, source := range a.Operands[:len(a.Operands)-1] {
-		into := cmp.Or(to, ".")
+	for _, source := range sources {
+		into := cmp.Or(target, ".")
 		if !strings.HasSuffix(source, "/") && shell.Literal(source) {
 			into += "/" + path.Base(source)
 		}
-		if deletes {
+		switch {
+		case deletes:
 			c.mirror(s, into)
-		} else if !remote {
+		case remote, a.Has("--ignore-existing"):
+		case strings.HasSuffix(source, "/"):
 			c.copyOver(s, c.Absolute(s, source), c.Absolute(s, into))
+		default:
+			c.copyHere(s, source, target, len(sources) > 1)
 		}
 	}
 	return ""
+}
+
+func (c *check) scp(k call) string {
+	a := argv.Syntax{Valued: "-c -D -F -i -J -l -o -P -S -X"}.Parse(k.args)
+	last := len(a.Operands) - 1
+	if target, remote := remotePath(a.Operand(last)); last > 0 && !remote {
+		for _, source := range a.Operands[:last] {
+			c.copyHere(k.Scope, source, target, last > 1)
+		}
+	}
+	return ""
+}
+
+// copyHere judges a copy to this machine, of a source that may be on another.
+func (c *check) copyHere(s *shell.Scope, source, target string, intoFolder bool) {
+	if p, remote := remotePath(source); remote {
+		c.modify(s, c.destination(s, p, target, intoFolder), copying)
+		return
+	}
+	for _, source := range c.sourcesOf(s, source) {
+		from := c.Absolute(s, source)
+		if c.isFolder(s, from) {
+			c.copyOver(s, from, c.destination(s, source, target, true))
+		} else if c.exists(s, from) || hasExtension(from) {
+			c.modify(s, c.destination(s, source, target, intoFolder), copying)
+		}
+	}
 }
 
 func (c *check) robocopy(k call) string {
@@ -191,11 +243,25 @@ func (c *check) mirror(s *shell.Scope, target string) {
 	if rule, what := c.catastrophe(s, p, true); rule != nil {
 		c.report(s, rule, what)
 	}
-	if shell.Opaque(p) && s.Script != "" || c.temporary(s, p) || c.regenerated(s, p) || s.Machine == nil && c.refusesChange(s, p, changingInside) || c.mounted(s, p) {
+	switch {
+	case shell.Opaque(p) && s.Script != "", c.temporary(s, p):
 		return
+	case c.regenerated(s, p):
+	case s.Machine == nil && c.refusesChange(s, p, changingInside), c.mounted(s, p):
+		return
+	default:
+		c.report(s, rules.SyncDelete, c.shown(p))
 	}
-	c.report(s, rules.SyncDelete, c.shown(p))
 	if c.isFolder(s, p) {
 		c.note(s, Overwrites, p, false)
 	}
+}
+
+// destination returns where source lands when it is copied or moved to target.
+func (c *check) destination(s *shell.Scope, source, target string, folder bool) string {
+	p := c.Absolute(s, target)
+	if folder || strings.HasSuffix(target, "/") || path.Base(target) == "." || c.isFolder(s, p) {
+		return paths.Normal(p + "/" + path.Base(strings.ReplaceAll(source, `\`, "/")))
+	}
+	return p
 }

@@ -48,8 +48,8 @@ func findRoot(dir string) (root, configured string) {
 // first needed, so an ordinary command reads none.
 type workspace struct {
 	*Screen
-	home   string
-	listed int // folder entries that globs have read
+	home           string
+	listing, aside allowance // see maxListed
 
 	resolvedRoot, resolvedHome string
 	classes                    *blast.Classifier

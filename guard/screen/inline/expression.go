@@ -97,6 +97,9 @@ func (in *interpreter) term(tokens []token) (value, []token) {
 	if at(tokens, 1).is("=>") && in.language == JavaScript || tokens[0].is("lambda") {
 		return in.closure(tokens)
 	}
+	if tokens[0].kind == symbol { // so the bracket in a; [b] is no index
+		return unknown, tokens[1:]
+	}
 	v, rest := in.operand(tokens[0]), tokens[1:]
 	for object := unknown; len(rest) > 0 && in.budget.Spend(4+len(v.name)/4); {
 		switch next := rest[0]; {
@@ -208,7 +211,7 @@ func (in *interpreter) member(object value, member string) value {
 		return value{text: in.scope.Get(member)}
 	case member == "parent" && shell.Literal(object.text):
 		return value{text: path.Dir(in.host.Absolute(in.scope, object.text))}
-	case member == "stdout" || member == "parsed":
+	case shell.In(member, "stdout parsed"), shell.In(member, "pid info") && object.text == shell.NamedProcess:
 		return value{text: shell.Derived(object.text), name: object.name + "." + member}
 	case in.language == Ruby && shell.In(member, "delete_all destroy_all") && object.name != "where":
 		in.host.Destroys(in.scope, query.Finding{Statement: member})

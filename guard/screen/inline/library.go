@@ -2,7 +2,6 @@ package inline
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -30,26 +29,27 @@ func (c call) subject() string {
 	return c.values[0].text
 }
 
-// fileModules hold the functions with common names that act on files.
-const fileModules = "- os fs promises fsp fse fs-extra Deno File FileUtils IO shutil"
-
 func (in *interpreter) call(dotted string, object value, tokens []token) value {
+	name := dotted[strings.LastIndexByte(dotted, '.')+1:]
+	if shell.In(name, "forEach map") && in.language == JavaScript && at(tokens, 1).is("=>") {
+		return in.each(cmp.Or(at(tokens[0].children, 0).text, tokens[0].text), object, tokens)
+	}
+	if name == "readFile" {
+		in.bindContent(commas(tokens))
+	}
+	return in.apply(dotted, object, in.arguments(tokens))
+}
+
+func (in *interpreter) apply(dotted string, object value, args arguments) value {
+	if f := in.functions[dotted]; f != nil {
+		return in.invoke(f, args)
+	}
 	parts := strings.Split("."+dotted, ".")
-	c := call{owner: parts[len(parts)-2], name: parts[len(parts)-1], object: object}
+	c := call{args, parts[len(parts)-2], parts[len(parts)-1], object}
 	if len(parts) > 2 && c.owner == "" {
 		c.owner = "object"
 	}
-	if shell.In(c.name, "forEach map") && in.language == JavaScript && at(tokens, 1).is("=>") {
-		return in.each(cmp.Or(at(tokens[0].children, 0).text, tokens[0].text), object, tokens)
-	}
-	if c.name == "readFile" {
-		in.bindContent(commas(tokens))
-	}
-	c.arguments = in.arguments(tokens)
-	if f := in.functions[dotted]; f != nil {
-		return in.invoke(f, c.arguments)
-	}
-	for _, family := range []func(call) (value, bool){in.pathCall, in.fileCall, in.processCall, in.textCall} {
+	for _, family := range []func(call) (value, bool){in.pathCall, in.fileCall, in.processCall, in.textCall, in.mapCall} {
 		if result, ok := family(c); ok {
 			return result
 		}
@@ -58,134 +58,29 @@ func (in *interpreter) call(dotted string, object value, tokens []token) value {
 	return value{text: shell.Unknown, name: c.name}
 }
 
-// bindContent gives the callback of readFile, its last argument, the file's content.
-func (in *interpreter) bindContent(args [][]token) {
-	if len(args) < 2 {
-		return
+// mapCall follows a function that is handed over by name, as in map(os.remove, names).
+func (in *interpreter) mapCall(c call) (value, bool) {
+	function, items := c.at(0).name, c.at(1)
+	switch {
+	case c.of("-", "array_map") && len(c.values) == 2:
+		function = c.at(0).text
+	case c.of("", "map") && len(c.values) == 2:
+	case c.of("", "forEach map") && in.language == JavaScript && c.object.text != shell.Unknown:
+		items = c.object
+	default:
+		return value{}, false
 	}
-	if parameters := commas(at(args[len(args)-1], 0).children); len(parameters) == 2 {
-		in.variables[at(parameters[1], 0).text] = value{text: in.host.Read(in.scope, in.block(args[0]).text)}
-	}
+	var results []string
+	in.budget.Each(items.elements(), func(item string) {
+		if in.budget.Spend(64 + len(function)) {
+			results = append(results, in.apply(function, unknown, arguments{values: []value{{text: item}}}).text)
+		}
+	})
+	return list(results), true
 }
 
 func (in *interpreter) run(args ...string) value {
 	return value{text: in.host.Run(in.scope, shell.Call{Args: args})}
-}
-
-func (in *interpreter) pathCall(c call) (value, bool) {
-	var text string
-	switch {
-	case c.of("-", "require __import__ import"):
-		module := strings.TrimPrefix(c.subject(), "node:")
-		return value{text: shell.Unknown, name: path.Base(module)}, true
-	case c.of("- pathlib Pathname", "Path PurePath PosixPath Pathname new"), c.of("path File", "join resolve"), c.of("-", "join"):
-		text = cmp.Or(joinPaths(c.values).text, ".")
-	case c.name == "joinpath":
-		text = joinPaths(append([]value{c.object}, c.values...)).text
-	case c.of("", "expanduser expand_path"):
-		if text = c.subject(); text == "~" || strings.HasPrefix(text, "~/") {
-			text = in.scope.Get("HOME") + text[1:]
-		}
-	case c.name == "expandvars":
-		text = strings.NewReplacer("$HOME", in.scope.Get("HOME"), "${HOME}", in.scope.Get("HOME")).Replace(c.subject())
-	case c.of("", "abspath realpath normpath resolve absolute fspath as_posix"):
-		text = in.host.Absolute(in.scope, c.subject())
-	case c.name == "dirname" && shell.Literal(c.subject()):
-		text = path.Dir(c.subject())
-	case c.of("", "homedir home"):
-		text = in.scope.Get("HOME")
-	case c.of("", "getcwd cwd pwd"):
-		text = in.scope.Dir
-	case c.of("", "mkdtemp mkdtempSync mkstemp mktemp mktmpdir TemporaryDirectory"):
-		text = strings.TrimSpace(in.run("mktemp").text)
-	case c.of("", "gettempdir tmpdir"):
-		text = "/tmp"
-	case c.name == "getenv", c.name == "get" && c.object.text == shell.Environment:
-		text = in.scope.Get(c.at(0).text)
-	case c.name == "chdir":
-		in.host.Chdir(in.scope, c.subject())
-		in.scope.Stranded = ""
-	default:
-		return in.listing(c)
-	}
-	return value{text: text}, true
-}
-
-func (in *interpreter) listing(c call) (value, bool) {
-	pattern := shell.TreeGlob(c.at(0).text)
-	switch {
-	case c.of("- glob Dir fs", "glob iglob globSync"):
-	case c.name == "glob":
-		pattern = c.object.text + "/" + pattern
-	case c.name == "rglob":
-		pattern = c.object.text + "/" + shell.Tree + "/" + pattern
-	case c.name == "iterdir":
-		pattern = c.object.text + "/" + shell.Star
-	case c.of("", "listdir readdirSync"):
-		pattern = shell.Star + shell.Some
-	default:
-		return value{}, false
-	}
-	return value{text: pattern}, true
-}
-
-func (in *interpreter) fileCall(c call) (value, bool) {
-	switch {
-	case c.of("", "rmtree rm_rf rm_r remove_tree remove_dir remove_entry remove_entry_secure rimraf rimrafSync removeSync emptyDirSync"),
-		c.of("rimraf", "sync"), c.of("fse fs-extra", "remove emptyDir"):
-		in.remove(c, true)
-	case c.of("", "rmSync rmdirSync"), c.of(fileModules, "rm rmdir"), c.of("Deno", "remove"), c.name == "rm" && c.option("recursive") != "":
-		if recursive := c.option("recursive") != "" && c.option("recursive") != "false"; recursive || !strings.HasPrefix(c.name, "rmdir") {
-			in.remove(c, recursive)
-		}
-	case c.of("", "unlink unlinkSync rm_f"), c.of("os", "remove"), c.of("File", "delete"):
-		in.remove(c, false)
-	case c.of(fileModules, "move rename renameSync mv"), c.of("os", "replace"):
-		in.run("mv", "--", c.at(0).text, c.at(1).text)
-	case c.of("shutil FileUtils", "copy copy2 copyfile cp"), c.of("", "copyFileSync"):
-		in.run("cp", "--", c.at(0).text, c.at(1).text)
-	case c.of("", "makedirs mkdirSync mkdir_p mkdir"):
-		in.run("mkdir", "--", c.subject())
-	case c.name == "open":
-		return in.open(c), true
-	case c.of("", "read_text read_bytes"):
-		return value{text: in.host.Read(in.scope, c.object.text)}, true
-	case c.of("", "readFileSync readFile readTextFile readTextFileSync file_get_contents dotenv_values"), c.of("File IO", "read readlines"):
-		file := c.at(0).text
-		if c.name == "dotenv_values" {
-			file = cmp.Or(file, ".env")
-		}
-		return value{text: in.host.Read(in.scope, file)}, true
-	case c.of("dotenv", "config"):
-		return value{text: in.host.Read(in.scope, cmp.Or(c.option("path"), ".env"))}, true
-	case c.of("", "write_text write_bytes"):
-		in.host.Write(in.scope, c.object.text, c.at(0).text, false)
-	case c.of("", "writeFileSync writeFile appendFileSync writeTextFile file_put_contents"), c.of("File", "write"):
-		in.host.Write(in.scope, c.at(0).text, c.at(1).text, strings.HasPrefix(c.name, "append"))
-	default:
-		return value{}, false
-	}
-	return unknown, true
-}
-
-func (in *interpreter) remove(c call, recursive bool) {
-	args := []string{"rm", "--"}
-	if recursive {
-		args = []string{"rm", "-r", "--"}
-	}
-	in.run(append(args, shell.List(c.subject())...)...)
-}
-
-func (in *interpreter) open(c call) value {
-	file, mode := c.at(0).text, c.at(1).text
-	if c.owner != "" && !shell.In(c.owner, "io codecs File builtins") {
-		file, mode = c.object.text, c.at(0).text
-	}
-	if mode = cmp.Or(c.option("mode"), mode); len(mode) <= 3 && strings.ContainsAny(mode, "wax+") {
-		in.host.Write(in.scope, file, shell.Unknown, strings.Contains(mode, "a"))
-		return unknown
-	}
-	return value{text: in.host.Read(in.scope, file)}
 }
 
 func (in *interpreter) processCall(c call) (value, bool) {
@@ -196,9 +91,11 @@ func (in *interpreter) processCall(c call) (value, bool) {
 		return in.spawn(c), true
 	case c.of("- builtins", "exec eval"):
 		return value{text: Run(in.host, in.scope, in.language, c.at(0).text)}, true
-	case c.of("psutil", "process_iter"):
+	case c.of("psutil", "process_iter pids"):
 		return value{text: shell.NamedProcess}, true
-	case c.of("", "kill terminate"):
+	case c.of("psutil", "Process"):
+		return value{text: shell.Derived(c.at(0).text)}, true
+	case c.of("", "kill terminate send_signal"):
 		return in.run("kill", c.object.text, c.at(0).text), true
 	}
 	return value{}, false

@@ -118,7 +118,10 @@ func (in *interpreter) replace(s *shell.Scope, r *syntax.Replace, value string) 
 	switch {
 	case shell.Opaque(value) || !shell.Literal(old) || old == "" || old[0] == '#' || old[0] == '%' ||
 		len(value)*len(with) > shell.MaxLength:
-		return shell.Unknown
+		if shell.Wild(old) { // as in ${KEY//?/x}, which masks a secret
+			return shell.Unknown
+		}
+		return shell.Derived(value)
 	case r.All:
 		return strings.ReplaceAll(value, old, with)
 	}

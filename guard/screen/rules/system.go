@@ -4,9 +4,26 @@ import "github.com/guardian-fs/guardian/guard/screen/argv"
 
 // systemTools act on disks, backups, processes and the machine itself.
 var systemTools = []tool{
+	// Each maker of filesystems has its own letter for a dry run, which names a label in another.
 	{
-		names:  "mkfs mke2fs mkswap mkntfs mkdosfs newfs blkdiscard pvcreate pvremove",
-		syntax: argv.Syntax{Valued: "-t -L"},
+		names:    "mke2fs mkfs.ext2 mkfs.ext3 mkfs.ext4 mkntfs mkfs.ntfs",
+		syntax:   argv.Syntax{Valued: "-t -L -M -E -O -T -U -d"},
+		patterns: []pattern{{with: "-n|--no-action"}},
+	},
+	{
+		names:    "mkfs",
+		syntax:   argv.Syntax{Valued: "-t -L --type"},
+		patterns: []pattern{{with: "-t|--type=ext?,ntfs -n"}},
+	},
+	{
+		names:    "mkfs.xfs newfs",
+		syntax:   argv.Syntax{Valued: "-L -v"},
+		patterns: []pattern{{with: "-N"}},
+	},
+	{
+		prefixes: "mkfs.",
+		names:    "mkfs mke2fs mkswap mkntfs mkdosfs newfs blkdiscard pvcreate pvremove",
+		syntax:   argv.Syntax{Valued: "-t -L"},
 		patterns: []pattern{
 			{words: "** /dev/*", rule: Disk},
 		},

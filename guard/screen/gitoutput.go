@@ -1,0 +1,104 @@
+package screen
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/guardian-fs/guardian/guard/screen/argv"
+	"github.com/guardian-fs/guardian/guard/screen/shell"
+)
+
+// output returns what the subcommand prints, and follows the commands that it runs.
+func (g gitCall) output(args []string) string {
+	switch g.verb {
+	case "rev-parse":
+		if !g.Has("--show-toplevel") {
+			return shell.Token + "\n"
+		} else if g.Machine == nil && within(g.Dir, g.root) {
+			return g.root + "\n"
+		}
+	case "ls-files":
+		return shell.Tree + "/" + shell.Glob(path.Base("*/"+g.Operand(0))) + shell.Some + "\n"
+	case "diff", "show", "log", "blame", "cat-file", "grep":
+		return g.content()
+	case "add":
+		for _, pathspec := range g.Operands {
+			if p := g.Absolute(g.Scope, pathspec); shell.Literal(p) && !g.Has("-n --dry-run") && !g.tracked(p) && path.Base(p) != ".envrc" {
+				g.send(g.call, g.Read(g.Scope, pathspec))
+			}
+		}
+	case "commit", "tag", "notes":
+		g.printed(g.Scope, strings.Join(g.Values("-m --message"), ""))
+	case "clone":
+		if len(g.Operands) == 2 {
+			g.makeFolder(g.Scope, g.Operand(1))
+		}
+	case "rebase":
+		return g.commandLine(g.Scope, strings.Join(g.Values("-x --exec"), "\n"), "")
+	case "submodule", "bisect":
+		if i := slices.IndexFunc(args, func(arg string) bool { return shell.In(arg, "foreach run") }); i >= 0 {
+			return g.commandLine(g.Scope, strings.Join(argv.Syntax{Ordered: true}.Parse(args[i+1:]).Operands, " "), "")
+		}
+	case "credential":
+		if g.Operand(0) == "fill" {
+			return g.secret(shell.SecretValue, "what git credential fill gives") + "\n"
+		}
+	}
+	return shell.Unknown + "\n"
+}
+
+// content returns what is shown of the files that are named.
+func (g gitCall) content() string {
+	summary := "--stat --name-only --name-status --numstat --shortstat --quiet -q -s --no-patch -l -c --count"
+	if g.Has(summary) && !g.Has("-p") || g.verb == "log" && !g.Has("-p -u --patch") || g.verb == "cat-file" && g.Has("-e -t") {
+		return shell.Unknown + "\n"
+	}
+	names := g.Operands
+	switch {
+	case g.verb == "grep":
+		names = g.searched()
+	case g.verb == "diff" && g.Has("--no-index"):
+		names = slices.Concat(names, g.secretsCompared(g.call, names, true))
+	}
+	var shown []string
+	for _, name := range names {
+		if !strings.HasPrefix(name, ":!") && !strings.HasPrefix(name, ":^") && !strings.HasPrefix(name, ":(") {
+			shown = append(shown, g.Read(g.Scope, pathOf(name)))
+		}
+	}
+	return shell.Derived(shown...) + "\n"
+}
+
+// pathOf returns the path in a name such as HEAD:.env, or the pattern that a pathspec is.
+func pathOf(name string) string {
+	if !hasDrive(name) {
+		name = name[strings.IndexByte(name, ':')+1:]
+	}
+	if strings.Contains(name, ".env") {
+		return shell.Glob(name)
+	}
+	return name
+}
+
+// searched returns the pathspecs of git grep, and the secrets that it would
+// find beyond what is tracked. A mount lets git read those.
+func (g gitCall) searched() []string {
+	patterns, pathspecs := g.Values("-e"), g.Operands
+	if len(patterns) == 0 {
+		patterns, pathspecs = []string{g.Operand(0)}, g.From(1)
+	}
+	if !g.Has("--untracked --no-index") {
+		return pathspecs
+	}
+	q := search{Args: g.Args, patterns: patterns, extended: g.Has("-E -P --extended-regexp --perl-regexp")}
+	for _, pathspec := range pathspecs {
+		if strings.HasPrefix(pathspec, ":!") || strings.HasPrefix(pathspec, ":^") {
+			q.excluded = append(q.excluded, pathspec[2:])
+		} else {
+			q.folders = append(q.folders, pathspec)
+		}
+	}
+	skipsIgnored := g.Has("--exclude-standard") || !g.Has("--no-index --no-exclude-standard")
+	return slices.Concat(pathspecs, slices.DeleteFunc(g.secretsHit(g.Scope, q), func(p string) bool { return skipsIgnored && g.ignored(p) }))
+}
