@@ -1,13 +1,20 @@
 // Command guardian is a safety net for AI coding agents.
+//
+// Each command has a file of its name, which turns flags into a call of package
+// workspace, guard or screen, and the result into text or JSON. What they share is
+// in invocation.go (the selected workspaces), flags.go, page.go (text for people)
+// and json.go.
 package main
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/guardian-fs/guardian/guard/display"
 )
@@ -35,7 +42,11 @@ func execute(args []string) int {
 	root := newRootCommand()
 	root.SetArgs(args)
 	parsed := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
+		err := refuseEmpty(command, args)
+		parsed = err == nil
+		return err
+	}
 
 	command, err := root.ExecuteC()
 	var status exitStatus
@@ -51,6 +62,25 @@ func execute(args []string) int {
 		fmt.Fprintf(os.Stderr, "guardian: %s\n", display.Lines(err.Error()))
 		return exitFailure
 	}
+}
+
+// refuseEmpty keeps an unset variable from meaning the current folder, the latest operation or every workspace.
+func refuseEmpty(command *cobra.Command, args []string) (err error) {
+	switch command.Name() {
+	case "hook", cobra.ShellCompRequestCmd:
+		return nil
+	case "check", "run", "rm": // Their arguments are another command's words, or as rm takes them.
+	default:
+		if slices.Contains(args, "") {
+			return errors.New("an argument is empty: give it a value, or leave it out")
+		}
+	}
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Value.String() == "" {
+			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", flag.Name)
+		}
+	})
+	return err
 }
 
 func newRootCommand() *cobra.Command {

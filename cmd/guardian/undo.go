@@ -35,9 +35,6 @@ trash and goes on.`,
 			if len(args) > 0 && options.since.given {
 				return errors.New("give an operation's id or --since, not both")
 			}
-			if len(args) == 1 && args[0] == "" { // An unset variable must not mean the latest.
-				return errors.New("the operation's id is empty")
-			}
 			return cobra.MaximumNArgs(1)(command, args)
 		},
 		ValidArgsFunction: completeWith(1, operationIDs),

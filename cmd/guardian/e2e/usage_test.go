@@ -25,6 +25,19 @@ func TestUsageExitStatuses(t *testing.T) {
 	r.Guardian("--version").Says("guardian version ", "(go1.")
 }
 
+func TestUsageRefusesAnUnsetVariable(t *testing.T) {
+	t.Parallel()
+	r, _ := mcpProject(t, map[string]string{".env": "A=b", "a": "a"})
+	r.Guardian("rm", "a").OK()
+	for _, line := range []string{`allow "$UNSET"`, `-C "$UNSET" trash purge --older-than 0 --yes`, `trash restore a --to "$UNSET"`, `unmount "$UNSET"`} {
+		if result := r.AsPerson().Sh("guardian " + line).Says("is empty"); result.Status != 2 {
+			t.Errorf("want status 2: %s", result)
+		}
+	}
+	mcpWantKept(r, 1)
+	r.Guardian("check", "--", "git", "commit", "-m", "").OK()
+}
+
 func TestUsageCompletesIDsAndHonoursNoColor(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
