@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"log"
-	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -31,6 +30,7 @@ type Options struct {
 	Workspace string
 	ConfirmBy config.ConfirmBy
 	ReadOnly  bool
+	Version   string
 	Log       *log.Logger
 }
 
@@ -51,7 +51,7 @@ type Server struct {
 // New returns a server. Call it before the process starts any other.
 func New(options Options) *Server {
 	s := &Server{Options: options, shellStarted: startedFromShell(), searches: searches{slots: make(chan struct{}, maxSearches)}}
-	s.protocol = server.NewMCPServer("guardian", version(), server.WithToolCapabilities(false), server.WithInstructions(instructions))
+	s.protocol = server.NewMCPServer("guardian", options.Version, server.WithToolCapabilities(false), server.WithInstructions(instructions))
 	for _, t := range slices.Concat(executeTools(), processTools(), fileTools(), trashTools(), historyTools()) {
 		if !options.ReadOnly || *t.definition.Annotations.ReadOnlyHint {
 			s.protocol.AddTool(t.definition, s.handler(t))
@@ -70,13 +70,6 @@ func (s *Server) Serve(ctx context.Context, input io.Reader, output io.Writer) e
 		return err
 	}
 	return nil
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 // touch makes later calls list a workspace, though it may lie outside the server's folder.

@@ -72,11 +72,3 @@ func askAboutPath[In, Out any](command *cobra.Command, userPath string, request 
 	out, err = request.Call(command.Context(), endpoint, in(target))
 	return out, display.Text(client.Show(path)), err
 }
-
-// clockTime leaves out the date for today.
-func clockTime(t time.Time) string {
-	if t = t.Local(); t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
-		return t.Format(time.TimeOnly)
-	}
-	return t.Format(time.DateTime)
-}

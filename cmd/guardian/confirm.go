@@ -46,7 +46,7 @@ with --confirm-by anyone.`,
 				fmt.Fprintln(out, "It is not running now: run it again within an hour, and it goes through once.")
 			}
 			if always {
-				fmt.Fprintf(out, "It is no longer held in %s. 'guardian deny %s' withdraws that.\n", display.Text(request.Dir), request.ID)
+				fmt.Fprintf(out, "It is no longer held in %s. 'guardian deny %s' withdraws that.\n", showAbsolute(request.Dir), request.ID)
 			}
 			return nil
 		},

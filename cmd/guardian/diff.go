@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -14,7 +15,10 @@ import (
 
 func init() { register(newDiffCommand) }
 
-type diffOptions struct{ all, stat, json bool }
+type diffOptions struct {
+	all, stat, json bool
+	mostPaths       int // what a pane has room for; 0 is no limit
+}
 
 func newDiffCommand() *cobra.Command {
 	var options diffOptions
@@ -47,14 +51,31 @@ func showDiff(in invocation, options diffOptions) (err error) {
 	if options.json {
 		return showDiffJSON(in, op, options)
 	}
+	return printDiff(in, op, options)
+}
+
+var errTooManyPaths = errors.New("too many paths")
+
+// printDiff gives the summary, then the content.
+func printDiff(in invocation, op workspace.Operation, options diffOptions) error {
 	heading := op
 	heading.Paths = nil // The summary lists them.
 	printOperation(in.out, heading, nil)
-	in.out.linef("")
-	err = op.Diff(in.ctx, workspace.DiffOptions{All: options.all}, func(diff workspace.FileDiff) error {
+	if options.mostPaths == 0 {
+		in.out.linef("")
+	}
+	listed := 0
+	err := op.Diff(in.ctx, workspace.DiffOptions{All: options.all}, func(diff workspace.FileDiff) error {
+		if listed++; options.mostPaths > 0 && listed > options.mostPaths {
+			return errTooManyPaths
+		}
 		printChange(in.out, op.In, diff.Change)
 		return nil
 	})
+	if errors.Is(err, errTooManyPaths) {
+		in.out.linef("  … 'guardian diff %s' has the rest.", op.ID)
+		return nil
+	}
 	if err != nil || options.stat {
 		return err
 	}

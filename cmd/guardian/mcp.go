@@ -43,6 +43,7 @@ func serveMCP(command *cobra.Command, options mcp.Options) error {
 	if options.ConfirmBy == "" {
 		options.ConfirmBy = settings.ConfirmBy
 	}
+	options.Version = versionNumber()
 	options.Workspace, options.Log = workspaceFlag(command), log.New(command.ErrOrStderr(), "guardian: ", 0)
 	if _, err := workspace.Select(options.Workspace); err != nil {
 		return err

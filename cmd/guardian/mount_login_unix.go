@@ -17,7 +17,6 @@ import (
 
 	"github.com/guardian-fs/guardian/fusefs/daemon"
 	"github.com/guardian-fs/guardian/guard/control"
-	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/login"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/setup"
@@ -46,7 +45,7 @@ func mountAtLogin(command *cobra.Command, options mountOptions) error {
 		if err := manager.Install(service, nil); err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%s is mounted already, and keeps its present settings until you log out.\n", display.Text(target.Source))
+		fmt.Fprintf(out, "%s is mounted already, and keeps its present settings until you log out.\n", showAbsolute(target.Source))
 	} else {
 		announce := newAnnouncer(command, target, settings)
 		var store string
@@ -140,7 +139,7 @@ func unmountAtLogin(command *cobra.Command, path string, force bool) error {
 	if err := manager.Remove(login.Mount(target)); err != nil {
 		return err
 	}
-	fmt.Fprintf(command.OutOrStdout(), "%s is no longer mounted at login.\n", display.Text(target.Source))
+	fmt.Fprintf(command.OutOrStdout(), "%s is no longer mounted at login.\n", showAbsolute(target.Source))
 	if m, live := liveMount(target); live {
 		return unmount(command, m, force)
 	}

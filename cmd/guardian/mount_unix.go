@@ -58,7 +58,7 @@ func newAnnouncer(command *cobra.Command, target daemon.Target, settings *config
 			fmt.Fprintf(&warnings, "warning: %s\n", display.Text(ignored))
 		}
 		if target.InPlace() {
-			warnOfOccupants(&warnings, target)
+			warnOfOccupants(&warnings, occupants(target.Source, anyProcess))
 		} else {
 			warnOfBypasses(&warnings, target)
 		}
@@ -130,14 +130,6 @@ func describeMount(w io.Writer, target daemon.Target, settings *config.Settings,
 	fmt.Fprintf(w, "  Holds appear on the desktop, in 'guardian watch' and 'guardian status', and in %s.\n", showAbsolute(logName))
 }
 
-// warnOfOccupants names the programs that a mount in place leaves in the folder beneath it.
-func warnOfOccupants(w io.Writer, target daemon.Target) {
-	if names := occupants(target.Source); names != "" {
-		fmt.Fprintf(w, "warning: already in the folder, and so NOT guarded yet: %s.\n", names)
-		fmt.Fprintln(w, `  Run cd "$PWD" in each shell, and restart the other programs.`)
-	}
-}
-
 func warnOfBypasses(w io.Writer, target daemon.Target) {
 	const mostShown = 5
 	bypasses := daemon.FindBypasses(target.Source, bypassSearchTime)
@@ -148,6 +140,6 @@ func warnOfBypasses(w io.Writer, target daemon.Target) {
 		fmt.Fprintf(w, "warning: so do %d more.\n", len(bypasses)-mostShown)
 	}
 	if len(bypasses) > 0 {
-		fmt.Fprintf(w, "  Make them again from inside the mount, or mount in place: guardian mount %s\n", display.Text(target.Source))
+		fmt.Fprintf(w, "  Make them again from inside the mount, or mount in place: guardian mount %s\n", showAbsolute(target.Source))
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+
+	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
 var errNoMounts = errors.New(`there is no mount on Windows; guardian protects it through the agents' hooks instead.
@@ -16,3 +18,5 @@ func runMount(*cobra.Command, mountOptions) error { return errNoMounts }
 func runUnmount(*cobra.Command, string, bool) error { return errNoMounts }
 
 func unmountAtLogin(*cobra.Command, string, bool) error { return errNoMounts }
+
+func warnOfUnguarded(invocation, workspace.Status) {}

@@ -118,3 +118,27 @@ func ago(t time.Time) string {
 	}
 	return t.Format(time.DateOnly)
 }
+
+// clockTime leaves out the date for today.
+func clockTime(t time.Time) string {
+	if t = t.Local(); t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format(time.DateTime)
+}
+
+// listedLines is how many lines of a list a report shows before it counts the rest.
+const listedLines = 10
+
+func printSome[T any](out *page, heading string, list []T, line func(T) string) {
+	if len(list) == 0 {
+		return
+	}
+	out.linef("%s", heading)
+	for _, element := range list[:min(len(list), listedLines)] {
+		out.linef("  %s", line(element))
+	}
+	if more := len(list) - listedLines; more > 0 {
+		out.linef("  and %d more", more)
+	}
+}

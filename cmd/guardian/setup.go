@@ -122,7 +122,7 @@ func setupFailures(results []agentSetup) error {
 	for _, result := range results {
 		for _, change := range result.Files {
 			if change.Outcome == setup.Failed {
-				failures = append(failures, fmt.Errorf("left %s as it was: %s", display.Text(change.Path), change.Error))
+				failures = append(failures, fmt.Errorf("left %s as it was: %s", showAbsolute(change.Path), change.Error))
 			}
 		}
 	}

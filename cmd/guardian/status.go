@@ -22,7 +22,10 @@ func newStatusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Show what is held, what is mounted and what the trash holds",
 		Long: `Show the operations that wait for a person, the mounts, and what takes the
-trash's space. It never touches a mount, so it answers while a delete is held.`,
+trash's space. It never touches a mount, so it answers while a delete is held.
+
+It warns of a shell or program that works in a mounted folder, but not through
+the mount.`,
 		Example:           "  guardian status\n  guardian status --json | jq -r '.held[].id'",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -31,6 +34,7 @@ trash's space. It never touches a mount, so it answers while a delete is held.`,
 			if err != nil {
 				return err
 			}
+			defer warnOfUnguarded(in, status)
 			if asJSON {
 				return printJSON(in.out, newStatusJSON(status))
 			}
@@ -84,7 +88,7 @@ func printHeld(out *page, held approval.Request, dir string) {
 }
 
 func undoCutShort(id string) string {
-	return "'guardian undo " + id + "' puts back what it had deleted"
+	return "the next mount, or 'guardian undo " + id + "', puts back what it had deleted"
 }
 
 func printState(out *page, state workspace.State, detailed bool) {

@@ -124,19 +124,3 @@ func printPurgeDetails(out *page, purged trash.Purged) {
 		printSome(out, list.heading, list.items, func(item trash.Item) string { return display.Text(item.ID + "  " + item.Path) })
 	}
 }
-
-// listedLines is how many lines of a list a report shows before it counts the rest.
-const listedLines = 10
-
-func printSome[T any](out *page, heading string, list []T, line func(T) string) {
-	if len(list) == 0 {
-		return
-	}
-	out.linef("%s", heading)
-	for _, element := range list[:min(len(list), listedLines)] {
-		out.linef("  %s", line(element))
-	}
-	if more := len(list) - listedLines; more > 0 {
-		out.linef("  and %d more", more)
-	}
-}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/guardian-fs/guardian/fusefs/daemon"
 	"github.com/guardian-fs/guardian/guard/control"
-	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/login"
 )
 
@@ -38,7 +37,7 @@ func unmount(command *cobra.Command, m control.Mount, force bool) error {
 		return err
 	}
 	if err := daemon.Unmount(m, force); err != nil {
-		if names := occupants(m.Point); names != "" {
+		if names := occupants(m.Point, anyProcess); names != "" {
 			return fmt.Errorf("%w\nIn it now: %s", err, names)
 		}
 		return err
@@ -74,10 +73,10 @@ func chooseAmong(mounts []control.Mount, path, state string) (control.Mount, err
 	if m, found := control.Around(mounts, resolved); found {
 		return m, nil
 	}
-	points := strings.Join(mapped(mounts, func(m control.Mount) string { return display.Text(m.Point) }), ", ")
+	points := strings.Join(mapped(mounts, func(m control.Mount) string { return showAbsolute(m.Point) }), ", ")
 	switch {
 	case path != "":
-		return control.Mount{}, fmt.Errorf("%s is not %s: name one of %s", display.Text(resolved), state, points)
+		return control.Mount{}, fmt.Errorf("%s is not %s: name one of %s", showAbsolute(resolved), state, points)
 	case len(mounts) != 1:
 		return control.Mount{}, fmt.Errorf("there are several mounts: name one of %s", points)
 	}

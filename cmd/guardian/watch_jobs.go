@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,10 +40,14 @@ func (p *pane) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+func (w watched) page(to io.Writer, width int) *page {
+	return &page{Writer: bufio.NewWriter(to), terminal: true, colour: w.colour, width: width}
+}
+
 // text returns what write puts on a terminal of this width.
 func (w watched) text(width int, write func(*page)) string {
 	var text strings.Builder
-	out := &page{Writer: bufio.NewWriter(&text), terminal: true, colour: w.colour, width: width}
+	out := w.page(&text, width)
 	write(out)
 	_ = out.Flush()
 	return text.String()
@@ -57,7 +62,7 @@ func (w watched) render(ctx context.Context, width int, run func(invocation) err
 	var output pane
 	command := &cobra.Command{}
 	command.SetErr(&output)
-	out := &page{Writer: bufio.NewWriter(&output), terminal: true, colour: w.colour, width: width}
+	out := w.page(&output, width)
 	err = run(invocation{Selection: selection, ctx: ctx, command: command, out: out})
 	_ = out.Flush()
 	if output.full {
@@ -88,6 +93,8 @@ func (w watched) holdDetails(held approval.Request) tui.Job {
 			meaning := "It is not running now. Once confirmed, it goes through the next time that it is run, within an hour."
 			if held.Waiting() {
 				meaning = "Confirmed, it goes on, and what it deletes is kept in the trash. Denied or unanswered, all is put back."
+			} else if held.CutShort() {
+				meaning = "Its mount died while it waited: " + undoCutShort(held.ID) + "."
 			}
 			out.paragraph("", 0, styleFaint, meaning)
 		}), nil
@@ -117,6 +124,8 @@ func sendAnswer(answer guard.Answer) tui.Job {
 			return "Confirmed, and it goes on: " + command, nil
 		case answer.Confirm:
 			return "Confirmed for its next run, within an hour: " + command, nil
+		case answered.CutShort:
+			return "", fmt.Errorf("denied, but its mount died while it waited: %s", undoCutShort(answer.ID))
 		case waited:
 			return "Denied, and all is back: " + command, nil
 		}
@@ -130,26 +139,7 @@ func (w watched) operationDetails(id string, all bool) tui.Job {
 		if err != nil {
 			return err
 		}
-		heading := op
-		heading.Paths = nil // The summary lists them.
-		printOperation(in.out, heading, nil)
-		listed := 0
-		err = op.Diff(in.ctx, workspace.DiffOptions{All: all}, func(diff workspace.FileDiff) error {
-			if listed++; listed > panePaths {
-				return errPaneFull
-			}
-			printChange(in.out, op.In, diff.Change)
-			return nil
-		})
-		if errors.Is(err, errPaneFull) {
-			in.out.linef("  … 'guardian diff %s' has the rest.", id)
-			return nil
-		} else if err != nil {
-			return err
-		}
-		return op.Diff(in.ctx, workspace.DiffOptions{All: all, Content: true}, func(diff workspace.FileDiff) error {
-			return printFileDiff(in.out, diff)
-		})
+		return printDiff(in, op, diffOptions{all: all, mostPaths: panePaths})
 	})
 }
 

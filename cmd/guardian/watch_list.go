@@ -52,6 +52,8 @@ func printHoldCard(out *page, held approval.Request) {
 	label, state := out.paint(styleYellow, "HELD")+"  ", "stopped "+ago(held.Time)
 	if held.Waiting() {
 		state = time.Until(held.Deadline).Round(time.Second).String() + " left"
+	} else if held.CutShort() {
+		state = "its mount died"
 	}
 	out.linef("%s%s  %s", label, out.paint(styleYellow, state), out.paint(styleBold, display.Text(held.Command)))
 	printHoldFacts(out, held)

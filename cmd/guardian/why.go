@@ -113,13 +113,13 @@ func (r whyReport) print(out io.Writer) {
 		fmt.Fprintln(out, "\nUnprotected for now:")
 	}
 	for _, a := range r.Allowed {
-		fmt.Fprintf(out, "  %s, until %s\n", display.Text(workspace.Abbreviate(a.Path)), clockTime(a.Until))
+		fmt.Fprintf(out, "  %s, until %s\n", showAbsolute(a.Path), clockTime(a.Until))
 	}
 	if len(r.Remembered) > 0 {
 		fmt.Fprintln(out, "\nConfirmed for good ('guardian deny ID' withdraws one):")
 	}
 	for _, request := range r.Remembered {
-		fmt.Fprintf(out, "  %s  %s  (in %s)\n", request.ID, display.Text(request.Command), display.Text(workspace.Abbreviate(request.Dir)))
+		fmt.Fprintf(out, "  %s  %s  (in %s)\n", request.ID, display.Text(request.Command), showAbsolute(request.Dir))
 	}
 }
 

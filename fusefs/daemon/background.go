@@ -67,7 +67,7 @@ func Start(source string, args []string, files ...*os.File) (store string, err e
 	if failure, explained := strings.CutPrefix(string(report), reportFailed); explained {
 		return "", errors.New(failure)
 	}
-	return "", fmt.Errorf("the daemon ended while starting (%w): see %s", waitErr, logFile.Name())
+	return "", fmt.Errorf("the daemon ended while starting (%w): see %s", waitErr, shown(logFile.Name()))
 }
 
 var inheriting sync.Mutex

@@ -37,7 +37,7 @@ func claimSource(source string) (*os.File, error) {
 	for tries := 0; unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil; tries++ {
 		if tries == 100 {
 			file.Close()
-			return nil, fmt.Errorf("%s is already mounted: 'guardian status' shows where", source)
+			return nil, fmt.Errorf("%s is already mounted: 'guardian status' shows where", shown(source))
 		}
 		time.Sleep(5 * time.Millisecond)
 	}

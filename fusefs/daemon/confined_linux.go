@@ -77,7 +77,7 @@ func (c *Confined) Finish() (report Report, err error) {
 	_ = unix.Shutdown(int(c.link.Fd()), unix.SHUT_WR) // It may have reported and gone already.
 	if gob.NewDecoder(c.link).Decode(&report) != nil {
 		logPath, _ := LogPath(c.source)
-		return report, fmt.Errorf("the daemon of %s ended before the command, which then could not use that folder: see %s", c.source, logPath)
+		return report, fmt.Errorf("the daemon of %s ended before the command, which then could not use that folder: see %s", shown(c.source), shown(logPath))
 	}
 	return report, nil
 }

@@ -1,5 +1,11 @@
 //go:build linux || darwin
 
+// Package daemon runs one guarded mount: it checks the request, joins the
+// filesystem to its workspace and control socket, and takes it all down again.
+//
+// Prepare checks a Target, Run serves it, and Start does so in the background. StartConfined
+// and RunConfined are their like for a mount that only a run's processes see. FindBypasses
+// looks for the ways from a mount back to its source.
 package daemon
 
 import (
@@ -139,12 +145,12 @@ func explainMountFailure(point string, err error) error {
 	if strings.Contains(err.Error(), "user_allow_other") {
 		return errors.New("--allow-other needs a line 'user_allow_other' in /etc/fuse.conf: add it as root, or mount without the flag")
 	}
-	return fmt.Errorf("cannot mount at %s (%w): choose a folder of your own, or run 'guardian doctor'", point, err)
+	return fmt.Errorf("cannot mount at %s (%w): choose a folder of your own, or run 'guardian doctor'", shown(point), err)
 }
 
 func (d *daemon) unmount(force bool) error {
 	if !force && isBorrowed(d.Source) {
-		return fmt.Errorf("%s is in use by 'guardian run': end that command first, or add --force", d.Point)
+		return fmt.Errorf("%s is in use by 'guardian run': end that command first, or add --force", shown(d.Point))
 	}
 	// A request that has just been answered can keep the mount busy for a moment.
 	err := fusefs.Unmount(d.Point, false)
@@ -154,7 +160,7 @@ func (d *daemon) unmount(force bool) error {
 	}
 	if errors.Is(err, unix.EBUSY) {
 		if !force {
-			return fmt.Errorf("%s is in use: leave it in your shells and close the programs that use it, or add --force", d.Point)
+			return fmt.Errorf("%s is in use: leave it in your shells and close the programs that use it, or add --force", shown(d.Point))
 		}
 		err = fusefs.Unmount(d.Point, true)
 	}
@@ -186,7 +192,7 @@ func Unmount(m control.Mount, force bool) error {
 	}
 	for deadline := time.Now().Add(time.Minute); lookupErr == nil && process.Alive(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			return fmt.Errorf("%s is unmounted, but its daemon (process %d) is still writing to the trash: wait for it", m.Point, m.PID)
+			return fmt.Errorf("%s is unmounted, but its daemon (process %d) is still writing to the trash: wait for it", shown(m.Point), m.PID)
 		}
 	}
 	return nil

@@ -1,7 +1,5 @@
 //go:build linux || darwin
 
-// Package daemon runs one guarded mount: it checks the request, joins the
-// filesystem to its workspace and control socket, and takes it all down again.
 package daemon
 
 import (
@@ -16,6 +14,8 @@ import (
 
 	"github.com/guardian-fs/guardian/fusefs"
 	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/display"
+	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
 // Target is a source and its mount point: absolute, with links resolved.
@@ -23,6 +23,9 @@ type Target struct{ Source, Point string }
 
 // InPlace reports whether the mount covers its own source.
 func (t Target) InPlace() bool { return t.Source == t.Point }
+
+// shown names a path in a message.
+func shown(path string) string { return display.Text(workspace.Abbreviate(path)) }
 
 // Prepare checks that source can be mounted at point, or in place if point is
 // "". All that it changes is to clear away what a crash left of such a mount.
@@ -106,7 +109,7 @@ func unmountIfDead(point string) error {
 		return nil
 	}
 	if err := fusefs.Unmount(point, true); err != nil {
-		return fmt.Errorf("%s is a dead mount that cannot be cleared (%w): unmount it as the user who mounted it", point, err)
+		return fmt.Errorf("%s is a dead mount that cannot be cleared (%w): unmount it as the user who mounted it", shown(point), err)
 	}
 	return nil
 }
@@ -118,11 +121,11 @@ func (t Target) checkUnused(mounts []control.Mount) error {
 		switch {
 		case !m.Live:
 		case m.Source == t.Source:
-			return fmt.Errorf("%s is already mounted at %s: use that mount, or run 'guardian unmount' on it first", t.Source, m.Point)
+			return fmt.Errorf("%s is already mounted at %s: use that mount, or run 'guardian unmount' on it first", shown(t.Source), shown(m.Point))
 		case sourceInside:
-			return fmt.Errorf("%s is already guarded, as part of the mount at %s: use it as it is", t.Source, m.Point)
+			return fmt.Errorf("%s is already guarded, as part of the mount at %s: use it as it is", shown(t.Source), shown(m.Point))
 		case pointInside:
-			return fmt.Errorf("%s is in use by the mount of %s: choose another mount point", t.Point, m.Source)
+			return fmt.Errorf("%s is in use by the mount of %s: choose another mount point", shown(t.Point), shown(m.Source))
 		}
 	}
 	return nil
@@ -132,15 +135,15 @@ func (t Target) checkSource() error {
 	info, err := os.Stat(t.Source)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR):
-		return fmt.Errorf("the source %s does not exist: give the folder to guard first, then the mount point", t.Source)
+		return fmt.Errorf("the source %s does not exist: give the folder to guard first, then the mount point", shown(t.Source))
 	case err != nil:
 		return fmt.Errorf("cannot reach the source (%w): check its permissions", err)
 	case !info.IsDir():
-		return fmt.Errorf("the source %s is not a folder: give the folder that holds it", t.Source)
+		return fmt.Errorf("the source %s is not a folder: give the folder that holds it", shown(t.Source))
 	case t.Source == "/":
 		return errors.New("the root folder cannot be guarded: give a project's folder")
 	case unix.Access(t.Source, unix.R_OK|unix.W_OK|unix.X_OK) != nil:
-		return fmt.Errorf("you may not read and write the source %s: mount it as its owner", t.Source)
+		return fmt.Errorf("you may not read and write the source %s: mount it as its owner", shown(t.Source))
 	}
 	return nil
 }
@@ -150,20 +153,20 @@ func (t Target) checkPoint() error {
 		return nil
 	}
 	if _, inside := control.Relative(t.Source, t.Point); inside {
-		return fmt.Errorf("the mount point %s is inside the source: put it beside the source, or leave it out to mount in place", t.Point)
+		return fmt.Errorf("the mount point %s is inside the source: put it beside the source, or leave it out to mount in place", shown(t.Point))
 	}
 	folder, err := os.OpenFile(t.Point, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case errors.Is(err, unix.ENOTDIR):
-		return fmt.Errorf("the mount point %s is not a folder: give an empty folder or a new name", t.Point)
+		return fmt.Errorf("the mount point %s is not a folder: give an empty folder or a new name", shown(t.Point))
 	case err != nil:
 		return fmt.Errorf("cannot use the mount point (%w): give an empty folder of your own", err)
 	}
 	defer folder.Close()
 	if _, err := folder.Readdirnames(1); !errors.Is(err, io.EOF) {
-		return fmt.Errorf("the mount point %s is not empty: give an empty folder or a new name", t.Point)
+		return fmt.Errorf("the mount point %s is not empty: give an empty folder or a new name", shown(t.Point))
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ func loginUnits(r *rig.Rig) []string {
 
 func TestLoginServiceMountsWithTheSameSettingsAndIsRemoved(t *testing.T) {
 	t.Parallel()
-	r, source := newLoginRig(t)
+	r, _ := newLoginRig(t)
 	point := r.Path("guarded")
 	ready, err := net.ListenPacket("unixgram", r.Path("ready"))
 	if err != nil {
@@ -59,8 +59,8 @@ func TestLoginServiceMountsWithTheSameSettingsAndIsRemoved(t *testing.T) {
 	}
 
 	r.Guardian("unmount", point).OK().Says("next login")
-	r.Guardian("unmount", "--at-login", r.Dir("other")).Fails("not mounted at login", point)
-	r.Guardian("unmount", "--at-login", point).OK().Says(source, "no longer")
+	r.Guardian("unmount", "--at-login", r.Dir("other")).Fails("not mounted at login", "~/guarded")
+	r.Guardian("unmount", "--at-login", point).OK().Says("~/my work is no longer")
 	if units := loginUnits(r); len(units) > 0 || !strings.Contains(r.Read(r.Path("calls")), "--user disable guardian-my_work-") {
 		t.Fatalf("units %q after these calls:\n%s", units, r.Read(r.Path("calls")))
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -68,6 +69,23 @@ func TestMountInPlaceNamesWhoStaysBeneathIt(t *testing.T) {
 	inside.Sh("guardian mount . && true").OK().Says("NOT guarded", "the bash that ran", fmt.Sprintf("sleep (process %d)", sleeper.PID))
 }
 
+func TestStatusWarnsWhoIsNotGuarded(t *testing.T) {
+	t.Parallel()
+	rig.NeedFUSE(t)
+	r := rig.New(t)
+	inside := r.In(r.Dir("work"))
+	inside.Sh("guardian mount . >/dev/null 2>&1; guardian status; true").OK().Says("this shell", "NOT guarded").Omits("the bash")
+	inside.Sh("guardian status; true").OK().Omits("warning")
+
+	r.In(r.Mount(r.Dir("source"), r.Path("guarded")).Source).Guardian("status").OK().Says("NOT guarded. Work in ~/guarded")
+	r.In(r.Path("guarded")).Guardian("status").OK().Omits("warning")
+
+	if runtime.GOOS == "linux" {
+		sleeper := r.In(r.Dir("other")).Start("sleep", "60")
+		r.In(r.Mount(r.Path("other"), "").Point).Guardian("status").OK().Says(fmt.Sprintf("sleep (process %d)", sleeper.PID)).Omits("this shell")
+	}
+}
+
 func TestMountInForegroundEndsOnInterrupt(t *testing.T) {
 	t.Parallel()
 	rig.NeedFUSE(t)
@@ -91,23 +109,23 @@ func TestMountRefusesBadInput(t *testing.T) {
 	mustSucceed(t, os.Symlink("other", r.Path("alias")))
 	before := rig.Snapshot(t, r.Home, "guarded")
 	for want, args := range map[string][]string{
-		"does not exist":      {"missing", "new"},
-		"holds it":            {"file", "new"},
-		"is not empty":        {"other", "full"},
-		"is not a folder":     {"other", "file"},
-		"inside the source":   {"other", "alias/inner"},
-		"already mounted":     {"work", "new"},
-		"already guarded":     {"guarded/sub", "new"},
-		"another mount point": {"other", m.Point},
-		"protekt":             {"bad", "new"},
-		"max-files":           {"other", "new", "--max-files", "lots"},
-		"confirm-by":          {"other", "new", "--confirm-by", "nobody"},
-		"name is empty":       {"", "new"},
+		"does not exist":                         {"missing", "new"},
+		"holds it":                               {"file", "new"},
+		"is not empty":                           {"other", "full"},
+		"is not a folder":                        {"other", "file"},
+		"inside the source":                      {"other", "alias/inner"},
+		"~/work is already mounted at ~/guarded": {"work", "new"},
+		"already guarded":                        {"guarded/sub", "new"},
+		"another mount point":                    {"other", m.Point},
+		"protekt":                                {"bad", "new"},
+		"max-files":                              {"other", "new", "--max-files", "lots"},
+		"confirm-by":                             {"other", "new", "--confirm-by", "nobody"},
+		"argument is empty":                      {"", "new"},
 	} {
 		r.Guardian(append([]string{"mount"}, args...)...).Fails(want)
 	}
 	r.Env("GUARDIAN_MAX_BYTES=huge").Guardian("mount", "other", "new").Fails("GUARDIAN_MAX_BYTES")
-	r.Guardian("unmount", "other").Fails("is not mounted", m.Point)
+	r.Guardian("unmount", "other").Fails("~/other is not mounted", "~/guarded")
 	before.Equal(t, rig.Snapshot(t, r.Home, "guarded"))
 }
 

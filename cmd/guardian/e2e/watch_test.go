@@ -115,3 +115,15 @@ func TestWatchNeedsATerminalAndGivesItBack(t *testing.T) {
 	v.Signal(syscall.SIGTERM)
 	v.Wait().Says("\x1b[?25h\x1b[?1049l")
 }
+
+func TestWatchDoesNotSayAllIsBackAfterACrash(t *testing.T) {
+	t.Parallel()
+	r, m := mountWith(t, rig.Numbered("src/%d.txt", 8), "--max-files", "3", "--hold-timeout", "5m")
+	r.Start("rm", "-r", "src")
+	v := startWatch(r.In(r.Home))
+	v.shows("HELD")
+	m.Kill()
+	v.shows("its mount died")
+	v.act("d")
+	v.shows("denied, but its mount died")
+}
