@@ -190,8 +190,9 @@ func (c *coder) text(s *string) {
 
 func (c *coder) time(t *time.Time) {
 	n := t.UnixNano()
-	number(c, &n)
-	*t = time.Unix(0, n)
+	if number(c, &n); c.reading {
+		*t = time.Unix(0, n)
+	}
 }
 
 func (c *coder) flag(b *bool) {
@@ -199,8 +200,9 @@ func (c *coder) flag(b *bool) {
 	if *b {
 		n = 1
 	}
-	number(c, &n)
-	*b = n != 0
+	if number(c, &n); c.reading {
+		*b = n != 0
+	}
 }
 
 func each[T any](c *coder, list *[]T, code func(*T)) {

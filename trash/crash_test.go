@@ -3,6 +3,7 @@
 package trash
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -350,4 +351,15 @@ func TestDamagedRangesAreNotUsed(t *testing.T) {
 		r.fails(err, ErrCannotRebuild)
 		r.has("db", patched(large(), 0, "x"))
 	}
+}
+
+func TestALinkMadeToRescueAFileDoesNotCostItsPlaceInTheTrash(t *testing.T) {
+	r := newRig(t)
+	r.put("a", "old a", "b", "old b", "new a", "x", "new b", "x")
+	id := r.run(mv("new a", "a"), mv("new b", "b"))
+	r.must(os.Link(sure(r.Newest("a")).Location, r.abs("rescued")))
+	journal := sure(r.root.readFile(journalName(id)))
+	r.must(os.Truncate(filepath.Join(r.Dir(), journalName(id)), int64(bytes.LastIndex(journal, []byte("\nend")))))
+	r.reopen()
+	r.keeps("a", "old a")
 }

@@ -8,46 +8,66 @@ import (
 
 // protectVersions goes through each inode that has a surviving version kept as ranges or a length.
 func (p *purger) protectVersions() error {
+	oldest, err := p.oldestDeltas()
+	if len(oldest) == 0 || err != nil {
+		return err
+	}
+	affected, err := p.affected(oldest)
+	for key, trees := range affected {
+		history, failure := p.view.history(key, oldest[key]-1)
+		if err = errors.Join(err, failure); err != nil {
+			break
+		}
+		history = append(history, trees...)
+		sortByTime(history)
+		p.protect(history)
+	}
+	return err
+}
+
+// oldestDeltas returns the time of each inode's oldest such version.
+func (p *purger) oldestDeltas() (map[inode]int64, error) {
 	oldest := map[inode]int64{}
 	for _, e := range p.view.all {
 		if e.deltas == 0 {
 			continue
 		}
-		j, err := p.view.journal(e.ID)
-		if ignoreNotFound(err) != nil {
-			return err
+		j, err := p.view.journalOf(e)
+		if err != nil {
+			return nil, err
 		}
-		for i := 0; j != nil && i < len(j.records); i++ {
-			if r := j.records[i]; r.isDelta() && !r.gone && !p.isVictim(r) && (oldest[r.subject()] == 0 || r.time < oldest[r.subject()]) {
-				oldest[r.subject()] = r.time
+		for _, r := range j.records {
+			if key := r.subject(); p.survivesAsDelta(r) && (oldest[key] == 0 || r.time < oldest[key]) {
+				oldest[key] = r.time
 			}
 		}
 	}
-	if len(oldest) == 0 {
-		return nil
-	}
-	affected, err := p.affected(oldest)
-	for _, key := range slices.Collect(maps.Keys(affected)) {
-		history, failure := p.view.history(key, oldest[key]-1)
-		history = append(history, affected[key]...)
-		sortByTime(history)
-		p.protect(history)
-		err = errors.Join(err, failure)
-	}
-	return err
+	return oldest, nil
 }
+
+func (p *purger) survivesAsDelta(r *record) bool { return r.isDelta() && !r.gone && !p.isVictim(r) }
 
 // affected returns those of the inodes that the purge touches, each with the kept trees that hold it.
 func (p *purger) affected(inodes map[inode]int64) (map[inode][]*record, error) {
 	affected := map[inode][]*record{}
 	oldest := slices.Min(slices.Collect(maps.Values(inodes)))
+	search := func(tree *record, name string) {
+		p.view.kept.measure(name, func(_ string, st Stat) {
+			if inodes[st.inode()] != 0 {
+				affected[st.inode()] = append(affected[st.inode()], tree)
+			}
+		})
+	}
+	for standIn, member := range p.members {
+		search(standIn, member.keptPath())
+	}
 	for _, e := range p.view.all {
 		if len(p.victims[e.ID]) == 0 && !p.erased[e.ID] {
 			continue
 		}
-		j, err := p.view.journal(e.ID)
+		j, err := p.view.journalOf(e)
 		if err != nil {
-			return nil, ignoreNotFound(err)
+			return nil, err
 		}
 		for _, r := range j.records {
 			if _, known := affected[r.subject()]; !known && inodes[r.subject()] != 0 {
@@ -57,11 +77,7 @@ func (p *purger) affected(inodes map[inode]int64) (map[inode][]*record, error) {
 				delete(p.erased, e.ID) // it may be the only way to find one of them
 			}
 			if r.has(flagTree) && p.isVictim(r) {
-				p.view.kept.measure(r.keptName().String(), func(_ string, st Stat) {
-					if inodes[st.inode()] != 0 {
-						affected[st.inode()] = append(affected[st.inode()], r)
-					}
-				})
+				search(r, r.keptName().String())
 			}
 		}
 	}
@@ -83,7 +99,7 @@ func (p *purger) protect(history []*record) {
 		}
 		if r.keptWhole() && !r.gone {
 			resting = nil
-		} else if r.isDelta() && !r.gone && !p.isVictim(r) {
+		} else if p.survivesAsDelta(r) {
 			resting = append(resting, r)
 		}
 	}
@@ -98,15 +114,24 @@ func (p *purger) release(resting []*record, victim *record) []*record {
 		}
 	}
 	if last >= 0 && (p.automatic || !p.dryRun && p.makeWhole(resting[last]) != nil) {
-		delete(p.victims[victim.journal.id], victim.seq)
-		p.result.Needed = append(p.result.Needed, p.view.describe(&found{record: victim, itemKind: kindOf(victim, false)}))
+		p.result.Needed = append(p.result.Needed, p.view.describe(p.spare(victim)))
 		return resting
 	}
 	for _, r := range resting[last+1:] {
-		p.add(r)
+		p.add(r.journal.id, r.seq)
 		p.result.Also = append(p.result.Also, p.view.describe(&found{record: r, itemKind: kindOf(r, false)}))
 	}
 	return nil
+}
+
+// spare takes a victim off the list, and returns its item.
+func (p *purger) spare(victim *record) *found {
+	if member := p.members[victim]; member != nil {
+		delete(p.members, victim)
+		return member
+	}
+	delete(p.victims[victim.journal.id], victim.seq)
+	return &found{record: victim, itemKind: kindOf(victim, false)}
 }
 
 // makeWhole turns a version kept as ranges into a plain file. One that is already beyond rebuilding needs nothing.

@@ -73,7 +73,7 @@ func (e *editor) apply(a *action) error {
 		if a.source.journal.id == e.op.ID() {
 			return e.unpark(a)
 		}
-		return e.putBack(a.source, a.state, a.Path, NoReplace)
+		return e.putBack(a.source.class(), a.source, a.state, a.Path, NoReplace)
 	case StepRemove:
 		kept, err := e.remove(class, a.Path)
 		if err == nil && a.source != nil {
@@ -125,5 +125,5 @@ func (e *editor) unpark(a *action) error {
 	if err != nil {
 		return err
 	}
-	return e.putBack(a.source, st, a.Path, NoReplace)
+	return e.putBack(a.source.class(), a.source, st, a.Path, NoReplace)
 }

@@ -80,12 +80,9 @@ func (p *purger) chooseLargest(bytes int64, spared map[string]bool) error {
 		if e.Disposable.Files == 0 || spared[e.ID] {
 			continue
 		}
-		j, err := p.view.journal(e.ID)
+		j, err := p.view.journalOf(e)
 		if err != nil {
-			if err = ignoreNotFound(err); err != nil {
-				return err
-			}
-			continue
+			return err
 		}
 		for _, item := range j.items(true) {
 			l := lot{op: e.ID}
@@ -106,9 +103,7 @@ func (p *purger) chooseLargest(bytes int64, spared map[string]bool) error {
 		if bytes <= 0 {
 			break
 		}
-		for _, seq := range l.seqs {
-			p.add(&record{seq: seq, journal: &journal{id: l.op}})
-		}
+		p.add(l.op, l.seqs...)
 		bytes -= l.bytes
 	}
 	return nil

@@ -39,11 +39,16 @@ func (f *found) isFolder() bool {
 	return f.kind == kindRemove && f.stat.IsDir() && f.kept == keptNothing
 }
 
-func (f *found) fullPath() string {
-	if f.member == "" {
-		return f.path
+func (f *found) fullPath() string { return join(f.path, cmp.Or(f.member, ".")) }
+
+// keptPath is the item's place in the store.
+func (f *found) keptPath() string { return join(f.keptName().String(), cmp.Or(f.member, ".")) }
+
+func (f *found) current() Stat {
+	if f.member != "" {
+		return f.state
 	}
-	return join(f.path, f.member)
+	return f.stat
 }
 
 // items returns the operation's items, newest first. With fold, a deleted folder takes in what it held.
@@ -137,9 +142,8 @@ func (v *view) describe(f *found) Item {
 			item.Class = min(item.Class, r.keptClass())
 		}
 	}
-	name := f.keptName().String()
+	name := f.keptPath()
 	if f.member != "" {
-		name = join(name, f.member)
 		item.ID, item.Stat, item.Tally = item.ID+"/"+f.member, f.state, v.kept.measure(name, nil)
 	}
 	if f.keptWhole() || item.Files > 0 && f.isFolder() {
@@ -258,8 +262,7 @@ func (v *view) filesIn(f *found, under string) []*found {
 	if !f.has(flagTree) {
 		return []*found{f}
 	}
-	top := f.keptName().String()
-	start := join(top, cmp.Or(f.member, "."))
+	top, start := f.keptName().String(), f.keptPath()
 	if rest, ok := below(f.fullPath(), under); ok && under != "" {
 		start = join(start, rest)
 	}
@@ -288,7 +291,7 @@ func (s *Store) Content(id string) (*Content, error) {
 func (v *view) versionOfItem(f *found) (*version, error) {
 	switch {
 	case f.member != "" && !f.state.IsDir():
-		return &version{path: f.fullPath(), stat: f.state, base: location{false, join(f.keptName().String(), f.member)}, baseStat: f.state}, nil
+		return &version{path: f.fullPath(), stat: f.state, base: location{false, f.keptPath()}, baseStat: f.state}, nil
 	case f.stat.IsDir():
 		return nil, fmt.Errorf("%s is a folder", f.fullPath())
 	}

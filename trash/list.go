@@ -54,10 +54,8 @@ func (s *Store) Items(q ItemQuery) ([]Item, error) {
 		if q.Scope != "" && !q.RanInScope(e.Dir) && !e.notes(q.Scope) && (!mayBeInScope(e) || !v.touches(e.ID, q.Scope)) {
 			continue
 		}
-		j, err := v.journal(e.ID)
-		if isNotFound(err) {
-			continue
-		} else if err != nil {
+		j, err := v.journalOf(e)
+		if err != nil {
 			return nil, err
 		}
 		for f := range v.matches(j, &q) {
@@ -115,12 +113,11 @@ func (s *Store) Newest(path string) (Item, error) {
 		if !mayMatch(e) {
 			continue
 		}
-		j, err := v.journal(e.ID)
-		if err == nil {
-			best = v.newestIn(j, path, best)
-		} else if !isNotFound(err) {
+		j, err := v.journalOf(e)
+		if err != nil {
 			return Item{}, err
 		}
+		best = v.newestIn(j, path, best)
 	}
 	if best == nil {
 		return Item{}, fmt.Errorf("%s: %w", path, ErrNotFound)

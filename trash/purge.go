@@ -12,13 +12,13 @@ type purger struct {
 	// automatic is set for expiry, which spares whatever a precious version needs. A purge rebuilds that version.
 	automatic, dryRun bool
 	victims           map[string]map[int]bool // numbers of records, by operation
-	members           []*found                // paths in kept trees
+	members           map[*record]*found      // paths in kept trees, each under a copy of its tree's record that stands for it
 	erased            map[string]bool         // operations that go entirely
 	result            Purged
 }
 
 func (v *view) newPurger() *purger {
-	return &purger{view: v, victims: map[string]map[int]bool{}, erased: map[string]bool{}}
+	return &purger{view: v, victims: map[string]map[int]bool{}, members: map[*record]*found{}, erased: map[string]bool{}}
 }
 
 // Purge removes kept content for good. It needs no free space, and follows no link.
@@ -72,9 +72,9 @@ func (p *purger) chooseItem(id string, o PurgeOptions) error {
 	}
 	for _, part := range item.parts() {
 		if o.matches(part.record) && part.member != "" {
-			p.members = append(p.members, part)
+			p.members[new(*part.record)] = part
 		} else if o.matches(part.record) {
-			p.add(part.record)
+			p.add(part.journal.id, part.seq)
 		}
 	}
 	return nil
@@ -91,13 +91,13 @@ func (p *purger) chooseFrom(e *entry, o PurgeOptions) error {
 	} else if o.Disposable && e.Disposable.Files == 0 {
 		return nil
 	}
-	j, err := p.view.journal(e.ID)
+	j, err := p.view.journalOf(e)
 	if err != nil {
-		return ignoreNotFound(err)
+		return err
 	}
 	for _, r := range j.records {
 		if r.isItem() && o.matches(r) {
-			p.add(r)
+			p.add(e.ID, r.seq)
 		}
 	}
 	return nil
@@ -110,14 +110,18 @@ func ignoreNotFound(err error) error {
 	return err
 }
 
-func (p *purger) add(r *record) {
-	if p.victims[r.journal.id] == nil {
-		p.victims[r.journal.id] = map[int]bool{}
+func (p *purger) add(op string, seqs ...int) {
+	if p.victims[op] == nil {
+		p.victims[op] = map[int]bool{}
 	}
-	p.victims[r.journal.id][r.seq] = true
+	for _, seq := range seqs {
+		p.victims[op][seq] = true
+	}
 }
 
-func (p *purger) isVictim(r *record) bool { return p.victims[r.journal.id][r.seq] }
+func (p *purger) isVictim(r *record) bool {
+	return p.victims[r.journal.id][r.seq] || p.members[r] != nil
+}
 
 func (p *purger) run() error {
 	if len(p.victims)+len(p.members)+len(p.erased) == 0 {
@@ -156,7 +160,7 @@ func (p *purger) dropMember(f *found) error {
 	if p.isVictim(f.record) {
 		return nil
 	}
-	s, name := p.view.store, join(f.keptName().String(), f.member)
+	s, name := p.view.store, f.keptPath()
 	tally := p.view.kept.measure(name, nil)
 	if p.count(f.keptClass(), tally); p.dryRun {
 		return nil
@@ -210,7 +214,7 @@ func (p *purger) dropFrom(e *entry) error {
 	case erase:
 		return p.view.erase(e.ID)
 	case !j.running:
-		p.view.prune("ops/" + e.ID + "/files")
+		p.view.prune(j)
 	}
 	return errors.Join(err, ignoreFull(p.view.store.amend(e.ID, goneRecords(seqs, 0)...)))
 }
@@ -220,6 +224,9 @@ func (p *purger) drop(r *record) error {
 		return nil
 	}
 	s, name := p.view.store, r.keptName().String()
+	if st, _ := p.view.kept.lstat(name); st.IsDir() && !r.has(flagTree) {
+		return nil // the file has gone unnoted, and this folder leads to others
+	}
 	if err := errors.Join(step("purge"), p.view.kept.removeAll(name)); err != nil {
 		return err
 	}
@@ -265,12 +272,11 @@ func (v *view) erase(id string) error {
 }
 
 // prune removes the folders that purged files have left empty. Those of kept trees stay as they are.
-func (v *view) prune(top string) {
-	j, err := v.journal(top[len("ops/"):][:idLength])
-	if err != nil || slices.ContainsFunc(j.records, func(r *record) bool { return r.has(flagTree) && r.kind == kindRemove }) {
+func (v *view) prune(j *journal) {
+	if slices.ContainsFunc(j.records, func(r *record) bool { return r.has(flagTree) && r.kind == kindRemove }) {
 		return
 	}
-	_ = v.kept.visit(top, func(name string, st Stat, _ error) error {
+	_ = v.kept.visit("ops/"+j.id+"/files", func(name string, st Stat, _ error) error {
 		if parent, base, err := v.kept.at(name); err == nil && st.IsDir() {
 			_ = parent.rmdir(base)
 		}

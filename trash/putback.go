@@ -85,7 +85,7 @@ func (e *editor) moveOver(from dir, base string, at Place, r *record) error {
 }
 
 // putBack moves what a removal kept to a path. st is the kept file's state.
-func (e *editor) putBack(source *record, st Stat, path string, mode RenameMode) error {
+func (e *editor) putBack(class Class, source *record, st Stat, path string, mode RenameMode) error {
 	s, name, want := e.op.store, source.keptName().String(), source.stat
 	copyName := ""
 	if want.Nlink > 1 && !want.IsDir() {
@@ -95,7 +95,7 @@ func (e *editor) putBack(source *record, st Stat, path string, mode RenameMode) 
 			copyName, name, st = name, anchorOf(name), anchor
 		}
 	}
-	r := record{kind: kindCreate, path: path, stat: st, flags: classFlag(source.class()) | source.flags&flagTree}
+	r := record{kind: kindCreate, path: path, stat: st, flags: classFlag(class) | source.flags&flagTree}
 	r.details = &details{name: source.id(), other: want}
 	if source.has(flagTree) {
 		r.files, r.bytes = source.files, source.bytes
@@ -126,7 +126,7 @@ func (e *editor) putBack(source *record, st Stat, path string, mode RenameMode) 
 	if sameAttrs(st, want) || !sameContent(st, want) || st.Nlink > 1 && !st.IsDir() {
 		return nil
 	}
-	return e.setAttrs(source.class(), path, want, true)
+	return e.setAttrs(class, path, want, true)
 }
 
 func (s *Store) dropAnchor(key inode, kept string) {

@@ -11,26 +11,17 @@ const recoveredFrom = 1 << 30
 // reconcile compares the journal of an operation that was cut short or damaged with its folder.
 // It returns what to add: above all, records for the files that have none, so that they are never dropped unseen.
 func (s *Store) reconcile(j *journal) []record {
-	c := cursor{root: s.root}
+	c := &cursor{root: s.root}
 	defer c.reset()
-	known := map[string]bool{}
-	next := recoveredFrom
-	var found []record
-	for i, r := range j.records {
-		if next = max(next, r.seq+1); !r.keptWhole() {
-			continue
-		}
-		name := r.keptName().String()
-		st, err := c.lstat(name)
-		known[name] = true
-		r.gone = r.gone || err == nil && !st.Exists()
-		if r.has(flagReplaced) && st.inode() == r.subject() && r.stat.Nlink == 1 && st.Nlink > 1 && i+1 < len(j.records) && c.removeAll(name) == nil {
-			// It was linked into the store, and the rename over it never came.
-			for _, void := range j.records[i : i+2] {
-				void.kind, found = kindVoid, append(found, record{kind: kindVoid, seq: void.seq})
-			}
+	known, next := map[string]bool{}, recoveredFrom
+	for _, r := range j.records {
+		if next = max(next, r.seq+1); r.keptWhole() {
+			name := r.keptName().String()
+			st, err := c.lstat(name)
+			known[name], r.gone = true, r.gone || err == nil && !st.Exists()
 		}
 	}
+	found := voidUnfinishedReplace(c, j)
 	for _, area := range []string{"files", "extra"} {
 		top := "ops/" + j.id + "/" + area
 		_ = c.visit(top, func(name string, st Stat, err error) error {
@@ -51,6 +42,26 @@ func (s *Store) reconcile(j *journal) []record {
 		})
 	}
 	return found
+}
+
+// voidUnfinishedReplace drops a file that was linked into the store for a rename over it that never came.
+// Such renames take turns, so only the last can be unfinished.
+func voidUnfinishedReplace(c *cursor, j *journal) (voids []record) {
+	i := len(j.records) - 2
+	for i >= 0 && (!j.records[i].has(flagReplaced) || !j.records[i].keptWhole()) {
+		i--
+	}
+	if i < 0 || j.ended {
+		return nil
+	}
+	old, name := j.records[i], j.records[i].keptName().String()
+	if st, _ := c.lstat(name); st.inode() != old.subject() || old.stat.Nlink != 1 || st.Nlink == 1 || c.removeAll(name) != nil {
+		return nil
+	}
+	for _, r := range j.records[i : i+2] {
+		r.kind, voids = kindVoid, append(voids, record{kind: kindVoid, seq: r.seq})
+	}
+	return voids
 }
 
 func isKnown(known map[string]bool, name string) bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // wanted is one file, folder or tree to bring back.
@@ -13,13 +14,8 @@ type wanted struct {
 	*found
 	to   string
 	mode RenameMode
-}
-
-func (f *found) current() Stat {
-	if f.member != "" {
-		return f.state
-	}
-	return f.stat
+	// overUnknown is set if it replaces a file of which nothing is known, and which is therefore precious.
+	overUnknown bool
 }
 
 // Restore puts an item back. An earlier version replaces the file, whose content is kept in turn;
@@ -73,6 +69,11 @@ func (v *view) planRestore(item *found, to string, allowed func(string, Stat) er
 	if err != nil {
 		return nil, err
 	}
+	for folder := range ancestors(to) {
+		if st, _ := v.lstat(live(folder)); st.Exists() && !st.IsDir() {
+			return nil, fmt.Errorf("%s: %w, and is not a folder", folder, ErrOccupied)
+		}
+	}
 	var list []wanted
 	seen := map[string]bool{}
 	for len(parts) > 0 {
@@ -92,7 +93,7 @@ func (v *view) planRestore(item *found, to string, allowed func(string, Stat) er
 			parts = append(parts, v.childrenOf(part)...)
 			w.found = part.asFolder()
 		}
-		if skip, err := v.makeSureOf(&w, now, part == item); err != nil {
+		if skip, err := v.judgePlace(&w, now, part == item); err != nil {
 			return nil, err
 		} else if skip {
 			continue
@@ -135,11 +136,11 @@ func (v *view) partsOf(item *found) ([]*found, error) {
 	return parts, err
 }
 
-const emptiedWithin = 60e9 // nanoseconds
+const emptiedWithin = int64(time.Minute)
 
 func (v *view) childrenOf(tree *found) (children []*found) {
 	member := cmp.Or(tree.member, ".")
-	names, _ := v.kept.names(join(tree.keptName().String(), member))
+	names, _ := v.kept.names(tree.keptPath())
 	for _, name := range names {
 		if child := v.inTree(tree.record, join(member, name)); child != nil {
 			children = append(children, child)
@@ -153,22 +154,14 @@ func (f *found) asFolder() *found {
 	return &found{itemKind: Deleted, record: &record{kind: kindRemove, path: f.fullPath(), stat: f.current(), flags: f.flags &^ flagTree, details: noDetails, journal: f.journal}}
 }
 
-// makeSureOf decides what to do about whatever is in the way.
-func (v *view) makeSureOf(w *wanted, now Stat, named bool) (skip bool, err error) {
-	for folder := range ancestors(w.to) {
-		if !named {
-			break
-		}
-		if st, _ := v.lstat(live(folder)); st.Exists() && !st.IsDir() {
-			return false, fmt.Errorf("%s: %w, and is not a folder", folder, ErrOccupied)
-		}
-	}
+// judgePlace decides what to do about whatever is in the way. named is set for the item that was asked for.
+func (v *view) judgePlace(w *wanted, now Stat, named bool) (skip bool, err error) {
 	switch {
 	case !now.Exists():
 	case now.IsDir() && w.isFolder(), !named && sameContent(now, w.current()):
 		return true, nil
 	case named && w.itemKind != Deleted && w.to == w.path && !now.IsDir():
-		w.mode = Replace
+		w.mode, w.overUnknown = Replace, true
 	default:
 		return false, fmt.Errorf("%s: %w", w.to, ErrOccupied)
 	}
@@ -231,8 +224,8 @@ func (j *journal) folderTimes() map[inode]*record {
 
 func (e *editor) restore(w wanted) error {
 	class := w.class()
-	if w.mode == Replace {
-		class = Precious // of what is replaced, nothing is known
+	if w.overUnknown {
+		class = Precious
 	}
 	if err := e.makeParents(class, w.to, func(folder string) uint32 { return e.view.formerMode(w.found, folder) }); err != nil {
 		return err
@@ -243,7 +236,7 @@ func (e *editor) restore(w wanted) error {
 	case w.member != "":
 		// A copy, so that the tree stays whole.
 		return e.install(class, w.to, w.mode, func(d dir, name string) error {
-			parent, base, err := e.view.kept.at(join(w.keptName().String(), w.member))
+			parent, base, err := e.view.kept.at(w.keptPath())
 			if err != nil {
 				return err
 			}
@@ -254,7 +247,7 @@ func (e *editor) restore(w wanted) error {
 		if err != nil {
 			return err
 		}
-		return e.putBack(w.record, st, w.to, w.mode)
+		return e.putBack(class, w.record, st, w.to, w.mode)
 	}
 	ver, err := e.view.versionOf(w.record)
 	if err != nil {

@@ -80,9 +80,7 @@ func (p *planner) unmake(r *record, l *life, path string) {
 		changed = p.checkEmptied(r, path, n)
 	}
 	a := p.add(StepRemove, r, path, n)
-	if changed && r.class() == Precious {
-		a.forced = true
-	}
+	a.forced = changed
 	if removal := p.via[r]; removal != nil {
 		a.source = &record{}
 		p.parked[removal] = &parked{n, a.source}

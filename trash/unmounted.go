@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -277,7 +278,9 @@ func (v *view) newcomers(folder *record, known map[string]bool, seq *int, now in
 	for _, name := range names {
 		path := join(folder.path, name)
 		st, _ := v.lstat(live(path))
-		if known[path] || !st.IsDir() && !st.IsRegular() || v.store.inside != "" && within(path, v.store.inside) {
+		// What no snapshot would have noted may have been there before.
+		noted := st.IsDir() || st.IsRegular() || st.IsSymlink() && runtime.GOOS != "windows"
+		if known[path] || !noted || v.store.inside != "" && within(path, v.store.inside) {
 			continue
 		}
 		*seq++

@@ -97,6 +97,15 @@ func (v *view) journal(id string) (*journal, error) {
 	return j, nil
 }
 
+// journalOf gives an empty journal for an operation that has been erased since it was listed.
+func (v *view) journalOf(e *entry) (*journal, error) {
+	j, err := v.journal(e.ID)
+	if isNotFound(err) {
+		return &journal{id: e.ID}, nil
+	}
+	return j, err
+}
+
 // entries returns every operation's summary, newest first.
 func (v *view) entries() ([]*entry, error) {
 	if v.byID != nil {
@@ -230,10 +239,8 @@ func (v *view) search(after int64, keys []uint64, pick func(*journal) []*record)
 		if !e.filter.hasAny(keys) {
 			continue
 		}
-		j, err := v.journal(e.ID)
-		if isNotFound(err) {
-			continue
-		} else if err != nil {
+		j, err := v.journalOf(e)
+		if err != nil {
 			return nil, err
 		}
 		v.searched[e.ID] = j

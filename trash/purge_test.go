@@ -1,0 +1,122 @@
+//go:build linux
+
+package trash
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestPurge(t *testing.T) {
+	r := newRig(t)
+	r.put("a", "1", "d/b", "22", "c", "333", "cache", "4444")
+	r.run(rm("a", "d/b", "d"))
+	between := time.Now()
+	r.run(rm("c"))
+	r.by.Class = Disposable
+	r.run(rm("cache"))
+	purge := func(o PurgeOptions) [2]Tally {
+		result := sure(r.Purge(o))
+		return [2]Tally{result.Precious, result.Disposable}
+	}
+	equal(t, "no criterion", purge(PurgeOptions{}), [2]Tally{})
+	equal(t, "both criteria", purge(PurgeOptions{IDs: []string{sure(r.Newest("c")).ID}, Before: between}), [2]Tally{})
+	equal(t, "dry run", purge(PurgeOptions{Before: time.Now(), DryRun: true}), [2]Tally{{3, 6}, {1, 4}})
+	_, err := r.Purge(PurgeOptions{IDs: []string{sure(r.Newest("a")).ID, "z9zzzzzz.1"}})
+	r.fails(err, ErrNotFound)
+	equal(t, "a folder", purge(PurgeOptions{IDs: []string{sure(r.Newest("d")).ID}}), [2]Tally{{1, 2}})
+	equal(t, "disposable", purge(PurgeOptions{Disposable: true}), [2]Tally{1: {1, 4}})
+	equal(t, "older", purge(PurgeOptions{Before: between}), [2]Tally{{1, 1}})
+	r.keeps(".", "333")
+	equal(t, "operations", sure(r.Usage()).Operations, 1)
+}
+
+func TestPurgeDuringAnOperation(t *testing.T) {
+	r := newRig(t)
+	r.put("d/a", "1", "d/b", "2")
+	op := r.Begin(Info{})
+	r.in(op, rm("d/a"))
+	sure(r.Purge(PurgeOptions{IDs: []string{op.ID()}}))
+	r.in(op, rm("d/b"))
+	r.keeps(".", "2")
+}
+
+func TestExpiry(t *testing.T) {
+	r := newRig(t)
+	r.put("precious", strings.Repeat("p", 500), "modules/a", strings.Repeat("a", 60), "modules/b", strings.Repeat("b", 60), "large", strings.Repeat("l", 100), "small", "s")
+	r.run(rm("precious"))
+	r.by.Class = Disposable
+	r.run(rm("small", "large", "modules/a", "modules/b", "modules"))
+	equal(t, "within the limits", sure(r.Expire(Limits{DisposableAge: time.Hour, Budget: 221, MinFree: 1})).Disposable, Tally{})
+	equal(t, "past the budget", sure(r.Expire(Limits{Budget: 200})).Disposable, Tally{2, 120})
+	equal(t, "by age", sure(r.Expire(Limits{DisposableAge: time.Nanosecond})).Disposable, Tally{2, 101})
+	equal(t, "on a low disk", sure(r.Expire(Limits{Budget: 1, MinFree: 1 << 60})).Precious, Tally{})
+	equal(t, "by retention", sure(r.Expire(Limits{Retention: time.Nanosecond})).Precious, Tally{1, 500})
+	equal(t, "operations", sure(r.Usage()).Operations, 0)
+}
+
+func TestOlderVersionsOutliveWhatTheyRestOn(t *testing.T) {
+	r := newRig(t)
+	r.noClones.Store(true)
+	r.put("d/db", large(), "log", "old")
+	r.run(writeAt("d/db", 0, "first"), writeAt("log", 3, " appended"))
+	r.by.Class = Disposable
+	r.run(writeAt("d/db", 9000, "second"), rm("log"))
+	equal(t, "spared", len(sure(r.Expire(Limits{DisposableAge: time.Nanosecond, Budget: 1})).Needed), 2)
+	r.keeps("log", "old appended", "old")
+	op := r.Begin(Info{})
+	sure(op.RemoveTree(Disposable, "d"))
+	r.must(op.End())
+	r.keeps("d/db", patched(patched(large(), 0, "first"), 9000, "second"), patched(large(), 0, "first"), large())
+	purged := sure(r.Purge(PurgeOptions{Disposable: true}))
+	equal(t, "what went too", fmt.Sprintf("%d %s", len(purged.Also), purged.Also[0].Path), "1 log")
+	r.keeps(".", large())
+}
+
+func TestPurgingOneFileOfAKeptFolderSparesItsOlderVersion(t *testing.T) {
+	r := newRig(t)
+	r.noClones.Store(true)
+	r.put("d/db", large(), "d/other", "x")
+	r.run(writeAt("d/db", 0, "newer"))
+	sure(r.Begin(Info{}).RemoveTree(Precious, "d"))
+	purged := sure(r.Purge(PurgeOptions{IDs: []string{sure(r.Newest("d/db")).ID}}))
+	equal(t, "purged", purged.Precious.Files, 1)
+	r.keeps("d/db", large())
+	r.keeps("d/other", "x")
+}
+
+func TestVersionsAreSparedWhenAnotherOperationVanishesDuringAPurge(t *testing.T) {
+	r := newRig(t)
+	r.noClones.Store(true)
+	r.put("db", large(), "other", "x")
+	r.run(writeAt("db", 0, "newer"))
+	r.by.Class = Disposable
+	r.run(rm("db"))
+	vanishing := r.run(rm("other"))
+	v := r.read()
+	defer v.close()
+	p := v.newPurger()
+	p.automatic = true
+	r.must(p.choose(PurgeOptions{Disposable: true}))
+	r.must(v.erase(vanishing))
+	clear(v.journals)
+	r.must(p.run())
+	r.keeps("db", patched(large(), 0, "newer"), large())
+}
+
+func TestExpiringAFileSparesAFolderThatTookItsPlaceInTheStore(t *testing.T) {
+	r := newRig(t)
+	r.put("x", "cache")
+	op := r.Begin(Info{})
+	r.by.Class = Disposable
+	r.in(op, rm("x"))
+	r.must(os.Remove(sure(r.Newest("x")).Location)) // as a purge does that has no room for its note
+	r.by.Class = Precious
+	r.in(op, mkdir("x"), makeFile("x/y", "precious"), rm("x/y"))
+	r.must(op.End())
+	sure(r.Purge(PurgeOptions{Disposable: true}))
+	equal(t, "x/y", r.kept(sure(r.Newest("x/y")).ID), "precious")
+}
