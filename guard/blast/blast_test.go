@@ -204,3 +204,18 @@ func BenchmarkDisposable(b *testing.B) {
 		s.Disposable("packages/vite/src/node/index.ts", false)
 	}
 }
+
+// BenchmarkSearchForSecrets searches the folder GUARDIAN_TEST_TREE as the first safe_execute does.
+func BenchmarkSearchForSecrets(b *testing.B) {
+	root, err := os.OpenRoot(os.Getenv("GUARDIAN_TEST_TREE"))
+	if err != nil {
+		b.Skip("set GUARDIAN_TEST_TREE")
+	}
+	defer root.Close()
+	for b.Loop() {
+		rules := New(config.Defaults(), root.Name(), paths.NewFS(root)).Rules()
+		if _, err := new(paths.Census).Files(b.Context(), rules); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -3,10 +3,7 @@ package paths
 import (
 	"context"
 	"io/fs"
-	"iter"
 	"path"
-	"slices"
-	"strings"
 )
 
 // Found is a protected or secret path that exists.
@@ -50,40 +47,20 @@ func (r *Rules) walk(ctx context.Context, start string, skip func(folder string)
 		if queue[0] != "." && skip(queue[0]) {
 			continue
 		}
-		for entry := range entriesOf(ctx, r.workspace.FS, queue[0]) {
-			child := path.Join(queue[0], entry.Name())
-			if !visit(child, entry.IsDir()) {
-				return nil
-			}
-			if entry.IsDir() {
+		more := true
+		_ = listFolder(ctx, r.workspace.FS, queue[0], func(name string, isDir bool) bool {
+			child := path.Join(queue[0], name)
+			if isDir {
 				queue = append(queue, child)
 			}
+			more = visit(child, isDir)
+			return more
+		})
+		if !more {
+			return nil
 		}
 	}
 	return ctx.Err()
-}
-
-// entriesOf lists what it can of a folder, a batch at a time, so that a huge
-// one neither fills the memory nor outlasts ctx.
-func entriesOf(ctx context.Context, fsys fs.FS, folder string) iter.Seq[fs.DirEntry] {
-	const batch = 2048
-	return func(yield func(fs.DirEntry) bool) {
-		file, err := fsys.Open(folder)
-		if err != nil {
-			return
-		}
-		defer file.Close() //nolint:errcheck // only read
-		for list, more := file.(fs.ReadDirFile); more; more = err == nil && ctx.Err() == nil {
-			var entries []fs.DirEntry
-			entries, err = list.ReadDir(batch)
-			slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-			for _, entry := range entries {
-				if !yield(entry) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // CheckMove calls visit for each path below the folder from that forbids

@@ -2,11 +2,15 @@ package paths
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -66,6 +70,34 @@ func ReadFile(fsys fs.FS, path string, limit int64) ([]byte, error) {
 	content := bytes.NewBuffer(make([]byte, 0, min(info.Size(), limit)+bytes.MinRead))
 	_, err = content.ReadFrom(io.LimitReader(file, limit))
 	return content.Bytes(), err
+}
+
+// listFolder calls visit for a folder's entries until it returns false. It reads
+// a batch at a time, so that a huge folder neither fills the memory nor outlasts ctx.
+func listFolder(ctx context.Context, fsys fs.FS, folder string, visit func(name string, isDir bool) bool) error {
+	const batch = 2048
+	file, err := fsys.Open(folder)
+	if err != nil {
+		return err
+	}
+	file = forNamesOnly(file)
+	defer file.Close() //nolint:errcheck // only read
+	list, ok := file.(fs.ReadDirFile)
+	for ok && ctx.Err() == nil {
+		entries, err := list.ReadDir(batch)
+		slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+		for _, entry := range entries {
+			if !visit(entry.Name(), entry.IsDir()) {
+				return nil
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
 }
 
 // enter returns a view of a folder. Below an os.Root that spares opening each folder on the way, for each call.

@@ -1,0 +1,83 @@
+package paths
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Census finds the files whose names may make them secret. It remembers each folder, and lists again
+// only those that have changed, so it is for one workspace and one set of patterns. It is safe for concurrent use.
+type Census struct {
+	mu   sync.Mutex
+	root listing
+}
+
+// settleTime is the coarsest clock of any filesystem. A folder that changed within it may change again unseen.
+const settleTime = 2 * time.Second
+
+type listing struct {
+	info    fs.FileInfo // nil unless the lists hold for as long as this does
+	files   []string
+	folders map[string]*listing
+}
+
+// Files passes over what it cannot read, and fails only when ctx ends.
+func (c *Census) Files(ctx context.Context, r *Rules) (files []string, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if r.workspace.FS != nil {
+		c.root.collect(ctx, r, r.workspace.FS, ".", &files)
+	}
+	return files, ctx.Err()
+}
+
+func (l *listing) collect(ctx context.Context, r *Rules, parent fs.FS, folder string, files *[]string) {
+	name := path.Base(folder)
+	info, err := fs.Lstat(parent, name)
+	if err != nil || !info.IsDir() || ctx.Err() != nil {
+		return
+	}
+	if l.info == nil || !os.SameFile(l.info, info) || !l.info.ModTime().Equal(info.ModTime()) {
+		l.list(ctx, r, parent, folder, info)
+	}
+	if *files = append(*files, l.files...); len(l.folders) == 0 {
+		return
+	}
+	inside, leave := enter(parent, name)
+	defer leave()
+	for child, below := range l.folders {
+		below.collect(ctx, r, inside, child, files)
+	}
+}
+
+func (l *listing) list(ctx context.Context, r *Rules, parent fs.FS, folder string, info fs.FileInfo) {
+	known, prefix := l.folders, strings.TrimPrefix(folder+"/", "./")
+	*l = listing{}
+	err := listFolder(ctx, parent, path.Base(folder), func(name string, isDir bool) bool {
+		child := prefix + name
+		if !isDir {
+			if rule := r.ByName(child, false); rule != nil && rule.Secret {
+				l.files = append(l.files, child)
+			}
+			return true
+		}
+		if l.folders == nil {
+			// Asking costs more than a listing, and saves nothing in a folder with none below it.
+			if folder != "." && r.IsBare(folder) {
+				return false
+			}
+			l.folders = map[string]*listing{}
+		}
+		l.folders[child] = cmp.Or(known[child], &listing{})
+		return true
+	})
+	if err == nil && time.Since(info.ModTime()) > settleTime {
+		l.info = info
+	}
+}
