@@ -24,6 +24,13 @@ func (g *Gate) Sensitive(path string, st *trash.Stat) bool {
 	return ok && found.Rule.Secret
 }
 
+// SecretByLink reports whether what is at path now is a secret under another name.
+func (g *Gate) SecretByLink(path string) bool {
+	st, _ := g.Lstat(path)
+	found, ok := g.aliases.of(path, st)
+	return ok && found.Rule.Secret
+}
+
 // CheckRead refuses a secret to the programs that would show it to an agent.
 func (g *Gate) CheckRead(c *Caller, f trash.File) error {
 	if !c.Program().Is(proc.Agent | proc.Printer | proc.Copier | proc.Inline | proc.Git | proc.Echo) {

@@ -93,7 +93,7 @@ func (w *Workspace) diff(ctx context.Context, peer control.Peer, args diffArgs) 
 		}
 		diff := FileDiff{Change: change}
 		if args.Content && hasContent(change) {
-			diff.Hunks, diff.Hidden = compare(store, rules, change)
+			diff.Hunks, diff.Hidden = w.compare(rules, change)
 		}
 		if err := errors.Join(ctx.Err(), encoder.Encode(diff)); err != nil {
 			return none, err
@@ -109,13 +109,13 @@ func hasContent(change trash.Change) bool {
 
 func readable(st trash.Stat) bool { return st.IsRegular() || st.IsSymlink() }
 
-func compare(store *trash.Store, rules *paths.Rules, change trash.Change) (hunks, hidden string) {
+func (w *Workspace) compare(rules *paths.Rules, change trash.Change) (hunks, hidden string) {
 	var before, after string
 	if readable(change.Before) {
-		before, hidden = readVersion(store.Before, rules, change)
+		before, hidden = w.readVersion(w.store.Before, rules, change)
 	}
 	if hidden == "" && change.Kind != trash.ChangeDeleted && (readable(change.After) || !change.After.Exists()) {
-		after, hidden = readVersion(store.After, rules, change)
+		after, hidden = w.readVersion(w.store.After, rules, change)
 	}
 	if hidden != "" {
 		return "", hidden
@@ -127,14 +127,14 @@ func compare(store *trash.Store, rules *paths.Rules, change trash.Change) (hunks
 	return hunks, ""
 }
 
-func readVersion(open func(trash.Change) (*trash.Content, error), rules *paths.Rules, change trash.Change) (text, hidden string) {
+func (w *Workspace) readVersion(open func(trash.Change) (*trash.Content, error), rules *paths.Rules, change trash.Change) (text, hidden string) {
 	content, err := open(change)
 	if err != nil {
 		return "", err.Error()
 	}
 	defer func() { _ = content.Close() }()
 	switch {
-	case isSecret(rules, change.Path, content) || change.From != "" && isSecret(rules, change.From, content):
+	case w.isSecret(rules, change.Path, content) || change.From != "" && w.isSecret(rules, change.From, content):
 		return "", HiddenSecret
 	case isBinary(content):
 		return "", HiddenBinary

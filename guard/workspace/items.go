@@ -261,7 +261,7 @@ func (w *Workspace) show(ctx context.Context, peer control.Peer, args showArgs) 
 		return shown, err
 	}
 	defer func() { _ = content.Close() }()
-	shown = Shown{Secret: isSecret(rules, item.Path, content), Binary: isBinary(content)}
+	shown = Shown{Secret: w.isSecret(rules, item.Path, content), Binary: isBinary(content)}
 	if !shown.Secret && (args.Binary || !shown.Binary) && (args.MaxBytes == 0 || content.Size() <= args.MaxBytes) {
 		_, err = io.CopyBuffer(peer.Output, io.NewSectionReader(content, 0, content.Size()), make([]byte, 256<<10))
 	}

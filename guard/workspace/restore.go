@@ -118,7 +118,7 @@ func (w *Workspace) checkSecretsStay(peer control.Peer, item trash.Item) error {
 		}
 	}
 	for _, member := range members {
-		if rule := rules.ByName(member.Path, false); rule != nil && rule.Secret && w.keptSecret(rules, member) {
+		if rule := rules.ByName(member.Path, false); rule != nil && rule.Secret && w.keptSecret(rules, member) || w.secretByLink(member.Path) {
 			return w.requirePerson(peer, fmt.Sprintf("restore the secret %s elsewhere", member.Path))
 		}
 	}
@@ -131,5 +131,5 @@ func (w *Workspace) keptSecret(rules *paths.Rules, item trash.Item) bool {
 		return true
 	}
 	defer func() { _ = content.Close() }()
-	return isSecret(rules, item.Path, content)
+	return w.isSecret(rules, item.Path, content)
 }

@@ -34,10 +34,13 @@ func (w *Workspace) rules() (*paths.Rules, error) {
 }
 
 // isSecret judges a version of a file by its own content, where content decides.
-func isSecret(rules *paths.Rules, path string, content io.ReaderAt) bool {
+func (w *Workspace) isSecret(rules *paths.Rules, path string, content io.ReaderAt) bool {
 	rule := rules.MatchOpen(path, content)
-	return rule != nil && rule.Secret
+	return rule != nil && rule.Secret || w.secretByLink(path)
 }
+
+// secretByLink is false once the source has gone, and its links with it.
+func (w *Workspace) secretByLink(path string) bool { return w.gate != nil && w.gate.SecretByLink(path) }
 
 // isBinary applies git's test: a NUL among the first 8,000 bytes.
 func isBinary(content io.ReaderAt) bool {

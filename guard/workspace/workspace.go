@@ -126,6 +126,8 @@ func (w *Workspace) history(peer control.Peer) (*trash.Store, error) {
 }
 
 func (w *Workspace) openGate() (*guard.Gate, error) {
+	// The store knows the precious files that were moved among disposable ones. Whoever needs it reports its faults.
+	_, _ = w.openStore(trash.Find)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.gate != nil {

@@ -128,6 +128,32 @@ func TestSecretsServeOrdinaryWork(t *testing.T) {
 	r.Sh("cat copied/.env").Fails("Permission denied")
 }
 
+func TestSecretBehindALinkIsNotShownFromTheTrash(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	source := r.Dir("work")
+	r.In(source).Sh(`echo "TOKEN=$1" > local; ln -s local .env`, protectedValue).OK()
+	r = r.In(r.Mount(source, r.Path("guarded")).Point)
+	r.AsPerson().Guardian("allow", ".env").OK()
+	r.Sh("echo TOKEN=new > .env").OK()
+	r.Guardian("allow", ".env", "--revoke").OK()
+	r.Guardian("diff").OK().Says("local").Omits(protectedValue)
+	r.Guardian("trash", "show", "local").Omits(protectedValue)
+	r.Guardian("trash", "restore", "local", "--to", "copy").Fails("terminal")
+}
+
+func TestFileMovedIntoACacheStaysPreciousAfterTheUnmount(t *testing.T) {
+	r, mount := protectedMount(t)
+	r.Sh("mkdir node_modules; mv plain node_modules").OK()
+	mount.Unmount()
+	r = r.In(mount.Source)
+	r.Guardian("why", "node_modules/plain").OK().Says("is precious")
+	r.Guardian("rm", "node_modules").OK()
+	r.AsPerson().Guardian("trash", "purge", "--disposable", "--yes")
+	r.Guardian("trash", "restore", "node_modules").OK()
+	r.Read(mount.Source, "node_modules/plain")
+}
+
 func TestSecretThatWasCreatedCanBeUndone(t *testing.T) {
 	r, mount := protectedMount(t)
 	before, agent := rig.Snapshot(t, mount.Source), r.AsAgent()
