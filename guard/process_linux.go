@@ -1,10 +1,10 @@
 package guard
 
 import (
-	"errors"
 	"os"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,8 +30,8 @@ func (p *imageProbe) unchanged() bool {
 		return false
 	}
 	var one [1]byte
-	_, err := unix.Pread(p.fd, one[:], 0)
-	return errors.Is(err, unix.EINVAL)
+	_, _, errno := unix.RawSyscall(unix.SYS_READ, uintptr(p.fd), uintptr(unsafe.Pointer(&one)), uintptr(len(one)))
+	return errno == unix.EINVAL
 }
 
 func (p *imageProbe) replaced() bool { return p.open && !p.unchanged() }
