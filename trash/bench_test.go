@@ -106,6 +106,23 @@ func BenchmarkUndoAfterRedo(b *testing.B) {
 	}
 }
 
+// BenchmarkContentOfAMovedFolder reads each file that an operation wrote in a folder that it then renamed.
+func BenchmarkContentOfAMovedFolder(b *testing.B) {
+	r := newRig(b)
+	op := r.Begin(Info{})
+	r.in(op, mkdir("staged"))
+	for i := range trashtest.Size(b, "GUARDIAN_TEST_FILES", 30_000) {
+		r.in(op, makeFile(fmt.Sprint("staged/", i), "x"))
+	}
+	r.in(op, mv("staged", "final"))
+	r.must(op.End())
+	for b.Loop() {
+		for _, c := range sure(r.Changes(op.ID())) {
+			readAll(sure(r.After(c)))
+		}
+	}
+}
+
 // BenchmarkLargeStore opens the store anew for each query. GUARDIAN_TEST_STORE names a folder in which to keep it between runs.
 func BenchmarkLargeStore(b *testing.B) {
 	top := os.Getenv("GUARDIAN_TEST_STORE")

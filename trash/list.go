@@ -51,7 +51,7 @@ func (s *Store) Items(q ItemQuery) ([]Item, error) {
 		if q.Op != "" && e.ID != q.Op || e.missed == 0 && !q.All || !mayMatch(e) || !mayHold(e) {
 			continue
 		}
-		if q.Scope != "" && !q.RanInScope(e.Dir) && !e.notes(q.Scope) && (!mayBeInScope(e) || !v.touches(e.ID, q.Scope)) {
+		if q.Scope != "" && !q.RanInScope(e.Dir) && !e.notes(q.Scope) && (!mayBeInScope(e) || !v.touches(e, q.Scope)) {
 			continue
 		}
 		j, err := v.journalOf(e)

@@ -19,7 +19,7 @@ func (s *Store) Operations(q OpQuery) ([]Operation, error) {
 		if e.End.Before(q.Since) {
 			break
 		}
-		if !q.All && !e.matters() || q.Path != "" && !e.notes(q.Path) && (!mayMatch(e) || !v.touches(e.ID, q.Path)) {
+		if !q.All && !e.matters() || q.Path != "" && !e.notes(q.Path) && (!mayMatch(e) || !v.touches(e, q.Path)) {
 			continue
 		}
 		if q.Offset--; q.Offset >= 0 {
@@ -40,8 +40,12 @@ func (e *entry) notes(path string) bool {
 	return slices.ContainsFunc(e.Notes, func(n Note) bool { return within(path, n.Path) })
 }
 
-func (v *view) touches(id, path string) bool {
-	j, err := v.journal(id)
+// touches reads the journal only if the summary's few paths do not tell.
+func (v *view) touches(e *entry, path string) bool {
+	if slices.ContainsFunc(e.Paths, func(changed string) bool { return within(path, changed) }) {
+		return true
+	}
+	j, err := v.journal(e.ID)
 	return err == nil && slices.ContainsFunc(j.records, func(r *record) bool { return r.touches(path) })
 }
 

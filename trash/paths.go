@@ -101,8 +101,11 @@ func (s *Store) checkPath(name string) (string, error) {
 	return clean, nil
 }
 
-// walk opens a folder one element at a time, so that it follows no link and has no limit on length.
+// walk opens a folder below d. It follows no link and has no limit on length.
 func (d dir) walk(name string) (dir, error) {
+	if opened, err := d.walkInKernel(name); err == nil || errors.Is(err, fs.ErrNotExist) {
+		return opened, err
+	}
 	current := d
 	opened := false
 	for element := range strings.SplitSeq(name, "/") {

@@ -67,3 +67,9 @@ func (d dir) startWriteback(name string) {
 		f.Close()
 	}
 }
+
+// walkInKernel takes one call for a whole path. Kernels before 5.6 lack it, and some containers refuse it.
+func (d dir) walkInKernel(name string) (dir, error) {
+	fd, err := unix.Openat2(int(d), name, &unix.OpenHow{Flags: searchOnly | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	return dir(fd), err
+}

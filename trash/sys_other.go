@@ -2,8 +2,12 @@
 
 package trash
 
+import "errors"
+
 func copyInKernel(_, _ handle, start, _ int64) int64 { return start }
 
 func (d dir) syncFilesystem() bool { return false }
 
 func (d dir) startWriteback(string) {}
+
+func (d dir) walkInKernel(string) (dir, error) { return d, errors.ErrUnsupported }

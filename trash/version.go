@@ -222,8 +222,8 @@ func (v *view) whereIs(key inode, path string, since int64) (location, Stat, err
 
 func (v *view) nextMove(path string, since int64) (*record, error) {
 	moves, err := v.search(since, movedKeys(path), func(j *journal) []*record {
-		for _, r := range j.records {
-			if r.time > since && r.movesFolder() && (r.follow(path) != path || r.kind == kindRemove && within(r.path, path)) {
+		for _, r := range v.folderMoves(j) {
+			if r.time > since && (r.follow(path) != path || r.kind == kindRemove && within(r.path, path)) {
 				return []*record{r}
 			}
 		}
@@ -233,4 +233,18 @@ func (v *view) nextMove(path string, since int64) (*record, error) {
 		return nil, err
 	}
 	return moves[0], err
+}
+
+// folderMoves spares the search for each file of a moved folder from going through all records.
+func (v *view) folderMoves(j *journal) []*record {
+	moves, known := v.moves[j]
+	if !known {
+		for _, r := range j.records {
+			if r.movesFolder() {
+				moves = append(moves, r)
+			}
+		}
+		v.moves[j] = moves
+	}
+	return moves
 }

@@ -22,13 +22,14 @@ type view struct {
 	journals map[string]*journal
 	cached   int
 	searched map[string]*journal // never dropped, since a search is repeated for each file
+	moves    map[*journal][]*record
 
 	kept, live cursor
 	liveOpen   bool
 }
 
 func (s *Store) newView() *view {
-	return &view{store: s, journals: map[string]*journal{}, searched: map[string]*journal{}, kept: cursor{root: s.root}}
+	return &view{store: s, journals: map[string]*journal{}, searched: map[string]*journal{}, moves: map[*journal][]*record{}, kept: cursor{root: s.root}}
 }
 
 // read gives a view that has all of this process's changes so far.
