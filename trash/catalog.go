@@ -335,16 +335,15 @@ func (s *Store) amend(id string, records ...record) error {
 	return err
 }
 
-// index puts finished operations in the catalog.
-func (s *Store) index(ids map[string]struct{}) {
+// finalSummaries returns the entries of those operations that can go in the catalog.
+func (s *Store) finalSummaries(ids map[string]struct{}) (entries []*entry) {
 	v := s.newView()
 	defer v.close()
-	var entries []*entry
 	for id := range ids {
 		if e, err := v.summary(id); err == nil && e.isFinal() {
 			entries = append(entries, e)
 		}
 		clear(v.journals)
 	}
-	s.publish(entries)
+	return entries
 }

@@ -23,7 +23,7 @@ import (
 
 // fillWorkspace makes the files that damage goes through, each with content of its own.
 func (r *rig) fillWorkspace() {
-	r.put("d/deleted", "1", "truncated", "22", "replaced", "333", "new", "4444", "small", "55555", "log", "666666",
+	r.put("d/deleted", "1", "d/second", "one", "d/third", "two", "truncated", "22", "replaced", "333", "new", "4444", "small", "55555", "log", "666666",
 		"linked", "7777777", "db", large(), "tree/sub/a", "88888888", "written", "999999999", "swapped", "0000000000")
 	r.must(os.Link(r.abs("linked"), r.abs("twin")))
 }
@@ -31,7 +31,7 @@ func (r *rig) fillWorkspace() {
 // damage is one of each way to destroy something.
 func damage() [][]act {
 	return [][]act{
-		rm("d/deleted"), rm("d"), one(trashtest.Truncate, "truncated", ""), mv("new", "replaced"), writeAt("small", 1, "x"),
+		rm("d/deleted", "d/second", "d/third"), rm("d"), one(trashtest.Truncate, "truncated", ""), mv("new", "replaced"), writeAt("small", 1, "x"),
 		writeAt("log", 6, "more"), rm("linked"), writeAt("twin", 0, "x"), writeAt("db", 5000, "x"), chmod("log", 0o600),
 		one(trashtest.Exchange, "swapped", "small"), one(trashtest.Link, "log", "log2"), makeFile("made", ""), mv("made", "moved"),
 	}

@@ -13,6 +13,7 @@ type editor struct {
 	view      *view
 	near, far cursor // two, for the two ends of a rename
 	paths     []string
+	unbatched string  // a folder in which a batch has failed
 	lastKept  *record // the latest thing that it kept
 	// A version that was traced before the editor began may rest on any of these.
 	moved     map[string]string // kept hard links, to their paths

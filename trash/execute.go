@@ -19,13 +19,21 @@ func (s *Store) execute(v *view, chosen *selection, p *planner, o UndoOptions) (
 	e, err := op.newEditor(v)
 	defer e.close()
 	var restored []string
-	for i := 0; i < len(p.actions) && err == nil; i++ {
-		a := &p.actions[i]
-		if err = e.apply(a); err == nil && a.Kind == StepRestore {
-			restored = append(restored, a.restoredItem())
+	for done := 0; done < len(p.actions) && err == nil; {
+		next := p.actions[done:]
+		count := e.putBackMany(next)
+		if count == 0 {
+			if err = e.apply(&next[0]); err == nil {
+				count = 1
+			}
 		}
-		if o.Progress != nil {
-			o.Progress(i+1, len(p.actions))
+		for i := range count {
+			if next[i].Kind == StepRestore {
+				restored = append(restored, next[i].restoredItem())
+			}
+		}
+		if done += count; o.Progress != nil {
+			o.Progress(done, len(p.actions))
 		}
 	}
 	if err == nil {

@@ -59,6 +59,7 @@ type planner struct {
 	via     map[*record]*record // the removal that a creation brought back
 	parked  map[*record]*parked // by that removal
 	claimed map[string]bool
+	kept    Stat // the kept file of the record at hand, if it has been found already
 
 	actions            []action
 	conflicts, skipped []Conflict
@@ -84,8 +85,11 @@ func (v *view) plan(records []*record) (*planner, error) {
 		via: map[*record]*record{}, parked: map[*record]*parked{}, claimed: map[string]bool{},
 	}
 	p.actions = make([]action, 0, len(records))
+	ahead := v.store.lookAhead(records)
+	defer ahead.stop()
 	p.traceLives(records)
-	for _, r := range slices.Backward(records) {
+	for i, r := range slices.Backward(records) {
+		p.kept = ahead.found(i)
 		if p.reverse(r); p.err != nil {
 			return nil, p.err
 		}

@@ -95,12 +95,8 @@ func (e *editor) putBack(class Class, source *record, st Stat, path string, mode
 			copyName, name, st = name, anchorOf(name), anchor
 		}
 	}
-	r := record{kind: kindCreate, path: path, stat: st, flags: classFlag(class) | source.flags&flagTree}
-	r.details = &details{name: source.id(), other: want}
-	if source.has(flagTree) {
-		r.files, r.bytes = source.files, source.bytes
-	}
-	if err := e.moveIn(name, &r, mode); err != nil {
+	r := comeback(class, source, st, path)
+	if err := e.moveIn(name, r, mode); err != nil {
 		return wrapPath("restore", path, err)
 	}
 	if want.Dev != s.dev {
@@ -127,6 +123,16 @@ func (e *editor) putBack(class Class, source *record, st Stat, path string, mode
 		return nil
 	}
 	return e.setAttrs(class, path, want, true)
+}
+
+// comeback is the record of a kept file's return.
+func comeback(class Class, source *record, st Stat, path string) *record {
+	r := &record{kind: kindCreate, path: path, stat: st, flags: classFlag(class) | source.flags&flagTree}
+	r.details = &details{name: source.id(), other: source.stat}
+	if source.has(flagTree) {
+		r.files, r.bytes = source.files, source.bytes
+	}
+	return r
 }
 
 func (s *Store) dropAnchor(key inode, kept string) {

@@ -186,6 +186,9 @@ func whyGone(r *record, n *node) string {
 
 // keptFor finds a removed file in the store. One that was put back and removed again is under a later record.
 func (p *planner) keptFor(r *record) (*record, Stat) {
+	if p.kept.Exists() {
+		return r, p.kept
+	}
 	st, err := p.view.keptNow(r)
 	if st.Exists() || err != nil {
 		p.err = errors.Join(p.err, err)

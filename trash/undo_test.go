@@ -5,6 +5,8 @@ package trash
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"syscall"
 	"testing"
 	"time"
@@ -171,4 +173,18 @@ func TestWhatCameLaterAmongDisposableFilesOutlivesTheirUndo(t *testing.T) {
 	sure(r.Purge(PurgeOptions{Disposable: true}))
 	r.keeps("modules", "mine")
 	r.keeps("a.out", "mine too", "x")
+}
+
+func TestUndoLeavesAFileThatAppearsAmongThoseItPutsBack(t *testing.T) {
+	r := newRig(t)
+	paths := r.putMany("d", 5)
+	r.removeAll(paths)
+	once(t, "change", func() { r.put(paths[2], "newer") })
+	_, err := r.Undo(UndoOptions{})
+	r.fails(err, fs.ErrExist)
+	r.has(paths[2], "newer")
+	r.lacks(paths[4])
+	r.undo(UndoOptions{Force: true})
+	equal(t, "files", len(sure(os.ReadDir(r.abs("d/0")))), 5)
+	r.keeps(paths[2], "newer")
 }

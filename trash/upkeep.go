@@ -264,12 +264,15 @@ func (s *Store) catchUp() error {
 		_ = s.amend(id, records...) // a version that is not demoted only stays longer
 	}
 	s.finishJournals()
-	err := s.syncAll()
 	u.mu.Lock()
 	ended := u.ended
 	u.ended = nil
 	u.mu.Unlock()
-	s.index(ended)
+	synced := make(chan error)
+	go func() { synced <- s.syncAll() }()
+	entries := s.finalSummaries(ended)
+	err := <-synced
+	s.publish(entries)
 	return err
 }
 

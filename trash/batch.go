@@ -1,0 +1,70 @@
+package trash
+
+// maxBatch bounds how long other renames over files wait, and how far the journal runs ahead of the source.
+const maxBatch = 128
+
+// putBackMany carries out the leading actions that only move files back into one folder, with one write to the
+// journal for them all. It returns how many it did. One that fails is left to apply, which knows what to do about it.
+func (e *editor) putBackMany(actions []action) (done int) {
+	op, s := e.op, e.op.store
+	actions = actions[:e.batchLength(actions)]
+	if len(actions) < 2 {
+		return 0
+	}
+	at, err := e.near.place(actions[0].Path)
+	if err != nil || at.Stat.Exists() {
+		return 0
+	}
+	records := make([]*record, len(actions))
+	for i := range actions {
+		a := &actions[i]
+		records[i] = comeback(a.source.class(), a.source, a.state, a.Path)
+		f := s.files.hold(a.state.inode())
+		f.endSpan(op, a.state)
+		s.files.release(f)
+	}
+	unlock, err := s.lockReplacing()
+	if err != nil {
+		return 0
+	}
+	defer unlock()
+	if op.record([]Place{at}, records...) != nil {
+		return 0
+	}
+	for ; done < len(actions); done++ {
+		from, base, err := e.view.kept.at(actions[done].source.keptName().String())
+		_, name := split(actions[done].Path)
+		if err != nil || step("change") != nil || from.rename(base, s.parentOf(at), name, NoReplace) != nil {
+			op.void(records[done:]...)
+			e.unbatched, _ = split(at.Path)
+			break
+		}
+		e.paths = append(e.paths, actions[done].Path)
+	}
+	if done > 0 {
+		op.changed()
+	}
+	return done
+}
+
+func (e *editor) batchLength(actions []action) int {
+	folder, _ := split(actions[0].Path)
+	if folder == e.unbatched {
+		return 0
+	}
+	for i := range min(len(actions), maxBatch) {
+		if parent, _ := split(actions[i].Path); parent != folder || !e.isPlainReturn(&actions[i]) {
+			return i
+		}
+	}
+	return min(len(actions), maxBatch)
+}
+
+// isPlainReturn reports whether a rename is all that it takes to bring a file back.
+func (e *editor) isPlainReturn(a *action) bool {
+	if a.Kind != StepRestore || a.source == nil || a.source.journal == nil || a.source.journal.id == e.op.ID() {
+		return false
+	}
+	was := a.source.stat
+	return !was.IsDir() && was.Nlink == 1 && was.Dev == e.op.store.dev && sameAttrs(a.state, was)
+}
