@@ -60,7 +60,9 @@ func (c *check) sqlClient(k call) (string, bool) {
 			texts = append(texts, operand)
 		}
 	}
-	c.reportQuery(k.Scope, query.SQL(c.contents(strings.Join(texts, "\n;\n")), program.mysql))
+	if text := c.contents(strings.Join(texts, "\n;\n")); c.budget.Spend(4 * len(text)) {
+		c.reportQuery(k.Scope, query.SQL(text, program.mysql))
+	}
 	return shell.Unknown + "\n", true
 }
 

@@ -19,7 +19,7 @@ type call struct {
 // Run implements shell.Host.
 func (c *check) Run(s *shell.Scope, run shell.Call) string {
 	args := run.Args
-	if len(args) == 0 || !c.budget.Spend(64+8*len(args)) {
+	if len(args) == 0 || !c.budget.Spend(64+8*len(args)+len(run.Stdin)/4) {
 		return ""
 	}
 	c.calls = append(c.calls, args)
@@ -150,7 +150,23 @@ func (c *check) fileProgram(k call) (string, bool) {
 	default:
 		return "", false
 	}
+	if !c.affords(k) {
+		return "", true
+	}
 	return judge(k), true
+}
+
+// affords pays for a judge that goes through the options, and a target, for each operand.
+func (c *check) affords(k call) bool {
+	options, longest := 0, 0
+	for _, arg := range k.args {
+		if longest = max(longest, len(arg)); strings.HasPrefix(arg, "--") {
+			options++
+		} else if strings.HasPrefix(arg, "-") {
+			options += len(arg) - 1
+		}
+	}
+	return c.budget.Spend(len(k.args) * (options/8 + longest/64))
 }
 
 func (c *check) textProgram(k call) (string, bool) {

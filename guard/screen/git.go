@@ -60,7 +60,7 @@ func (c *check) git(k call) string {
 		syntax.Attached = "-u -S"
 	}
 	g := gitCall{c, k, syntax.Parse(globals.From(1)), verb}
-	if globals.Help() || g.Help() || g.Has("-h") {
+	if !c.affords(k) || globals.Help() || g.Help() || g.Has("-h") {
 		return shell.Unknown + "\n"
 	}
 	for _, setting := range globals.Values("-c") {

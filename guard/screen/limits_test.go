@@ -58,6 +58,13 @@ func swelling(size int) []labelled {
 		"aws "+fill("-a b "), "gcloud "+fill("-a b "), "psql -c '"+fill("delete from a (")+"'", "printf '"+fill("%sa")+"' a", "ls -"+fill("a"), "git "+fill("-C a "),
 		"python3 -c '"+fill("a+")+"'", "python3 -c '"+fill("a.")+"'", "python3 -c '"+fill("if ")+"'", "node -e '"+fill("a=>")+"'", "ruby -e '"+fill("a ")+"'",
 		"python3 -c 'a=\"x\"\n"+fill("a=a+a\n")+"'", "echo "+fill("a ")+"| xargs -I{} echo {}{}{}")
+	// Each of these makes a large value once, and then uses it again and again.
+	long, many := fill("x"), fill("x ")
+	add(Bash, "set -- "+many+";"+fill("shift;"), "set -- "+many+";"+fill(": $#;"), "a=("+many+");"+fill(": ${a[0]};"), "export a="+long+"; printenv "+fill("a "),
+		"a="+long+"; declare -p "+fill("a "), "{ "+fill("read a;")+"} <<E\n"+fill("x\n")+"E", "echo "+many+">a;"+fill("psql -f a;"), "echo "+long+"| cat "+fill("- "),
+		"cp "+many+" "+long+"X", "declare "+fill("-a "), "python3 -c 'a=\""+long+"\";["+fill("a,")+"]'", "python3 -c 'def f("+fill("b,")+"): 1\n"+fill("f();")+"'")
+	add(PowerShell, "$a="+fill("1,")+"1; b "+fill("@a "), "$a="+fill("1,")+"1;"+fill("$b=$a;$b+=1;"), fill("1,")+"1"+fill("|select"),
+		"$a={"+fill("'x';")+"};"+fill("1|? $a;"), "$ErrorActionPreference="+fill("1,")+"1;"+fill("1;"))
 	add(PowerShell, fill("("), fill("$a="), fill(`"$(`), fill("@{a="), fill("$a."), fill("$a+"), "$a='x';"+fill("$a=$a+$a;"), "$a='x';"+fill("$a=$a,$a;"),
 		fill("a|"), fill("[a]"), fill("\n"), "rm "+fill("a,"), nest(30, "1,2,3,4,5,6|%{", "a", "}"), fill("if "), fill("a -b "), "gci "+fill("a,")+"a -Include "+fill("b,")[:size/4]+"b")
 	add(Cmd, fill("("), fill("%"), fill("!a"), "set a=xx\n"+fill("set a=%a%%a%\n"), fill("a|"), fill("call "), fill(`"a `), nest(30, "for %i in (1 2 3 4 5) do ", "a", ""), fill("cmd /c "))

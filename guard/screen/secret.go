@@ -60,6 +60,9 @@ func (c *check) Read(s *shell.Scope, written string) string {
 	}
 	p := c.Absolute(s, written)
 	if content, ok := c.written[p]; ok && !c.isSecret(s, p) {
+		if !c.budget.Scan(content) {
+			return shell.Unknown
+		}
 		return content
 	}
 	if within(p, "/proc") && path.Base(p) == "environ" {
@@ -160,7 +163,9 @@ func (c *check) printenv(k call) string {
 	}
 	var out strings.Builder
 	for _, name := range names {
-		out.WriteString(k.Get(name) + "\n")
+		if value := k.Get(name); c.budget.Spend(len(value)) {
+			out.WriteString(value + "\n")
+		}
 	}
 	return out.String()
 }

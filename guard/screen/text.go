@@ -73,6 +73,7 @@ func (c *check) input(k call, files []string) string {
 	for _, file := range files {
 		if file == "-" {
 			all.WriteString(k.stdin)
+			k.stdin = "" // it has been read to its end
 		} else if content := c.Read(k.Scope, file); c.budget.Spend(len(content)) {
 			all.WriteString(content)
 		}
@@ -243,6 +244,7 @@ func (c *check) awk(k call) string {
 		return shell.Unknown + "\n"
 	}
 	var out strings.Builder
+	text = shell.Derived(text)
 	if _, printed, ok := strings.Cut(program, `print "`); ok { // which may make each line a command
 		prefix, _, _ := strings.Cut(printed, `"`)
 		out.WriteString(strings.TrimSuffix(prefix, `\`))
@@ -250,11 +252,11 @@ func (c *check) awk(k call) string {
 	for _, rest := range strings.Split(program, `system("`)[1:] {
 		command, after, _ := strings.Cut(rest, `"`)
 		if !strings.HasPrefix(after, ")") {
-			command += shell.Derived(text)
+			command += text
 		}
 		out.WriteString(c.Interpret(k.Process(), Bash, command))
 	}
-	return out.String() + shell.Derived(text) + "\n"
+	return out.String() + text + "\n"
 }
 
 // ls prints patterns, which stand for the names that it would list.

@@ -101,8 +101,8 @@ func (in *interpreter) term(tokens []token) (value, []token) {
 		return unknown, tokens[1:]
 	}
 	v, rest := in.operand(tokens[0]), tokens[1:]
-	for object := unknown; len(rest) > 0 && in.budget.Spend(4+len(v.name)/4); {
-		switch next := rest[0]; {
+	for object := unknown; in.budget.Scan(v.name, v.text); {
+		switch next := at(rest, 0); {
 		case next.is(".") && at(rest, 1).kind == name && (in.language < Perl || !strings.HasPrefix(rest[1].text, "$")):
 			object, v, rest = v, in.member(v, rest[1].text), rest[2:]
 		case next.is("("):
@@ -117,7 +117,7 @@ func (in *interpreter) term(tokens []token) (value, []token) {
 			return v, rest
 		}
 	}
-	return v, rest
+	return unknown, nil
 }
 
 // closure reads the body of an arrow function or lambda, which may or may not be called.

@@ -233,8 +233,9 @@ func (in *interpreter) loop(header, body []token) value {
 		return in.block(body)
 	}
 	items, rest := in.expression(header[i+1:])
+	other := value{text: shell.Derived(items.text)}
 	for _, t := range header[:i] {
-		in.variables[t.text] = value{text: shell.Derived(items.text)}
+		in.variables[t.text] = other
 	}
 	if len(rest) > 0 { // a comprehension's condition
 		items = items.some()
@@ -252,7 +253,7 @@ func (in *interpreter) each(variable string, items value, body []token) value {
 }
 
 func (in *interpreter) invoke(f *function, args arguments) value {
-	if f.running {
+	if f.running || !in.budget.Spend(16*len(f.parameters)) {
 		return unknown
 	}
 	for i, parameter := range commas(f.parameters) {

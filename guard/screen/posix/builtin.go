@@ -106,12 +106,14 @@ func (in *interpreter) builtin(s *shell.Scope, name string, args []string) (out 
 	case "set":
 		out = in.set(s, args)
 	case "shift":
+		in.budget.Spend(4 * len(s.Args))
 		shift(s, args)
 	case "unset":
 		for _, name := range operands(args) {
 			s.Set(name, "")
 		}
 	case "read", "mapfile", "readarray", "getopts":
+		in.budget.Spend(4 * len(s.Stdin))
 		read(s, name, args)
 	case "alias":
 		for _, definition := range args {
@@ -207,7 +209,7 @@ func (in *interpreter) set(s *shell.Scope, args []string) string {
 			s.Args = append([]string{variable(s, "0")}, args[i:]...)
 			return ""
 		default:
-			if strings.Contains(arg, "e") || strings.HasSuffix(arg, "o") && slices.Contains(args, "errexit") {
+			if strings.Contains(arg, "e") || strings.HasSuffix(arg, "o") && i+1 < len(args) && args[i+1] == "errexit" {
 				in.errexit = arg[0] == '-'
 			}
 			if strings.HasSuffix(arg, "o") {

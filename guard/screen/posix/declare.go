@@ -2,6 +2,7 @@ package posix
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -46,7 +47,7 @@ func (in *interpreter) declare(s *shell.Scope, clause *syntax.DeclClause) string
 		case assign.Name == nil:
 			for _, field := range in.fields(s, []*syntax.Word{assign.Value}) {
 				if strings.HasPrefix(field, "-") {
-					options += field
+					options = withLetters(options, field)
 				} else {
 					words = append(words, field)
 				}
@@ -89,11 +90,21 @@ func (in *interpreter) declareWords(s *shell.Scope, builtin, options string, wor
 			set(name, value)
 		case !shell.Literal(word):
 			out.WriteString(in.host.Run(s, shell.Call{Args: []string{"export", word}}))
-		case strings.Contains(options, "p"):
+		case strings.Contains(options, "p") && in.budget.Spend(len(s.Get(name))):
 			out.WriteString(s.Get(name) + "\n")
 		case builtin == "export":
 			set(name, s.Get(name))
 		}
 	}
 	return out.String()
+}
+
+// withLetters adds those of an option's letters that are new, so that letters stays short.
+func withLetters(letters, option string) string {
+	for _, letter := range option {
+		if letter < utf8.RuneSelf && !strings.ContainsRune(letters, letter) {
+			letters += string(letter)
+		}
+	}
+	return letters
 }

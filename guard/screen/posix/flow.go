@@ -138,9 +138,8 @@ func (in *interpreter) round(s *shell.Scope, body []*syntax.Stmt, out *strings.B
 
 func (in *interpreter) while(s *shell.Scope, clause *syntax.WhileClause) string {
 	var out strings.Builder
-	if lines := shell.Lines(s.Stdin); len(lines) > 1 && readsLines(clause) {
-		stdin := s.Stdin
-		in.budget.Each(lines, func(line string) {
+	if stdin := s.Stdin; readsLines(clause) && in.budget.Spend(2*len(stdin)) && len(shell.Lines(stdin)) > 1 {
+		in.budget.Each(shell.Lines(stdin), func(line string) {
 			s.Stdin = line
 			in.nested(s, clause.Cond)
 			in.round(s, clause.Do, &out)

@@ -66,6 +66,12 @@ func (in *interpreter) parameter(s *shell.Scope, p *syntax.ParamExp) string {
 		return shell.Derived(in.expansion(s, p.NestedParam))
 	}
 	value := variable(s, p.Param.Value)
+	if p.Param.Value == "#" {
+		in.budget.Scan(s.Args...)
+	}
+	if !in.budget.Scan(value) {
+		return shell.Unknown
+	}
 	if p.Index != nil {
 		in.substitutions(s, p.Index)
 		value = element(value, index(p))

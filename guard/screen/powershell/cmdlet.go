@@ -79,7 +79,7 @@ func (c *invocation) selected(paths values, listing bool) values {
 	if names == nil && !listing && !c.on("exclude") {
 		return paths
 	}
-	if len(paths)*len(names) > shell.MaxRounds {
+	if len(paths)*len(names) > shell.MaxRounds || len(paths)*len(names.text())+len(names)*len(paths.text()) > shell.MaxLength {
 		return unknown
 	}
 	var out values
@@ -173,9 +173,10 @@ func (in *interpreter) contentCmdlet(s *shell.Scope, c *invocation) (values, boo
 		return lines, true
 	case "set-content", "add-content", "out-file", "clear-content", "tee-object", "export-csv":
 		content := slices.Concat(c.input, c.second("value"), c.named["inputobject"])
+		text := content.lines()
 		for _, p := range c.paths(s) {
 			if drive, _ := provider(p); drive == "" {
-				in.host.Write(s, p, content.lines(), c.name == "add-content" || c.on("append"))
+				in.host.Write(s, p, text, c.name == "add-content" || c.on("append"))
 			}
 		}
 		if c.name == "tee-object" {
@@ -291,6 +292,9 @@ func (in *interpreter) where(s *shell.Scope, c *invocation) values {
 	var collect func(nodes []node)
 	collect = func(nodes []node) {
 		for _, n := range nodes {
+			if !in.budget.Scan(n.text) {
+				return
+			}
 			switch n.kind {
 			case text:
 				literals = append(literals, n.text)
@@ -319,6 +323,9 @@ func (in *interpreter) where(s *shell.Scope, c *invocation) values {
 }
 
 func named(listing values, pattern string) values {
+	if len(listing)*len(pattern) > shell.MaxLength {
+		return shell.Filtered(listing)
+	}
 	out := slices.Clone(listing)
 	for i, p := range out {
 		if folder, ok := strings.CutSuffix(p, "/"+shell.Star); ok {

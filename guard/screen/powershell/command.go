@@ -97,7 +97,9 @@ func (in *interpreter) arguments(s *shell.Scope, nodes []node) *invocation {
 				waiting = name
 			}
 		case splat:
-			c.splat(get(s, n.text))
+			if words := in.evaluate(s, node{kind: variable, text: n.text}); in.budget.Spend(32 * len(words)) {
+				c.splat(words)
+			}
 		default:
 			value := in.evaluate(s, n)
 			if body, ok := s.Function(value.text()).(node); ok && shell.Opaque(value.text()) {

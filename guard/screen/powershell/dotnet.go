@@ -26,7 +26,7 @@ func (in *interpreter) access(s *shell.Scope, chain []node) values {
 		object = in.evaluate(s, chain[0])
 	}
 	for _, link := range chain[1:] {
-		if args := in.each(s, link.children); in.budget.Spend(len(object)) {
+		if args := in.each(s, link.children); in.budget.Scan(object...) {
 			object = in.member(s, object, link, args)
 		}
 	}

@@ -46,7 +46,7 @@ func Run(host shell.Host, s *shell.Scope, code string) string {
 func (in *interpreter) statements(s *shell.Scope, statements []node) values {
 	var out values
 	for _, statement := range statements {
-		if statement.text == "&&" || strings.EqualFold(get(s, "ErrorActionPreference").text(), "stop") {
+		if onError, _ := s.Lookup("$erroractionpreference"); statement.text == "&&" || strings.EqualFold(onError, "stop") {
 			s.Checked(func() { out = append(out, in.evaluate(s, statement)...) })
 		} else {
 			out = append(out, in.evaluate(s, statement)...)
@@ -68,9 +68,7 @@ func (in *interpreter) evaluate(s *shell.Scope, n node) values {
 		return nil
 	}
 	out := in.valueOf(s, n)
-	for _, value := range out {
-		in.budget.Spend(4 + len(value)/4)
-	}
+	in.budget.Scan(out...)
 	return out
 }
 
@@ -196,14 +194,14 @@ func (in *interpreter) assign(s *shell.Scope, n node) {
 	case n.text == "=":
 		set(s, name, value)
 	default:
-		set(s, name, values{shell.Derived(append(get(s, name), value...)...)})
+		set(s, name, values{shell.Derived(append(in.evaluate(s, node{kind: variable, text: name}), value...)...)})
 	}
 }
 
 func (in *interpreter) pipeline(s *shell.Scope, stages []node) values {
 	var flow values
 	for i, stage := range stages {
-		if !in.budget.Spend(4) {
+		if !in.budget.Spend(4) || !in.budget.Scan(flow...) {
 			return nil
 		}
 		if stage.kind == command {
@@ -234,7 +232,7 @@ func (in *interpreter) operation(s *shell.Scope, parts []node) values {
 }
 
 func (in *interpreter) apply(left values, op string, right values) values {
-	if !in.budget.Spend(len(left.text()) * len(right) / 4) {
+	if !in.budget.Spend(len(left.text()) * max(min(len(right), 16), 1) / 4) {
 		return nil
 	}
 	switch op {
@@ -354,6 +352,9 @@ func (in *interpreter) foreach(s *shell.Scope, header, body node) values {
 
 // bind gives the parameters of a function or script the values of its arguments.
 func (in *interpreter) bind(s *shell.Scope, declarations []node) {
+	if !in.budget.Scan(s.Args...) {
+		return
+	}
 	named, positional := map[string]string{}, values{}
 	for i := 1; i < len(s.Args); i++ {
 		if name, ok := strings.CutPrefix(s.Args[i], "-"); ok && i+1 < len(s.Args) {
@@ -365,6 +366,7 @@ func (in *interpreter) bind(s *shell.Scope, declarations []node) {
 	}
 	var declare func(nodes []node)
 	declare = func(nodes []node) {
+		in.budget.Spend(4 * len(nodes))
 		for _, n := range nodes {
 			if n.kind != variable && n.kind != assignment {
 				declare(n.children)

@@ -104,7 +104,7 @@ func destructive(words []string, i int) (finding Finding, table string, ok bool)
 			table = at(words, i+2)
 		}
 		starts := i == 0 || next == "FROM" || at(words, i+2) == "SET"
-		return Finding{Statement: verb + " of every row"}, table, starts && !limited(words[i:min(i+4096, len(words))])
+		return Finding{Statement: verb + " of every row"}, table, starts && !limited(words[i:min(i+maxSearch, len(words))])
 	}
 	return finding, "", false
 }
@@ -136,6 +136,9 @@ func onlyName(words []string) string {
 	return words[0]
 }
 
+// maxSearch is how many words are searched for a condition. A longer statement is taken to have one.
+const maxSearch = 4096
+
 // limited reports whether a DELETE or UPDATE has a condition that can be false.
 func limited(words []string) bool {
 	depth := 0
@@ -148,13 +151,15 @@ func limited(words []string) bool {
 				return false
 			}
 		case depth > 0:
+		case i > 1 && words[i-1] != "." && (word == "UPDATE" || word == "DELETE"): // T-SQL's next statement
+			return false
 		case word == "WHERE":
 			return !alwaysTrue(words[i+1:])
 		case word == "LIMIT" || word == "JOIN" || word == "TOP" || shell.Opaque(word) && i > 2 && i == len(words)-1:
 			return true
 		}
 	}
-	return len(words) == 4096
+	return len(words) == maxSearch
 }
 
 func alwaysTrue(condition []string) bool {

@@ -3,6 +3,8 @@
 // call, with its arguments resolved as far as they can be, to a Host.
 package shell
 
+import "strings"
+
 // Dialect is a shell language.
 type Dialect string
 
@@ -60,6 +62,14 @@ func (b *Budget) Spend(n int) bool {
 	return b.Left >= 0 && !b.TooDeep
 }
 
+// Scan is Spend for one pass over values.
+func (b *Budget) Scan(values ...string) bool {
+	for _, value := range values {
+		b.Left -= 4 + len(value)/4 + 4*strings.Count(value, Separator)
+	}
+	return b.Spend(0)
+}
+
 // Exhaust ends the work, as if all of the budget were spent.
 func (b *Budget) Exhaust() { b.Left = -1 }
 
@@ -84,6 +94,7 @@ func (b *Budget) Leave() { b.depth-- }
 func (b *Budget) Each(items []string, body func(item string)) {
 	outer := b.rounds
 	if max(outer, 1)*len(items) > MaxRounds {
+		b.Scan(items...)
 		items = []string{Derived(items...)}
 	}
 	b.rounds = max(outer, 1) * len(items)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,18 +76,14 @@ func Wild(value string) bool { return holds(value, wildcards) }
 // Derived returns unknown text that carries on where the values came from.
 func Derived(values ...string) string {
 	var found strings.Builder
-	for _, mark := range taints {
-		for _, value := range values {
-			if strings.ContainsRune(value, mark) {
+	if slices.ContainsFunc(values, func(value string) bool { return !Literal(value) }) {
+		for _, mark := range taints {
+			if slices.ContainsFunc(values, func(value string) bool { return strings.ContainsRune(value, mark) }) {
 				found.WriteRune(mark)
-				break
 			}
 		}
 	}
-	if found.Len() == 0 {
-		return Unknown
-	}
-	return found.String()
+	return cmp.Or(found.String(), Unknown)
 }
 
 // Filtered returns the values, with each pattern marked as standing for only some of its matches.
