@@ -1,8 +1,6 @@
 package hook
 
-import (
-	"encoding/json"
-)
+import "encoding/json"
 
 // stance is what the hook tells the client to do.
 type stance int

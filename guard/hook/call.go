@@ -4,6 +4,10 @@
 // mounted, keeps the files at stake. After a call it tells the agent what a
 // mount refused or held. It never answers "allow", which in several clients
 // would skip the user's own permission prompt.
+//
+// decode.go, tools.go and patch.go turn any client's payload into a call.
+// decide.go judges it, keep.go and ticket.go keep its files, report.go follows
+// it up, and answer.go puts the result in the client's format.
 package hook
 
 import (

@@ -24,8 +24,8 @@ type judgement struct {
 }
 
 // decide answers before a tool runs.
-func (c *call) decide(judge func() (judgement, error)) answer {
-	j, err := within(screenLimit, judge)
+func (c *call) decide(judge func() judgement) answer {
+	j, err := within(screenLimit, func() (judgement, error) { return judge(), nil })
 	if err != nil {
 		logFault("could not screen a call of "+c.tool, err)
 		j = judgement{settings: config.Defaults()}
@@ -57,7 +57,7 @@ func (j *judgement) needPerson(rule, reason string) {
 	j.Result = screen.Result{Verdict: screen.Confirm, Rule: rule, Reason: reason}
 }
 
-func (c *call) judge() (judgement, error) {
+func (c *call) judge() judgement {
 	s, err := screen.New(c.dir)
 	j := judgement{Result: screen.Result{Verdict: screen.Allow}, settings: s.Settings()}
 	if err != nil {
@@ -67,7 +67,7 @@ func (c *call) judge() (judgement, error) {
 			Reason:  "Its settings cannot be read, so it cannot tell what to protect: " + display.Text(err.Error()),
 			Instead: "Ask the user to correct the settings; `guardian doctor` checks them.",
 		}
-		return j, nil
+		return j
 	}
 	var effects []screen.Effect
 	for _, a := range c.actions {
@@ -80,7 +80,7 @@ func (c *call) judge() (judgement, error) {
 		}
 	}
 	j.Effects = effects
-	return j, nil
+	return j
 }
 
 func strictness(v screen.Verdict) int {

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -154,9 +155,8 @@ func (c *call) readTool(f fields) gjson.Result {
 
 // unwrap opens an object or list that a client sent encoded as a string.
 func unwrap(value gjson.Result) gjson.Result {
-	const longest = 16 << 20 // validation recurses once per bracket
-	text := value.Str
-	if (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")) && len(text) < longest && gjson.Valid(text) {
+	// gjson's own validation recurses once per bracket, until the stack overflows.
+	if text := value.Str; (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")) && json.Valid([]byte(text)) {
 		return gjson.Parse(text)
 	}
 	return value

@@ -162,3 +162,15 @@ func FuzzPatch(f *testing.F) {
 		}
 	})
 }
+
+func TestArgumentsSentAsText(t *testing.T) {
+	for name, test := range map[string]struct{ arguments, want string }{
+		"large": {`{"command":"x","note":"` + strings.Repeat("a", 17<<20) + `"}`, "x"},
+		"deep":  {strings.Repeat("[", 15<<20), strings.Repeat("[", 15<<20)},
+	} {
+		payload, _ := json.Marshal(object{"toolName": "bash", "toolArgs": test.arguments})
+		if c, err := decode(string(payload)); err != nil || c.describe() != test.want {
+			t.Errorf("%s: the command is wrong or missing: %v", name, err)
+		}
+	}
+}

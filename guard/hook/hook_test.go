@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -20,9 +21,9 @@ func useScratchHome(t *testing.T) {
 }
 
 func TestACallThatCannotBeScreenedNeedsAPerson(t *testing.T) {
-	for cause, judge := range map[string]func() (judgement, error){
-		"internal error": func() (judgement, error) { panic("a bug") },
-		"longer than":    func() (judgement, error) { time.Sleep(time.Hour); return judgement{}, nil },
+	for cause, judge := range map[string]func() judgement{
+		"internal error": func() judgement { panic("a bug") },
+		"longer than":    func() judgement { time.Sleep(time.Hour); return judgement{} },
 	} {
 		useScratchHome(t)
 		synctest.Test(t, func(t *testing.T) {
@@ -60,5 +61,16 @@ func TestAHugeCommandIsNotPassedUnseen(t *testing.T) {
 	useScratchHome(t)
 	if reply := Answer(strings.NewReader(Sample(Codex, t.TempDir(), strings.Repeat("true; ", 2<<20)))); !reply.Denies(Codex) || len(reply.Stdout) > 2000 {
 		t.Errorf("%.500v", reply)
+	}
+}
+
+func TestACallThatKeptNothingLeavesNothing(t *testing.T) {
+	useScratchHome(t)
+	before := Sample(Claude, t.TempDir(), "make")
+	for _, payload := range []string{before, strings.Replace(before, "PreToolUse", "PostToolUse", 1)} {
+		Answer(strings.NewReader(payload))
+	}
+	if runtime, _ := config.RuntimePath(); !errors.Is(os.Remove(runtime), os.ErrNotExist) {
+		t.Errorf("%s was made", runtime)
 	}
 }

@@ -60,8 +60,7 @@ func (c *call) snapshot(paths []string, maxBytes int64) error {
 	if !fits {
 		return fmt.Errorf("it is more than %s (max_bytes) or %d files", humanize.Bytes(uint64(maxBytes)), maxFiles)
 	}
-	path := c.ticketPath()
-	if twin, age := readTicket(path); age < twinWindow && twin.State == state {
+	if c.hasTwin(state) {
 		return nil
 	}
 	info := trash.Info{Command: c.caption(), Dir: c.workDir(), Agent: string(c.client), PID: os.Getppid()}
@@ -71,7 +70,7 @@ func (c *call) snapshot(paths []string, maxBytes int64) error {
 		if err == nil { // A twin must not trust what is incomplete.
 			t.State = state
 		}
-		if err := writeTicket(path, t); err != nil {
+		if err := c.leaveTicket(t); err != nil {
 			logFault("could not leave a ticket for "+c.tool, err)
 		}
 	}

@@ -3,7 +3,6 @@ package hook
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -61,7 +60,11 @@ func (c *call) settle() error {
 	if len(c.actions) == 0 || c.actions[0].verb == reads {
 		return nil
 	}
-	path := c.ticketPath()
+	dir, err := config.FindRuntimeDir()
+	if err != nil {
+		return nil // Then no hook has left a ticket.
+	}
+	path := c.ticketPath(dir)
 	t, age := readTicket(path)
 	if len(t.Kept) == 0 || os.Remove(path) != nil || t.Lingers || c.isCommand() && age > foregroundLimit {
 		return nil
@@ -77,11 +80,7 @@ type ticket struct {
 }
 
 // ticketPath tells this call from those that run beside it, whose copies are still needed.
-func (c *call) ticketPath() string {
-	dir, err := config.RuntimeDir()
-	if err != nil {
-		return ""
-	}
+func (c *call) ticketPath(dir string) string {
 	hash := sha256.New()
 	fmt.Fprintln(hash, c.session, c.id, c.describe())
 	if raw := c.input.Raw; c.id == "" && !c.isCommand() {
@@ -89,6 +88,16 @@ func (c *call) ticketPath() string {
 		fmt.Fprintln(hash, len(raw), raw[:min(len(raw), end)], raw[max(len(raw)-end, 0):])
 	}
 	return filepath.Join(dir, "tickets", fmt.Sprintf("%x", hash.Sum(nil)[:12]))
+}
+
+// hasTwin reports whether another hook has just kept the same files for this call.
+func (c *call) hasTwin(state string) bool {
+	dir, err := config.FindRuntimeDir()
+	if err != nil {
+		return false
+	}
+	twin, age := readTicket(c.ticketPath(dir))
+	return age < twinWindow && twin.State == state
 }
 
 func readTicket(path string) (t ticket, age time.Duration) {
@@ -100,10 +109,12 @@ func readTicket(path string) (t ticket, age time.Duration) {
 	return t, time.Since(info.ModTime())
 }
 
-func writeTicket(path string, t ticket) error {
-	if path == "" {
-		return errors.New("guardian's runtime folder cannot be used")
+func (c *call) leaveTicket(t ticket) error {
+	runtime, err := config.RuntimeDir()
+	if err != nil {
+		return err
 	}
+	path := c.ticketPath(runtime)
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err

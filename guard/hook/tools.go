@@ -181,7 +181,7 @@ func (c *call) addSearch(input gjson.Result) {
 	}
 	for _, place := range places {
 		c.addFile(reads, place.Str)
-		if name != "" && !strings.ContainsAny(name, "*?[{!") {
+		if name != "" && len(name) < 4096 && !strings.ContainsAny(name, "*?[{!") {
 			c.addFile(reads, resolve(resolve(c.dir, place.Str), name))
 		}
 	}
