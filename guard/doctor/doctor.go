@@ -65,7 +65,12 @@ func Examine(program, dir string) (Report, error) {
 	return report, nil
 }
 
-func (r *Report) add(checks ...Check) { r.Checks = append(r.Checks, checks...) }
+func (r *Report) add(checks ...Check) {
+	for _, check := range checks {
+		check.Detail, check.Fix = shortenHome(check.Detail), shortenHome(check.Fix)
+		r.Checks = append(r.Checks, check)
+	}
+}
 
 // Count returns how many checks have this status.
 func (r Report) Count(status Status) (n int) {

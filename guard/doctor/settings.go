@@ -1,10 +1,10 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
-
-	"github.com/dustin/go-humanize"
+	"time"
 
 	"github.com/guardian-fs/guardian/guard/config"
 )
@@ -19,6 +19,9 @@ type Setting struct {
 func examineSettings(root string) (*config.Settings, Report) {
 	settings, err := config.Load(root)
 	report := Report{Settings: listSettings(settings)}
+	for i, setting := range report.Settings {
+		report.Settings[i].Origin = shortenHome(setting.Origin)
+	}
 	if err != nil {
 		report.add(Check{"settings", Failure, err.Error(), "correct it; until then mounts do not start and the hook stops every call"})
 	} else {
@@ -41,13 +44,14 @@ func listSettings(s *config.Settings) []Setting {
 		value any
 	}{
 		{"max_files", s.MaxFiles},
-		{"max_bytes", humanize.Bytes(uint64(s.MaxBytes))},
+		{"max_bytes", bytesOf(s.MaxBytes)},
 		{"hold_timeout", config.FormatDuration(s.HoldTimeout)},
 		{"confirm_by", s.ConfirmBy},
-		{"notify", shownIf(len(s.Notify) > 0, programOf(s.Notify), "none")},
-		{"trash_dir", shownIf(s.TrashDir != "", s.TrashDir, "automatic")},
-		{"trash_budget", humanize.Bytes(uint64(s.TrashBudget))},
-		{"retention", shownIf(s.Retention > 0, config.FormatDuration(s.Retention), "for ever")},
+		{"notify", programOf(s.Notify)},
+		{"desktop_notifications", s.DesktopNotifications},
+		{"trash_dir", cmp.Or(s.TrashDir, "automatic")},
+		{"trash_budget", bytesOf(s.TrashBudget)},
+		{"retention", retentionOf(s.Retention)},
 		{"disposable_expiry", config.FormatDuration(s.DisposableExpiry)},
 		{"shared_tree", s.SharedTree},
 		{"pinned_installs", s.PinnedInstalls},
@@ -73,12 +77,17 @@ func listSettings(s *config.Settings) []Setting {
 	return list
 }
 
-func shownIf(isSet bool, value, otherwise string) string {
-	if isSet {
-		return value
+func retentionOf(limit time.Duration) string {
+	if limit == 0 {
+		return "for ever"
 	}
-	return otherwise
+	return config.FormatDuration(limit)
 }
 
 // programOf leaves out the arguments, which often hold a webhook's token.
-func programOf(words []string) string { return strings.Join(words[:min(len(words), 1)], "") }
+func programOf(words []string) string {
+	if len(words) == 0 {
+		return "none"
+	}
+	return words[0]
+}

@@ -3,48 +3,14 @@ package doctor
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"runtime"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/guardian-fs/guardian/guard/config"
-	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/workspace"
 	"github.com/guardian-fs/guardian/trash"
 )
-
-// examineMounts reads the registry and touches no mount.
-func examineMounts(root string) []Check {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	mounts, err := control.Mounts()
-	if err != nil {
-		return []Check{{"mounts", Failure, err.Error(), "correct that, then mount again"}}
-	}
-	var checks []Check
-	for _, m := range mounts {
-		if m.Live {
-			checks = append(checks, Check{"mounts", OK, fmt.Sprintf("%s is guarded at %s", m.Source, m.Point), ""})
-		} else {
-			checks = append(checks, Check{"mounts", Failure, "the daemon for " + m.Point + " has died",
-				"guardian unmount " + m.Point + ", then mount again"})
-		}
-	}
-	if _, mounted := control.Around(mounts, root); !mounted && exists(root+"/.git") {
-		checks = append(checks, Check{"mounts", Warning, root + " is not mounted, so only what the hook can foresee is kept there",
-			"guardian mount " + root})
-	}
-	return checks
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !errors.Is(err, fs.ErrNotExist)
-}
 
 func examineStores(settings *config.Settings) []Check {
 	folders, err := workspace.Folders(settings)
@@ -78,10 +44,10 @@ func examineStore(location trash.Location, folders trash.Folders, budget int64) 
 		return Check{Status: Failure, Detail: err.Error(), Fix: "make the store readable and writable by you; " + rescue}
 	}
 	size := usage.Precious.Bytes + usage.Disposable.Bytes
-	purge := "guardian -C " + location.Source + " trash purge --older-than 30d"
+	purge := "guardian -C " + typed(location.Source) + " trash purge --older-than 30d"
 	switch info, err := os.Stat(location.Store); {
 	case err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0:
-		return Check{Status: Failure, Detail: "other users can read its store", Fix: "chmod 700 " + location.Store}
+		return Check{Status: Failure, Detail: "other users can read its store", Fix: "chmod 700 " + typed(location.Store)}
 	case len(damaged) > 0:
 		first := damaged[0]
 		return Check{Status: Failure, Fix: rescue + "; then: guardian trash purge " + first.Op,
@@ -108,5 +74,3 @@ func readStore(location trash.Location, folders trash.Folders) (usage trash.Usag
 	usage, err = store.Usage()
 	return usage, damaged, err
 }
-
-func bytesOf(size int64) string { return humanize.Bytes(uint64(size)) }

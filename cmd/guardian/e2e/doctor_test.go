@@ -58,7 +58,7 @@ func TestDoctorFindsAgentsThatAreNotGuarded(t *testing.T) {
 	t.Parallel()
 	p := newDoctorProject(t)
 	p.Dir(".claude")
-	p.doctorFinds(doctor.Failure, "claude", "no hook in")
+	p.doctorFinds(doctor.Failure, "claude", "no hook in ~/.claude/settings.json")
 
 	p.Sh(`mkdir ~/old && cp "$(command -v guardian)" ~/old/ && ~/old/guardian setup claude && rm ~/old/guardian`).OK()
 	p.doctorFinds(doctor.Failure, "claude", "does not deny")
