@@ -1,6 +1,11 @@
 // Package setup registers guardian's hook and MCP server in the settings of
 // coding agents, and takes them out again. It changes only its own entries:
 // every other byte of a file stays as it was.
+//
+// agents.go says what goes in which file, as a part: JSON entries (json.go, on
+// the editor in document.go), a TOML table (toml.go) or a script (script.go).
+// apply.go adds and removes parts, through file.go and receipt.go. inspect.go,
+// switches.go and codex.go find why an agent would not run the hook.
 package setup
 
 import (
