@@ -228,10 +228,14 @@ func (s *Settings) applyProtectedPaths(variable string) error {
 		// Mounts, hooks and servers start in different folders, so a relative
 		// path is also taken from the workspace's root.
 		if relative := filepath.Clean(ExpandHome(strings.TrimSpace(text))); filepath.IsLocal(relative) && relative != "." {
-			s.Protect = append(s.Protect, Pattern{"./" + filepath.ToSlash(relative), origin})
+			s.Protect = append(s.Protect, Pattern{"./" + quotePattern(filepath.ToSlash(relative)), origin})
 		}
 	}
 	return nil
+}
+
+func quotePattern(literal string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`).Replace(literal)
 }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }

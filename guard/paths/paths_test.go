@@ -225,3 +225,13 @@ func BenchmarkByName(b *testing.B) {
 		})
 	}
 }
+
+func TestRelativeProtectedPathIsLiteral(t *testing.T) {
+	r, _ := newRules(t, config.Defaults(), "work", nil)
+	t.Setenv("GUARDIAN_PROTECTED_PATHS", "app/[id]")
+	settings, err := config.Load("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, New(settings, r.workspace).Match, "", "app/[id]/page.tsx", "app/i/page.tsx")
+}
