@@ -162,15 +162,15 @@ func (o *origin) headline() string {
 	}
 	// The stages of a typed pipeline are the shell's children in one group.
 	var stages []string
-	for _, pid := range childrenOf(o.jobShell.PID) {
-		if pid == top.PID {
+	for _, stage := range o.jobShell.Children() {
+		switch {
+		case stage.PID == top.PID:
 			stages = append(stages, commandLine(top))
-		} else if stage, err := proc.Lookup(pid); err == nil && stage.PGID == top.PGID && !stage.Zombie {
-			if stage.Forked {
-				stages = append(stages, "...")
-			} else {
-				stages = append(stages, commandLine(stage))
-			}
+		case stage.PGID != top.PGID || stage.Zombie:
+		case stage.Forked:
+			stages = append(stages, "...")
+		default:
+			stages = append(stages, commandLine(stage))
 		}
 	}
 	if len(stages) == 0 {

@@ -1,9 +1,3 @@
-// Package guard makes every decision of a mount: which operation a request
-// belongs to, how long what it destroys is kept, whether it is refused, and
-// whether it waits for a person. It knows nothing of FUSE.
-//
-// Paths are slash-separated and relative to the source, whose root is ".".
-// All calls are safe for concurrent use.
 package guard
 
 import (
@@ -56,6 +50,7 @@ type Mount struct {
 type Gate struct {
 	source   string
 	fsys     fs.FS
+	release  func() // of fsys
 	store    *trash.Store
 	settings *config.Settings
 	timing   timing
@@ -82,10 +77,11 @@ type Gate struct {
 // New returns the gate of a workspace.
 func New(o Options) *Gate {
 	g := &Gate{
-		source: o.Source, fsys: paths.NewFS(o.Root), store: o.Store, settings: o.Settings, timing: defaultTiming(),
+		source: o.Source, store: o.Store, settings: o.Settings, timing: defaultTiming(),
 		callers: newCallerCache(), board: sync.OnceValues(notice.Open),
 		operations: map[groupKey]*operation{}, tallies: map[proc.ID]*tally{}, holds: map[string]*hold{},
 	}
+	g.fsys, g.release = paths.OpenFS(o.Root)
 	g.mount.Store(&Mount{})
 	g.book = sync.OnceValues(func() (*approval.Book, error) {
 		book, err := approval.Open()
@@ -133,6 +129,7 @@ func (g *Gate) Close() {
 	g.aliases.stop()
 	g.callers.close()
 	g.records.close()
+	g.release()
 	if book := g.opened.Load(); book != nil {
 		book.Close()
 	}
@@ -178,11 +175,11 @@ func (g *Gate) post(n notice.Notice) notice.Notice {
 func tell(p *process, n notice.Notice, orTerminal bool) {
 	n.Command = ""
 	line := "guardian: " + n.String() + "\n"
-	if p.PID == 0 || p.Program().Is(proc.Agent|proc.Editor) || writeToStderr(p.PID, line, false) || !orTerminal || p.Agent() != "" {
+	if p.PID == 0 || p.Program().Is(proc.Agent|proc.Editor) || p.WriteStderr(line, false) || !orTerminal || p.Agent() != "" {
 		return
 	}
 	for each := range p.Lineage() {
-		if each.SID != p.SID || writeToStderr(each.PID, line, true) {
+		if each.SID != p.SID || each.WriteStderr(line, true) {
 			return
 		}
 	}

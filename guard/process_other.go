@@ -9,9 +9,3 @@ func openImageProbe(int) imageProbe { return imageProbe{} }
 func (*imageProbe) unchanged() bool { return false }
 func (*imageProbe) replaced() bool  { return false }
 func (*imageProbe) close()          {}
-
-// Only Linux gives access to another process's descriptors and children.
-
-func descriptorTarget(int, int) string     { return "" }
-func childrenOf(int) []int                 { return nil }
-func writeToStderr(int, string, bool) bool { return false }

@@ -51,7 +51,7 @@ func (g *Gate) wouldShow(p *process, r *Refusal) bool {
 	case program.Is(proc.Git):
 		return printsAnyFile(program.Subcommand) && !g.repo.Tracked(r.Guarded)
 	case program.Is(proc.Echo):
-		return p.Prints() // not so in `export $(xargs < .env)`
+		return !p.Captured() // as in `export $(xargs < .env)`
 	case program.Is(proc.Copier | proc.Inline):
 		return g.asksFor(p, r)
 	}
@@ -75,7 +75,7 @@ func (g *Gate) asksFor(p *process, r *Refusal) bool {
 		}
 	}
 	name := path.Base(r.Path)
-	if names(args, name) || names(args, path.Base(r.Guarded)) || path.Base(descriptorTarget(p.PID, 0)) == name {
+	if names(args, name) || names(args, path.Base(r.Guarded)) || path.Base(p.Descriptor(0)) == name {
 		return true
 	}
 	return p.Program().Is(proc.Copier) && slices.ContainsFunc(operands(args), func(arg string) bool {

@@ -59,7 +59,7 @@ func (op *operation) follow(p *process, opens string) {
 // inherits reports whether shell opened the file for p. Bash does so in the
 // child before exec, and dash in itself before the fork.
 func inherits(p, shell *process, file string) bool {
-	return p.ID == shell.ID || p.PPID == shell.PID && strings.HasSuffix(descriptorTarget(p.PID, 1), "/"+file) && shell.Program().Name != "bash"
+	return p.ID == shell.ID || p.PPID == shell.PID && strings.HasSuffix(p.Descriptor(1), "/"+file) && shell.Program().Name != "bash"
 }
 
 // addRedirected gives the title the command that a redirection was for.

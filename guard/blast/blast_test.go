@@ -212,8 +212,10 @@ func BenchmarkSearchForSecrets(b *testing.B) {
 		b.Skip("set GUARDIAN_TEST_TREE")
 	}
 	defer root.Close()
+	fsys, release := paths.OpenFS(root)
+	defer release()
 	for b.Loop() {
-		rules := New(config.Defaults(), root.Name(), paths.NewFS(root)).Rules()
+		rules := New(config.Defaults(), root.Name(), fsys).Rules()
 		if _, err := new(paths.Census).Files(b.Context(), rules); err != nil {
 			b.Fatal(err)
 		}

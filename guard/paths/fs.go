@@ -106,7 +106,9 @@ func enter(fsys fs.FS, folder string) (inside fs.FS, leave func()) {
 	switch from := v.opener.(type) {
 	case byPath:
 		return DirFS(from.join(folder)), func() {}
-	case *os.Root:
+	case interface {
+		OpenRoot(name string) (*os.Root, error)
+	}:
 		if root, err := from.OpenRoot(folder); err == nil {
 			return NewFS(root), func() { _ = root.Close() }
 		}

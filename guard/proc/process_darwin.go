@@ -84,9 +84,6 @@ func readCwd(p *Process) string {
 	return unix.ByteSliceToString(info[currentPathOffset:])
 }
 
-// OpenFiles returns the paths that the process has open, where the system tells.
-func (p *Process) OpenFiles() []string { return nil }
-
 func listPIDs() (pids []int, err error) {
 	all, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	for i := range all {

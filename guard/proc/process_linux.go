@@ -120,17 +120,6 @@ func readEnviron(p *Process) []string { return readList(p, "environ") }
 func readExe(p *Process) string       { return readLink(p.PID, "exe") }
 func readCwd(p *Process) string       { return readLink(p.PID, "cwd") }
 
-// OpenFiles returns the paths that the process has open, where the system tells.
-func (p *Process) OpenFiles() (paths []string) {
-	entries, _ := os.ReadDir(procPath(p.PID, "fd"))
-	for _, entry := range entries {
-		if path := readLink(p.PID, "fd/"+entry.Name()); strings.HasPrefix(path, "/") {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
 func listPIDs() (pids []int, err error) {
 	entries, err := os.ReadDir("/proc")
 	for _, entry := range entries {

@@ -120,9 +120,6 @@ func readEnviron(p *Process) []string {
 	}), "\x00")
 }
 
-// OpenFiles returns the paths that the process has open, where the system tells.
-func (p *Process) OpenFiles() []string { return nil }
-
 func listPIDs() (pids []int, err error) {
 	snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
 	if err != nil {

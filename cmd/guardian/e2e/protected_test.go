@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -95,11 +96,6 @@ func TestSecretsAreNotPrinted(t *testing.T) {
 	} {
 		r.Sh(script).Fails("Permission denied").Omits(protectedValue)
 	}
-	if runtime.GOOS == "linux" {
-		for _, script := range []string{"xargs < api/.env", "xargs -n 1 -a api/.env echo", "xargs < api/.env | head", "(xargs < api/.env; true) | head"} {
-			r.Sh(script).Says("cannot read api/.env").Omits(protectedValue)
-		}
-	}
 	r.Named("claude").Sh(`read -r line < api/.env && echo "$line"`).Fails("Permission denied")
 	r.Sh("cat api/.env").Fails(".env.example", "guardian allow")
 	r.Sh("echo API_TOKEN=" + protectedValue + " >> api/.env").Fails("Permission denied")
@@ -126,6 +122,22 @@ func TestSecretsServeOrdinaryWork(t *testing.T) {
 	}
 	r.Sh("cp plain .env").Fails("Permission denied")
 	r.Sh("cat copied/.env").Fails("Permission denied")
+}
+
+func TestSecretsPassThroughXargsOnlyIntoAShell(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux shows where a program's output goes")
+	}
+	r, _ := protectedMount(t)
+	for _, shell := range []string{"sh", "bash", "zsh"} {
+		if _, err := exec.LookPath(shell); err != nil {
+			continue
+		}
+		r.AsAgent().Run(shell, "-c", `export $(xargs < api/.env) >/dev/null; test -n "$API_TOKEN"`).OK()
+		for _, script := range []string{"xargs < api/.env", "xargs -n 1 -a api/.env echo", "xargs < api/.env | head", "(xargs < api/.env; true) | head"} {
+			r.AsAgent().Run(shell, "-c", script).Says("cannot read api/.env").Omits(protectedValue)
+		}
+	}
 }
 
 func TestSecretBehindALinkIsNotShownFromTheTrash(t *testing.T) {

@@ -1,0 +1,16 @@
+// Package guard makes every decision of a mount: which operation a request
+// belongs to, how long what it destroys is kept, whether it is refused, and
+// whether it waits for a person. It knows nothing of FUSE.
+//
+//   - gate.go has the [Gate], and changes.go and read.go its answers to each request.
+//   - Who asks: caller.go identifies a thread, and origin.go places it among its ancestors.
+//   - Which operation: operation.go groups requests; script.go and commandline.go name their commands.
+//   - Whether it is refused: protect.go applies the rules, also under the other names that aliases.go finds;
+//     exceptions.go and made.go let ordinary work pass; arguments.go reads what a command names; refusal.go reports.
+//   - Whether it waits: tally.go counts what exempt.go does not spare; hold.go waits; verdict.go applies the answer;
+//     rollback.go puts back, also after a crash, from the files of records.go.
+//   - What people ask for: answer.go, allow.go and explain.go, served by requests.go.
+//
+// Paths are slash-separated and relative to the source, whose root is ".".
+// All calls are safe for concurrent use.
+package guard

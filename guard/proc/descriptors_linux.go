@@ -1,0 +1,115 @@
+package proc
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Descriptor names what one of p's descriptors is open on, without touching it.
+func (p *Process) Descriptor(fd int) string { return readLink(p.PID, "fd/"+strconv.Itoa(fd)) }
+
+// Children returns the processes that p's main thread has started.
+func (p *Process) Children() (children []*Process) {
+	for field := range strings.FieldsSeq(readProc(p.PID, "task/"+strconv.Itoa(p.PID)+"/children")) {
+		pid, _ := strconv.Atoi(field)
+		if child, err := Lookup(pid); err == nil {
+			children = append(children, child)
+		}
+	}
+	return children
+}
+
+// Captured reports whether p's output goes into a command substitution of a shell or of make.
+func (p *Process) Captured() bool {
+	pipe := p.Descriptor(1)
+	reads := func(each *Process) bool { return each.reads(pipe) }
+	for each := range p.Parent().Lineage() {
+		if !strings.HasPrefix(pipe, "pipe:") || !each.Program().Is(Shell|Builder|Wrapper) {
+			break
+		}
+		if reads(each) {
+			// A shell also has the end of a pipeline's pipe, until it has handed that to the next stage.
+			each.awaitSleep()
+			return !slices.ContainsFunc(each.Children(), reads) && each.Descriptor(0) != pipe && reads(each)
+		}
+	}
+	return false
+}
+
+func (p *Process) reads(pipe string) bool {
+	entries, _ := os.ReadDir(procPath(p.PID, "fd"))
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		info, err := entry.Info()
+		return err == nil && info.Mode()&0o400 != 0 && readLink(p.PID, "fd/"+entry.Name()) == pipe
+	})
+}
+
+func (p *Process) awaitSleep() {
+	const limit = 200 * time.Millisecond
+	for start := time.Now(); time.Since(start) < limit; time.Sleep(time.Millisecond) {
+		if state := statusField(readProc(p.PID, "status"), "State"); state == "" || state[0] == 'S' {
+			return
+		}
+	}
+}
+
+func isTerminalName(target string) bool {
+	return strings.HasPrefix(target, "/dev/pts/") || strings.HasPrefix(target, "/dev/tty") && target != "/dev/tty"
+}
+
+// WriteStderr writes text to p's standard error if that is a terminal
+// or, unless only a terminal will do, a pipe or socket. It never waits.
+func (p *Process) WriteStderr(text string, onlyTerminal bool) bool {
+	// Pinning it first keeps the process from swapping in a file after the check.
+	pinned, err := unix.Open(procPath(p.PID, "fd/2"), unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(pinned)
+	switch target := readLink(os.Getpid(), "fd/"+strconv.Itoa(pinned)); {
+	case isTerminalName(target), !onlyTerminal && strings.HasPrefix(target, "pipe:"):
+		fd, err := unix.Open("/proc/self/fd/"+strconv.Itoa(pinned), unix.O_WRONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return false
+		}
+		defer unix.Close(fd)
+		_, err = unix.Write(fd, []byte(text))
+		return err == nil
+	case !onlyTerminal && strings.HasPrefix(target, "socket:"):
+		return sendToStderr(p.PID, text)
+	}
+	return false
+}
+
+// sendToStderr serves the children of Node, whose pipes are socket pairs. A
+// socket cannot be reopened, and borrowing it needs the right to trace.
+func sendToStderr(pid int, text string) bool {
+	handle, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(handle)
+	fd, err := unix.PidfdGetfd(handle, 2, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	domain, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_DOMAIN)
+	return err == nil && domain == unix.AF_UNIX && unix.Send(fd, []byte(text), unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL) == nil
+}
+
+// OpenFiles returns the paths that the process has open, where the system tells.
+func (p *Process) OpenFiles() (paths []string) {
+	entries, _ := os.ReadDir(procPath(p.PID, "fd"))
+	for _, entry := range entries {
+		if path := readLink(p.PID, "fd/"+entry.Name()); strings.HasPrefix(path, "/") {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
