@@ -55,6 +55,16 @@ func BenchmarkWriteIntoAGigabyte(b *testing.B) {
 	b.ReportMetric(float64(sure(r.Usage()).Precious.Bytes)/float64(b.N), "kept-B/op")
 }
 
+// BenchmarkSnapshot is what a hook does before a tool writes a file where nothing is mounted.
+func BenchmarkSnapshot(b *testing.B) {
+	r := newRig(b)
+	r.put("f", "content")
+	for b.Loop() {
+		r.must(r.Begin(Info{}).Snapshot(Precious, "f"))
+		r.reopen()
+	}
+}
+
 // putMany makes files in folders of a hundred.
 func (r *rig) putMany(top string, count int) (paths []string) {
 	for i := range count {

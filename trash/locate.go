@@ -174,13 +174,8 @@ func isStore(place string) bool {
 }
 
 func isOwnFolder(place string) bool {
-	parent, err := openReal(filepath.Dir(place))
-	if err != nil {
-		return false
-	}
-	defer parent.close()
-	st, _ := parent.lstat(filepath.Base(place))
-	return st.IsDir() && isMine(st)
+	info, err := os.Lstat(place)
+	return err == nil && info.IsDir() && isOwner(info)
 }
 
 func openReal(name string) (dir, error) {

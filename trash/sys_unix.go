@@ -5,8 +5,10 @@ package trash
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -207,3 +209,5 @@ func isFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(er
 func isOtherDevice(err error) bool { return errors.Is(err, unix.EXDEV) }
 
 func isMine(st Stat) bool { return int(st.UID) == os.Geteuid() }
+
+func isOwner(info fs.FileInfo) bool { return isMine(Stat{UID: info.Sys().(*syscall.Stat_t).Uid}) }

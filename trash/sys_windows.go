@@ -3,6 +3,7 @@ package trash
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -247,3 +248,5 @@ func isFull(err error) bool {
 func isOtherDevice(err error) bool { return errors.Is(err, windows.ERROR_NOT_SAME_DEVICE) }
 
 func isMine(Stat) bool { return true }
+
+func isOwner(fs.FileInfo) bool { return true }
