@@ -3,10 +3,8 @@ package trash
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"sync"
-	"sync/atomic"
 )
 
 const (
@@ -18,10 +16,6 @@ const (
 )
 
 var chunks = sync.Pool{New: func() any { return new([chunkHeader + chunkSize]byte) }}
-
-type xattr struct{ name, value string }
-
-func handleOf(f *os.File) handle { return handle(f.Fd()) }
 
 // copyData copies size bytes into an empty file, leaving holes as holes.
 func copyData(to *os.File, from handle, size int64) error {
@@ -109,48 +103,6 @@ func (d dir) finishFile(name string, f *os.File, st Stat, xattrs []xattr) error 
 	return d.setAttrs(name, st)
 }
 
-// setXattrs passes over failures: only root may set some, such as security labels.
-func setXattrs(h handle, xattrs []xattr) {
-	for _, x := range xattrs {
-		_ = h.setXattr(x)
-	}
-}
-
-// xattrs reads the attributes of a file or folder. Those of links and devices are left alone.
-func (d dir) xattrs(name string, st Stat) []xattr {
-	if !st.IsDir() && !st.IsRegular() {
-		return nil
-	}
-	f, err := d.open(name, os.O_RDONLY, 0)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	return handleOf(f).xattrs()
-}
-
-// setAttrs gives name the owner, mode and times of want. What only another user may do is left undone.
-func (d dir) setAttrs(name string, want Stat) error {
-	now, err := d.lstat(name)
-	if err != nil {
-		return err
-	}
-	otherOwner := now.UID != want.UID || now.GID != want.GID
-	if otherOwner && d.chown(name, want.UID, want.GID) != nil {
-		want.Mode &^= 0o6000 // it would run as the wrong user
-	}
-	if now.Atime != want.Atime || now.Mtime != want.Mtime {
-		err = d.setTimes(name, want.Atime, want.Mtime)
-	}
-	if err == nil && !now.IsSymlink() && (otherOwner || now.Mode&modePerm != want.Mode&modePerm) {
-		err = d.chmod(name, want.Mode)
-	}
-	if errors.Is(err, fs.ErrPermission) && !isMine(now) {
-		return nil
-	}
-	return err
-}
-
 // copyEntry copies anything but a folder.
 func (d dir) copyEntry(name string, st Stat, to dir, toName string) error {
 	if st.IsRegular() {
@@ -202,14 +154,4 @@ func (d dir) move(name string, to dir, toName string) error {
 		_ = to.unlink(toName)
 	}
 	return err
-}
-
-// failStep lets tests fail or kill the process at a named step.
-var failStep atomic.Pointer[func(name string) error]
-
-func step(name string) error {
-	if fail := failStep.Load(); fail != nil {
-		return (*fail)(name)
-	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package trash
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -109,22 +108,6 @@ func initialise(place, source string) error {
 }
 
 func formatLine() string { return formatName + " " + strconv.Itoa(formatVersion) }
-
-// setLine makes a file hold one line. Processes that set the same line at once never leave it empty.
-func (d dir) setLine(name, line string) error {
-	data := []byte(line + "\n")
-	if present, _ := d.readFile(name); bytes.Equal(present, data) {
-		return nil
-	}
-	f, err := d.open(name, os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	if _, err = f.Write(data); err == nil {
-		err = f.Truncate(int64(len(data)))
-	}
-	return errors.Join(err, f.Close())
-}
 
 func checkFormat(root dir, place string) error {
 	name := filepath.Join(place, "format")

@@ -138,7 +138,7 @@ func (p *purger) spare(victim *record) *found {
 func (p *purger) makeWhole(r *record) error {
 	v, s := p.view, p.view.store
 	ver, err := v.versionOf(r)
-	if errors.Is(err, ErrCannotRebuild) {
+	if errors.Is(err, ErrCannotRebuild) && !v.isOutdated(r) {
 		return nil
 	}
 	ranges, whole := r.keptName(), r.keptName()
@@ -165,4 +165,16 @@ func (p *purger) makeWhole(r *record) error {
 	}
 	r.kept, r.details = keptExtra, noDetails
 	return ignoreMissing(s.root.unlink(ranges.String()))
+}
+
+// isOutdated reports whether a record's file may have been changed or moved by an operation since the view was read.
+func (v *view) isOutdated(r *record) bool {
+	fresh := v.store.read()
+	defer fresh.close()
+	entries, err := fresh.entries()
+	keys := append(movedKeys(r.path), inodeKey(r.subject()))
+	return err != nil || slices.ContainsFunc(entries, func(e *entry) bool {
+		seen := v.byID[e.ID]
+		return (seen == nil || seen.Running) && e.filter.hasAny(keys)
+	})
 }

@@ -84,20 +84,6 @@ func (s *Store) swapInCopy(link keptLink, parent dir, base string, st Stat, anch
 	return err
 }
 
-// unnoticed changes a folder's entries and leaves its mode and times, as it may be part of a kept tree.
-func (d dir) unnoticed(change func() error) error {
-	st, err := d.stat()
-	if err != nil {
-		return err
-	}
-	if st.Mode&0o200 == 0 {
-		_ = d.chmod(".", st.Mode|0o200)
-	}
-	err = change()
-	_ = d.setAttrs(".", st)
-	return err
-}
-
 // newName returns an unused name for a file being written in an operation's folder.
 func (s *Store) newName(opDir string) (string, error) {
 	return opDir + "/new/" + newID(), ignoreExisting(s.root.mkdir(opDir+"/new", 0o700))

@@ -40,13 +40,6 @@ func (e *editor) reset() {
 	e.view.close()
 }
 
-func wrapPath(verb, path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &os.PathError{Op: verb, Path: path, Err: err}
-}
-
 // do runs a change to paths. If that is not permitted, it opens up the user's own folders there for as long as it takes.
 func (e *editor) do(change func() error, paths ...location) error {
 	err := change()
@@ -96,8 +89,6 @@ func (e *editor) openUp(at location) (closers []func()) {
 	open(at.name)
 	return closers
 }
-
-func live(path string) location { return location{true, path} }
 
 // at runs change with a fresh look at a path.
 func (e *editor) at(verb, path string, change func(at Place, parent dir) error) error {
@@ -259,10 +250,6 @@ func (e *editor) setAttrs(class Class, path string, want Stat, times bool) error
 	return wrapPath("set the mode and times of", path, err)
 }
 
-func sameAttrs(a, b Stat) bool {
-	return a.Mode == b.Mode && a.UID == b.UID && a.GID == b.GID && a.Mtime == b.Mtime
-}
-
 // setXattr gives an extended attribute the value that a record kept, or removes it.
 func (e *editor) setXattr(path string, r *record) error {
 	return e.at("set an attribute of", path, func(at Place, parent dir) error {
@@ -280,17 +267,4 @@ func (e *editor) setXattr(path string, r *record) error {
 			return st, err
 		})
 	})
-}
-
-// withXattrs makes a file writable while fn changes its attributes.
-func (d dir) withXattrs(name string, st Stat, fn func(handle) error) error {
-	f, err := d.openAnyway(name)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	if err = fn(handleOf(f)); errors.Is(err, fs.ErrPermission) && d.chmod(name, st.Mode|0o200) == nil {
-		err = errors.Join(fn(handleOf(f)), d.chmod(name, st.Mode))
-	}
-	return err
 }

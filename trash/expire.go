@@ -145,14 +145,6 @@ func (s *Store) makeRoom(inUse map[string]bool, round int) bool {
 	}
 }
 
-// compactCatalog rewrites the catalog once most of it is out of date.
-func (v *view) compactCatalog() {
-	if v.lines < 1024+2*len(v.all) || v.store.root.unlink(catalogName) != nil {
-		return
-	}
-	v.store.publish(slices.DeleteFunc(slices.Clone(v.all), func(e *entry) bool { return !e.isFinal() }))
-}
-
 // clearWriters tidies up after processes that died. A new one's file may not be locked yet.
 func (v *view) clearWriters() {
 	s, died := v.store, false

@@ -2,7 +2,6 @@ package trash
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,15 +9,12 @@ import (
 	"time"
 )
 
-func isNotFound(err error) bool { return errors.Is(err, ErrNotFound) }
-
 // isItem reports whether there is anything to restore from the record.
 func (r *record) isItem() bool {
 	return !r.gone && (r.kept != keptNothing || r.isDelta() || r.kind == kindRemove && r.stat.IsDir() && !r.has(flagReplaced))
 }
 
-// isMissed reports whether a person would miss the item.
-func (r *record) isMissed() bool { return r.keptPrecious() && !inGit(r.path) }
+func (r *record) wouldBeMissed() bool { return r.keptPrecious() && !inGit(r.path) }
 
 func (r *record) keptPrecious() bool { return r.kept != keptNothing && r.keptClass() == Precious }
 
@@ -120,8 +116,8 @@ func (j *journal) item(r *record) *found {
 	return item
 }
 
-func (f *found) isMissed() bool {
-	return f.record.isMissed() || !inGit(f.path) && slices.ContainsFunc(f.members, (*record).keptPrecious)
+func (f *found) wouldBeMissed() bool {
+	return f.record.wouldBeMissed() || !inGit(f.path) && slices.ContainsFunc(f.members, (*record).keptPrecious)
 }
 
 func (v *view) describe(f *found) Item {
@@ -150,19 +146,6 @@ func (v *view) describe(f *found) Item {
 		item.Location = filepath.Join(v.store.path, filepath.FromSlash(name))
 	}
 	return item
-}
-
-// measure counts the files of a tree, and passes each to visit if that is given.
-func (c *cursor) measure(name string, visit func(name string, st Stat)) (total Tally) {
-	_ = c.visit(name, func(name string, st Stat, _ error) error {
-		if st.Exists() && !st.IsDir() {
-			if total.add(Tally{1, st.Size}); visit != nil {
-				visit(name, st)
-			}
-		}
-		return nil
-	})
-	return total
 }
 
 // present reports whether the item's content is really there, which the journal may not know yet.

@@ -51,7 +51,7 @@ func (s *Store) Items(q ItemQuery) ([]Item, error) {
 		if q.Op != "" && e.ID != q.Op || e.missed == 0 && !q.All || !mayMatch(e) || !mayHold(e) {
 			continue
 		}
-		if q.Scope != "" && !q.RanInScope(e.Dir) && !e.notes(q.Scope) && (!mayBeInScope(e) || !v.touches(e, q.Scope)) {
+		if q.Scope != "" && !q.RanInScope(e.Dir) && !e.hasNoteUnder(q.Scope) && (!mayBeInScope(e) || !v.touches(e, q.Scope)) {
 			continue
 		}
 		j, err := v.journalOf(e)
@@ -75,7 +75,7 @@ func (v *view) matches(j *journal, q *ItemQuery) iter.Seq[*found] {
 	searches := q.Path != "" || q.Match != nil
 	return func(yield func(*found) bool) {
 		for _, item := range j.items(!searches) {
-			if !q.All && !item.isMissed() || time.Unix(0, item.time).Before(q.Since) || q.Path != "" && !item.touches(q.Path) {
+			if !q.All && !item.wouldBeMissed() || time.Unix(0, item.time).Before(q.Since) || q.Path != "" && !item.touches(q.Path) {
 				continue
 			}
 			files := []*found{item}

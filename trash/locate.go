@@ -177,11 +177,3 @@ func isOwnFolder(place string) bool {
 	info, err := os.Lstat(place)
 	return err == nil && info.IsDir() && isOwner(info)
 }
-
-func openReal(name string) (dir, error) {
-	resolved, err := realPath(name)
-	if err != nil {
-		resolved = name
-	}
-	return openDir(resolved)
-}

@@ -64,7 +64,7 @@ var errBusy = errors.New("another restore, undo or purge is under way: try again
 // patience is how long a restore, undo or purge waits for another.
 const patience = 10 * time.Minute
 
-// lock excludes other restores, undos, purges and writers of the catalog. Keeping does not need it.
+// lock excludes other restores, undos and purges. Keeping does not need it.
 func (s *Store) lock(wait time.Duration) (unlock func(), err error) {
 	deadline := time.Now().Add(wait)
 	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {

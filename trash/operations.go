@@ -19,7 +19,7 @@ func (s *Store) Operations(q OpQuery) ([]Operation, error) {
 		if e.End.Before(q.Since) {
 			break
 		}
-		if !q.All && !e.matters() || q.Path != "" && !e.notes(q.Path) && (!mayMatch(e) || !v.touches(e, q.Path)) {
+		if !q.All && !e.matters() || q.Path != "" && !e.hasNoteUnder(q.Path) && (!mayMatch(e) || !v.touches(e, q.Path)) {
 			continue
 		}
 		if q.Offset--; q.Offset >= 0 {
@@ -36,7 +36,7 @@ func (e *entry) matters() bool {
 	return e.ChangedPrecious() || e.Precious.Files > 0 || len(e.Notes) > 0 || len(e.marks) > 0 || e.Damaged
 }
 
-func (e *entry) notes(path string) bool {
+func (e *entry) hasNoteUnder(path string) bool {
 	return slices.ContainsFunc(e.Notes, func(n Note) bool { return within(path, n.Path) })
 }
 
@@ -123,7 +123,7 @@ func (s *Store) Usage() (Usage, error) {
 		usage.Precious.add(e.Precious)
 		usage.Disposable.add(e.Disposable)
 		if e.Precious.Files+e.Disposable.Files > 0 {
-			holders, usage.Oldest = append(holders, e), e.Start
+			holders = append(holders, e)
 		}
 	}
 	slices.SortStableFunc(holders, func(a, b *entry) int {

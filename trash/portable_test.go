@@ -2,6 +2,7 @@ package trash
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,7 +21,7 @@ func sure[T any](value T, err error) T {
 func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
-		t.Fatalf("%s is %.200v, want %.200v", what, got, want)
+		t.Fatalf("%s is %.200s, want %.200s", what, fmt.Sprint(got), fmt.Sprint(want))
 	}
 }
 

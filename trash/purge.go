@@ -103,13 +103,6 @@ func (p *purger) chooseFrom(e *entry, o PurgeOptions) error {
 	return nil
 }
 
-func ignoreNotFound(err error) error {
-	if isNotFound(err) {
-		return nil
-	}
-	return err
-}
-
 func (p *purger) add(op string, seqs ...int) {
 	if p.victims[op] == nil {
 		p.victims[op] = map[int]bool{}
@@ -176,14 +169,6 @@ func (p *purger) dropMember(f *found) error {
 	}
 	s.linked.drop(s.linked.under(name)...)
 	return ignoreFull(s.amend(f.journal.id, record{kind: kindGone, seq: f.seq, path: f.member, details: &details{files: tally.Files, bytes: tally.Bytes}}))
-}
-
-// ignoreFull is for a note that readers can do without.
-func ignoreFull(err error) error {
-	if isFull(err) {
-		return nil
-	}
-	return err
 }
 
 // dropFrom deletes the files before it notes that, since the note needs room.

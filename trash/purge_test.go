@@ -120,3 +120,29 @@ func TestExpiringAFileSparesAFolderThatTookItsPlaceInTheStore(t *testing.T) {
 	sure(r.Purge(PurgeOptions{Disposable: true}))
 	equal(t, "x/y", r.kept(sure(r.Newest("x/y")).ID), "precious")
 }
+
+func TestAPurgeSparesTheBaseOfAVersionWhoseFileIsBeingWritten(t *testing.T) {
+	r := newRig(t)
+	r.noClones.Store(true)
+	r.put("db", large())
+	oldest := r.run(writeAt("db", 0, "first"))
+	middle := r.run(writeAt("db", 9000, "second"))
+	v := r.read()
+	defer v.close()
+	p := v.newPurger()
+	r.must(p.choose(PurgeOptions{IDs: []string{middle}}))
+	r.run(writeAt("db", len(large()), "while the purge runs"))
+	r.must(p.run())
+	equal(t, "spared", len(p.result.Needed), 1)
+	equal(t, "the oldest version", r.kept(sure(r.Items(ItemQuery{Op: oldest}))[0].ID), large())
+}
+
+func TestAVersionBeyondRebuildingDoesNotHoldUpAPurge(t *testing.T) {
+	r := newRig(t)
+	r.noClones.Store(true)
+	r.put("db", large())
+	r.run(writeAt("db", 0, "first"))
+	middle := r.run(writeAt("db", 9000, "second"))
+	r.put("db", "changed in the source")
+	equal(t, "purged", sure(r.Purge(PurgeOptions{IDs: []string{middle}})).Precious.Files, 1)
+}

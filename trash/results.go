@@ -151,7 +151,6 @@ type Content struct {
 type Usage struct {
 	Operations           int
 	Precious, Disposable Tally
-	Oldest               time.Time
 	Largest              []Operation // by what the store holds for them; at most five
 	Free, Capacity       int64       // of the filesystem
 }

@@ -4,6 +4,22 @@
 // happens. The caller supplies the class and decides what may change. Paths are slash-separated
 // and relative to the source, whose root is ".". Every call is safe for concurrent use, also
 // by several processes. docs/store-format.md specifies what is on disk.
+//
+// The files, by job:
+//
+//   - Opening: locate, create, store, locks.
+//   - Keeping, under a mount: op, names, content, keep, spans, ranges, rewrites; linked and detach
+//     for kept files that have another name; handles and recent are its caches.
+//   - Keeping, with no mount: unmounted, snapshot.
+//   - In the background: upkeep, sync.
+//   - Journals: record, parse, journal, read, ids; recover for those that were cut short.
+//   - The index: summary, coder, catalog, filter, grams.
+//   - Queries, each on a view: operations, list, items, changes, export, verify; version and rebuild
+//     give earlier content; results has the types.
+//   - Undo: undo chooses, plan, reverse and lookahead plan, execute and batch carry out, and mend
+//     takes back one that did not finish. It shares editor, putback and revert with restore and rollback.
+//   - Removing for good: purge, expire, depend.
+//   - Beneath all: paths, dir, cursor, copy, attrs, errors and the sys files.
 package trash
 
 import "errors"

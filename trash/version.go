@@ -203,7 +203,7 @@ func (v *view) findLive(ver *version, key inode, expect expectation, trail []*re
 
 // whereIs finds an inode that had a path at some time, following the folders above it as they moved.
 func (v *view) whereIs(key inode, path string, since int64) (location, Stat, error) {
-	for at := (location{true, path}); ; {
+	for at := live(path); ; {
 		st, err := v.lstat(at)
 		if err != nil || st.inode() == key {
 			return at, st, err
@@ -213,7 +213,7 @@ func (v *view) whereIs(key inode, path string, since int64) (location, Stat, err
 			return at, Stat{}, err
 		}
 		since, path = move.time, move.follow(path)
-		if at = (location{true, path}); move.kind == kindRemove {
+		if at = live(path); move.kind == kindRemove {
 			rest, _ := below(move.path, path)
 			at = location{false, join(move.keptName().String(), rest)}
 		}

@@ -60,6 +60,8 @@ type location struct {
 	name string
 }
 
+func live(path string) location { return location{true, path} }
+
 func (v *view) cursor(live bool) (*cursor, error) {
 	if !live {
 		return &v.kept, nil
@@ -174,32 +176,6 @@ func sortNewestFirst(entries []*entry) {
 	for i := range keys {
 		entries[i] = keys[i].entry
 	}
-}
-
-// summed is the summary of a large journal, for as long as that has the same size and its process lives or not.
-type summed struct {
-	entry
-	writer string
-}
-
-// summary spares the several calls behind one command from each going through a large journal that is not in the catalog yet.
-func (v *view) summary(id string) (*entry, error) {
-	s := v.store
-	if known := s.summed.Load(); known != nil && known.ID == id {
-		if st, _ := s.root.lstat(journalName(id)); st.Size == known.size && (!known.Running || s.writerLives(known.writer)) {
-			e := known.entry
-			return &e, nil
-		}
-	}
-	j, err := v.journal(id)
-	if err != nil {
-		return nil, err
-	}
-	e := summarise(j)
-	if len(j.records) > manyFiles && !j.unsettled {
-		s.summed.Store(&summed{*e, j.writer})
-	}
-	return e, nil
 }
 
 // applyMarks works out what is undone. An undo that was itself undone no longer counts.

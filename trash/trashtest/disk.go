@@ -32,6 +32,7 @@ func Disk(t *testing.T, size int64, mkfs ...string) string {
 
 // Fill takes every block that is left on a Disk.
 func Fill(t *testing.T, disk string) {
+	t.Helper()
 	f, err := os.OpenFile(filepath.Join(disk, "filler"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		t.Fatal(err)

@@ -1,0 +1,81 @@
+package trash
+
+import "slices"
+
+func (e *entry) isHalfDoneUndo() bool {
+	return e.Kind == KindUndo && e.Interrupted && len(e.marks) == 0 && e.UndoneBy == ""
+}
+
+// mendInterrupted takes back the part of an undo that was done when its process died.
+func (s *Store) mendInterrupted(v *view, o UndoOptions) ([]string, error) {
+	entries, err := v.entries()
+	if err != nil {
+		return nil, err
+	}
+	// Only the latest: after later work, a half-done undo is just another operation.
+	for _, e := range entries {
+		if e.isHalfDoneUndo() && e.lastChange > 0 && e.ID != o.Op {
+			paths, err := s.takeBack(o.Info, false, v.interruptedRun(e)...)
+			return append(paths, "."), err
+		}
+		if e.ChangedPrecious() {
+			break
+		}
+	}
+	return nil, nil
+}
+
+// interruptedRun returns an interrupted undo and those right before it, of which it may have been mending one.
+func (v *view) interruptedRun(latest *entry) (ids []string) {
+	for _, e := range v.all[slices.Index(v.all, latest):] {
+		if e.isHalfDoneUndo() {
+			ids = append(ids, e.ID)
+		} else if e.ChangedPrecious() {
+			break
+		}
+	}
+	return ids
+}
+
+// takeBack reverses undos that did not finish. The caller holds the lock.
+func (s *Store) takeBack(info Info, force bool, ids ...string) ([]string, error) {
+	v := s.read()
+	defer v.close()
+	var chosen selection
+	for _, id := range ids {
+		e, err := v.entry(id)
+		if err == nil {
+			err = v.include(&chosen, e, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	var restored []string
+	for _, r := range chosen.records {
+		if r.kind == kindCreate && r.name != "" && !v.isStillKept(r) {
+			restored = append(restored, r.name)
+		}
+	}
+	s.markRestored(restored)
+	sortByTime(chosen.records)
+	p, err := v.plan(chosen.records)
+	if err != nil || len(p.conflicts) > 0 && !force {
+		return nil, err
+	}
+	info.Command = "take back an unfinished undo"
+	_, paths, err := s.execute(v, &chosen, p, UndoOptions{Info: info})
+	return paths, err
+}
+
+// isStillKept reports whether what a record was to bring back never left the store.
+func (v *view) isStillKept(r *record) bool {
+	id, _ := parseID(r.name)
+	j, err := v.journal(id.op)
+	if err != nil || j.bySeq[id.seq] == nil {
+		return false
+	}
+	kept, _ := v.keptNow(j.bySeq[id.seq])
+	anchor, _ := v.kept.lstat(anchorOf(j.bySeq[id.seq].keptName().String()))
+	return kept.inode() == r.stat.inode() || anchor.Exists()
+}

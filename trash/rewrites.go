@@ -1,0 +1,60 @@
+package trash
+
+import "sync"
+
+// latestVersions is how many of one process's rewrites of a file stay precious, besides what was there first.
+const latestVersions = 20
+
+type rewriteKey struct {
+	process uint64
+	path    string
+}
+
+type rewrites struct {
+	mu       sync.Mutex
+	versions []rewrite
+}
+
+type rewrite struct {
+	op  *Op
+	seq int
+}
+
+// noteRewrite counts a version that the process itself had written, and demotes the one that falls
+// out of the latest twenty. Files from elsewhere that pass through one name never count.
+func (op *Op) noteRewrite(f *file, by By, r *record) {
+	if by.Process == 0 || f.writer != by.Process || r.has(flagDisposable) {
+		return
+	}
+	key := rewriteKey{by.Process, r.path}
+	list, seen := op.store.rewrites.get(key)
+	if !seen {
+		list = &rewrites{}
+	}
+	op.store.rewrites.put(key, list)
+	if !seen {
+		return // the first version stays
+	}
+	list.mu.Lock()
+	defer list.mu.Unlock()
+	if list.versions = append(list.versions, rewrite{op, r.seq}); len(list.versions) > latestVersions {
+		oldest := list.versions[0]
+		list.versions = list.versions[1:]
+		oldest.op.demote(oldest.seq)
+	}
+}
+
+func (op *Op) demote(seq int) {
+	r := record{kind: kindDemote, seq: seq}
+	op.mu.Lock()
+	ended := op.ended
+	if !ended {
+		op.queue(&r)
+	}
+	op.mu.Unlock()
+	if ended {
+		op.store.amendLater(op.ID(), r)
+	} else {
+		op.schedule()
+	}
+}
