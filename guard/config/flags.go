@@ -30,11 +30,11 @@ func (f Flag[T]) String() string { return f.format(*f.target) }
 func (f Flag[T]) Type() string { return f.kind }
 
 // CountFlag reads a number of files.
-func CountFlag(target *int) Flag[int] { return Flag[int]{target, "count", ParseCount, strconv.Itoa} }
+func CountFlag(target *int) Flag[int] { return Flag[int]{target, "count", parseCount, strconv.Itoa} }
 
 // SizeFlag reads a size.
 func SizeFlag(target *int64) Flag[int64] {
-	return Flag[int64]{target, "size", ParseSize, func(n int64) string { return humanize.Bytes(uint64(n)) }}
+	return Flag[int64]{target, "size", parseSize, func(n int64) string { return humanize.Bytes(uint64(n)) }}
 }
 
 // DurationFlag reads a length of time, days included.
@@ -44,10 +44,10 @@ func DurationFlag(target *time.Duration) Flag[time.Duration] {
 
 // HoldTimeoutFlag reads how long a delete may wait.
 func HoldTimeoutFlag(target *time.Duration) Flag[time.Duration] {
-	return Flag[time.Duration]{target, "duration", ParseHoldTimeout, FormatDuration}
+	return Flag[time.Duration]{target, "duration", parseHoldTimeout, FormatDuration}
 }
 
 // ConfirmByFlag reads "person" or "anyone".
 func ConfirmByFlag(target *ConfirmBy) Flag[ConfirmBy] {
-	return Flag[ConfirmBy]{target, "person|anyone", ParseConfirmBy, func(by ConfirmBy) string { return string(by) }}
+	return Flag[ConfirmBy]{target, "person|anyone", parseConfirmBy, func(by ConfirmBy) string { return string(by) }}
 }

@@ -55,9 +55,9 @@ func (s *Settings) apply(e entry) error {
 func (s *Settings) assign(e entry) error {
 	switch e.key {
 	case "max_files":
-		return set(e, &s.MaxFiles, ParseCount, func(n int) bool { return n > s.MaxFiles })
+		return set(e, &s.MaxFiles, parseCount, func(n int) bool { return n > s.MaxFiles })
 	case "max_bytes":
-		return set(e, &s.MaxBytes, ParseSize, func(n int64) bool { return n > s.MaxBytes })
+		return set(e, &s.MaxBytes, parseSize, func(n int64) bool { return n > s.MaxBytes })
 	case "confirm_by":
 		return s.assignConfirmBy(e)
 	case "shared_tree":
@@ -65,13 +65,13 @@ func (s *Settings) assign(e entry) error {
 	case "pinned_installs":
 		return set(e, &s.PinnedInstalls, parseSwitch, func(on bool) bool { return s.PinnedInstalls && !on })
 	case "hold_timeout":
-		return set(e, &s.HoldTimeout, ParseHoldTimeout, nil)
+		return set(e, &s.HoldTimeout, parseHoldTimeout, nil)
 	case "retention":
 		return set(e, &s.Retention, parseRetention, nil)
 	case "disposable_expiry":
 		return set(e, &s.DisposableExpiry, parsePositiveDuration, nil)
 	case "trash_budget":
-		return set(e, &s.TrashBudget, ParseSize, nil)
+		return set(e, &s.TrashBudget, parseSize, nil)
 	case "trash_dir":
 		return set(e, &s.TrashDir, func(text string) (string, error) { return folderPath(text, e.origin.Line == 0) }, nil)
 	case "notify":
@@ -132,7 +132,7 @@ func scalar(value any) (string, error) {
 }
 
 func (s *Settings) assignConfirmBy(e entry) error {
-	err := set(e, &s.ConfirmBy, ParseConfirmBy, func(by ConfirmBy) bool { return by == Anyone && s.ConfirmBy == Person })
+	err := set(e, &s.ConfirmBy, parseConfirmBy, func(by ConfirmBy) bool { return by == Anyone && s.ConfirmBy == Person })
 	if err == nil && e.workspace && s.ConfirmBy == Person {
 		s.StandingConfirmBy = Person
 	}

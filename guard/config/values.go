@@ -17,8 +17,8 @@ const (
 	maxHoldTimeout = time.Hour
 )
 
-// ParseCount reads a positive number of files.
-func ParseCount(text string) (int, error) {
+// parseCount reads a positive number of files.
+func parseCount(text string) (int, error) {
 	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	if err != nil || !(n >= 1) || math.IsInf(n, 0) || n != math.Trunc(n) {
 		return 0, fmt.Errorf("%q is not a count; write a whole number above 0, such as 100", text)
@@ -26,8 +26,8 @@ func ParseCount(text string) (int, error) {
 	return int(min(n, math.MaxInt32)), nil
 }
 
-// ParseSize reads a positive size such as 1000000, 1e9, 500MB or 1.5 GiB.
-func ParseSize(text string) (int64, error) {
+// parseSize reads a positive size such as 1000000, 1e9, 500MB or 1.5 GiB.
+func parseSize(text string) (int64, error) {
 	size, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	// humanize drops commas, and would read the 1,5GB of half the world as 15GB.
 	if err != nil && !strings.Contains(text, ",") {
@@ -107,8 +107,8 @@ func parsePositiveDuration(text string) (time.Duration, error) {
 	return d, err
 }
 
-// ParseHoldTimeout reads how long a delete may wait.
-func ParseHoldTimeout(text string) (time.Duration, error) {
+// parseHoldTimeout reads how long a delete may wait.
+func parseHoldTimeout(text string) (time.Duration, error) {
 	d, err := parsePositiveDuration(text)
 	if err == nil && d > maxHoldTimeout {
 		err = fmt.Errorf("%q is too long, since a waiting delete locks its folder; the most is %s", text, FormatDuration(maxHoldTimeout))
@@ -127,8 +127,8 @@ func parseRetention(text string) (time.Duration, error) {
 	return d, nil
 }
 
-// ParseConfirmBy reads "person" or "anyone".
-func ParseConfirmBy(text string) (ConfirmBy, error) {
+// parseConfirmBy reads "person" or "anyone".
+func parseConfirmBy(text string) (ConfirmBy, error) {
 	if by := ConfirmBy(strings.ToLower(strings.TrimSpace(text))); by == Person || by == Anyone {
 		return by, nil
 	}

@@ -1,5 +1,5 @@
 // Package display makes file names and command lines safe to show, so that no
-// control sequence in them takes effect in a terminal or a log.
+// control sequence in them takes effect in a terminal or a log, and measures their width.
 package display
 
 import (

@@ -22,3 +22,11 @@ func TestLinesKeepsLayout(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestColumns(t *testing.T) {
+	for text, want := range map[string]int{"plain": 5, "日本": 4, "cafe\u0301": 4} {
+		if got := Columns(text); got != want {
+			t.Errorf("%q takes %d columns, want %d", text, got, want)
+		}
+	}
+}

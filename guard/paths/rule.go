@@ -2,6 +2,11 @@
 //
 // Paths within a workspace are slash-separated and relative to its root, ".".
 // A nil *Rule means an ordinary path.
+//
+// [Rules] combines the built-in names, the home folder's places and the system's trees with
+// the settings' patterns, for one workspace. [Machine] and [Named] judge by name alone, for
+// a path that may be on another system. [Rules.Find] and [Census] search a tree, through
+// a view from [NewFS].
 package paths
 
 import (

@@ -1,4 +1,7 @@
 // Package proc identifies processes, and tells agents from people.
+//
+// A [Process] is read from the system as it is asked. Its [Program] says what kind of
+// program it runs, by its arguments. [CheckPerson] decides who may confirm.
 package proc
 
 import (

@@ -1,4 +1,7 @@
 // Package secrets recognises credentials in files and keeps them out of text.
+//
+// [Held] and [Values] read a file. [MaskValues] and [MaskEach] hide the values
+// found, and [MaskCommand] hides what looks like a secret in a command line.
 package secrets
 
 import (

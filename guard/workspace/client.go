@@ -2,17 +2,12 @@ package workspace
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 
-	"github.com/guardian-fs/guardian/guard"
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/control"
-	"github.com/guardian-fs/guardian/guard/proc"
-	"github.com/guardian-fs/guardian/guard/secrets"
-	"github.com/guardian-fs/guardian/trash"
 )
 
 // Client reaches one workspace, mounted or not. It is for one goroutine.
@@ -80,6 +75,18 @@ func (c *Client) settleOthers(ctx context.Context) {
 	}
 }
 
+// settleRuns has the runs that share the store end their finished operations.
+// One that does not answer leaves them running, which the store allows for.
+func (c *Client) settleRuns() {
+	for _, m := range control.Runs() {
+		if m.Source == c.Source {
+			ctx, cancel := context.WithTimeout(context.Background(), reportLimit)
+			_, _ = settleRequest.Call(ctx, m, control.None{})
+			cancel()
+		}
+	}
+}
+
 // Root returns the folder where the user works: the mount point, unless there
 // is none or the user is in the source.
 func (c *Client) Root() string {
@@ -126,29 +133,4 @@ func (c *Client) relative(path string) (string, bool) {
 		}
 	}
 	return control.Relative(c.Source, path)
-}
-
-// Self describes this process as the maker of an operation.
-func Self() trash.Info { return InfoOf(OwnCommandLine()) }
-
-// OwnCommandLine returns this process's command as it would be typed.
-func OwnCommandLine() string {
-	return guard.CommandLine(append([]string{"guardian"}, os.Args[1:]...)...)
-}
-
-// InfoOf describes an operation that this process makes on behalf of command.
-func InfoOf(command string) trash.Info {
-	dir, _ := control.Absolute(".")
-	mounts, _ := control.Mounts()
-	return trash.Info{Command: secrets.MaskCommand(command), Dir: sourceSide(mounts, dir), Agent: proc.Self().Agent(), PID: os.Getpid()}
-}
-
-// sourceSide names a folder of a mount by its source, as the journals do.
-func sourceSide(mounts []control.Mount, dir string) string {
-	if m, mounted := control.Around(mounts, dir); mounted {
-		if relative, inside := control.Relative(m.Point, dir); inside {
-			return filepath.Join(m.Source, filepath.FromSlash(relative))
-		}
-	}
-	return dir
 }

@@ -60,6 +60,16 @@ func (s *Selection) MountedSince(ctx context.Context, since time.Time) (operatio
 	return operations, err
 }
 
+// OperationsSince returns the operations of the workspace with this source, newest first.
+func OperationsSince(ctx context.Context, source string, since time.Time) ([]trash.Operation, error) {
+	a, err := newAtlas(source)
+	if err != nil {
+		return nil, err
+	}
+	operations, err := operationsRequest.Call(ctx, a.client(source).endpoint(), operationsArgs{Query: trash.OpQuery{Since: since}})
+	return operations, errors.Join(err, a.close())
+}
+
 func (c *Client) operations(ctx context.Context, q trash.OpQuery, scope string) ([]Operation, error) {
 	found, err := operationsRequest.Call(ctx, c.endpoint(), operationsArgs{q, scope})
 	operations := make([]Operation, len(found))

@@ -1,16 +1,12 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/trash"
@@ -19,7 +15,6 @@ import (
 const (
 	itemsRequest control.Request[itemsArgs, []trash.Item] = "items"
 	itemRequest  control.Request[itemArgs, trash.Item]    = "item"
-	showRequest  control.Request[showArgs, Shown]         = "show"
 )
 
 // Item is something in the trash and its workspace.
@@ -101,33 +96,6 @@ func (w *Workspace) items(_ context.Context, peer control.Peer, args itemsArgs) 
 	return items, coded(err)
 }
 
-func searchFor(text string) func(string) bool {
-	text = strings.ToLower(text)
-	glob := strings.ContainsAny(text, "*?[{") && doublestar.ValidatePattern(text)
-	return func(name string) bool {
-		name = strings.ToLower(name)
-		return strings.Contains(name, text) ||
-			glob && (doublestar.MatchUnvalidated(text, name) || doublestar.MatchUnvalidated(text, path.Base(name)))
-	}
-}
-
-// literalsOf returns texts that a path must hold to match a search, as a glob or not.
-// It leaves out the slashes that ** may absorb, and all that lies between the first and the last bracket.
-func literalsOf(search string) []string {
-	if first := strings.IndexAny(search, "[{\\"); first >= 0 {
-		end := ""
-		if last := strings.LastIndexAny(search, "]}"); last > first {
-			end = search[last+1:]
-		}
-		search = search[:first] + "**" + end
-	}
-	special := `*?\`
-	if strings.Contains(search, "**") {
-		special += "/"
-	}
-	return strings.FieldsFunc(search, func(r rune) bool { return strings.ContainsRune(special, r) })
-}
-
 // itemArgs has an id or else a path.
 type itemArgs struct{ ID, Path string }
 
@@ -174,7 +142,7 @@ func (s *Selection) itemByPath(ctx context.Context, name string) (Item, error) {
 		return []Item{{item, p.in}}, nil
 	})
 	if err != nil || len(items) == 0 {
-		return Item{}, firstError(err, ErrNotFound)
+		return Item{}, cmp.Or[error](err, ErrNotFound)
 	}
 	latest := slices.MaxFunc(items, func(a, b Item) int { return a.Time.Compare(b.Time) })
 	for _, other := range items {
@@ -187,20 +155,13 @@ func (s *Selection) itemByPath(ctx context.Context, name string) (Item, error) {
 
 func (i Item) inSource() string { return filepath.Join(i.In.Source, filepath.FromSlash(i.Path)) }
 
-func firstError(err, fallback error) error {
-	if err != nil {
-		return err
-	}
-	return fallback
-}
-
 // onlyItem lets an operation's id stand for its item, if it kept just one.
 func (s *Selection) onlyItem(ctx context.Context, op Operation) (Item, error) {
 	items, more, err := s.Items(ctx, ItemQuery{Op: op.ID, Query: Query{Page: Page{Limit: 1}}})
 	if err == nil && len(items) == 1 && !more {
 		return items[0], nil
 	}
-	return Item{}, firstError(err, ErrNotFound.Errorf(
+	return Item{}, cmp.Or[error](err, ErrNotFound.Errorf(
 		"%s is an operation: 'guardian undo %[1]s' takes it back, and 'guardian trash list --op %[1]s' lists what it kept", op.ID))
 }
 
@@ -215,55 +176,4 @@ func (w *Workspace) item(_ context.Context, peer control.Peer, args itemArgs) (i
 		item, err = store.Newest(args.Path)
 	}
 	return item, coded(err)
-}
-
-// Shown is what can be said of an item's content.
-type Shown struct {
-	Secret, Binary bool
-	Members        []trash.Item // of a folder
-}
-
-// ShowOptions says how much of an item to send.
-type ShowOptions struct {
-	Binary   bool  // send content that is not text
-	MaxBytes int64 // send no content that is longer; 0 is no limit
-	Members  int   // of a folder; 0 is all
-}
-
-type showArgs struct {
-	ID string
-	ShowOptions
-}
-
-// Show writes the item's content to output, unless it is a secret's.
-func (i Item) Show(ctx context.Context, options ShowOptions, output io.Writer) (Shown, error) {
-	return showRequest.Stream(ctx, i.In.endpoint(), showArgs{i.ID, options}, control.Stream{Output: output})
-}
-
-func (w *Workspace) show(ctx context.Context, peer control.Peer, args showArgs) (shown Shown, err error) {
-	item, err := w.item(ctx, peer, itemArgs{ID: args.ID})
-	if err != nil {
-		return shown, err
-	}
-	if item.Stat.IsDir() {
-		shown.Members, err = w.store.Members(item.ID, args.Members)
-		return shown, err
-	}
-	if !item.Stat.IsRegular() && !item.Stat.IsSymlink() {
-		return Shown{Binary: true}, nil
-	}
-	rules, err := w.rules()
-	if err != nil {
-		return shown, err
-	}
-	content, err := w.store.Content(item.ID)
-	if err != nil {
-		return shown, err
-	}
-	defer func() { _ = content.Close() }()
-	shown = Shown{Secret: w.isSecret(rules, item.Path, content), Binary: isBinary(content)}
-	if !shown.Secret && (args.Binary || !shown.Binary) && (args.MaxBytes == 0 || content.Size() <= args.MaxBytes) {
-		_, err = io.CopyBuffer(peer.Output, io.NewSectionReader(content, 0, content.Size()), make([]byte, 256<<10))
-	}
-	return shown, err
 }

@@ -30,6 +30,32 @@ type Restored struct {
 	Outside string
 }
 
+// Restore puts an item back with those tied to it, or else alone at the user's
+// path to. An existing folder as to receives it under its own name.
+func (s *Selection) Restore(ctx context.Context, item Item, to string, info trash.Info) (Restored, error) {
+	if to != "" {
+		return s.restoreOne(ctx, item, to, info)
+	}
+	others, err := s.companions(ctx, item)
+	if err != nil {
+		return Restored{}, err
+	}
+	restored, err := s.restoreOne(ctx, item, "", info)
+	if err != nil {
+		return restored, err
+	}
+	operations := []string{restored.Op}
+	for _, other := range others {
+		back, err := s.restoreOne(ctx, other, "", info)
+		if err != nil {
+			err = fmt.Errorf("nothing was restored, since %s belongs with it: %w", other.In.Show(other.Path), err)
+			return Restored{}, errors.Join(err, s.takeBack(ctx, operations, info))
+		}
+		operations = append(operations, back.Op)
+	}
+	return restored, tie(operations)
+}
+
 // restoreOne is Restore for the item alone.
 func (s *Selection) restoreOne(ctx context.Context, item Item, to string, info trash.Info) (Restored, error) {
 	args := restoreArgs{ID: item.ID, Info: info}

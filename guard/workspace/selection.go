@@ -81,6 +81,9 @@ func (s *Selection) Include(source string) {
 // Around returns the workspace around an absolute folder.
 func (s *Selection) Around(folder string) (*Client, error) { return s.atlas.around(folder) }
 
+// Holder returns the workspace that keeps the changes to an absolute path, and the path's name there.
+func (s *Selection) Holder(path string) (*Client, string, error) { return s.atlas.holder(path) }
+
 // Seen returns an absolute path as the user sees it: through its mount, if they work there.
 func (s *Selection) Seen(path string) string {
 	if m, mounted := control.Around(s.atlas.mounts, path); mounted {

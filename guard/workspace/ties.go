@@ -61,9 +61,6 @@ func tiedTo(ids ...string) (others []string, err error) {
 	return others, err
 }
 
-// Holder returns the workspace that keeps the changes to an absolute path, and the path's name there.
-func (s *Selection) Holder(path string) (*Client, string, error) { return s.atlas.holder(path) }
-
 // RemoveTogether moves sets of absolute paths to the trash, all or none. One undo
 // brings all back, and restoring a path brings back its set. The caller has
 // checked the paths against the rules.
@@ -149,33 +146,6 @@ func (s *Selection) takeBack(ctx context.Context, operations []string, info tras
 	return problem
 }
 
-// Undo takes operations back with those tied to them, all or nothing. With ErrConflict it also returns the conflicts.
-func (s *Selection) Undo(ctx context.Context, options UndoOptions, progress func(done, total int64)) (Undone, error) {
-	others, err := s.tiedUndos(ctx, options)
-	if err != nil {
-		return Undone{}, err
-	}
-	for _, other := range others {
-		other.DryRun = true
-		if refused, err := s.undoOne(ctx, other, nil); err != nil {
-			return refused, err
-		}
-	}
-	undone, err := s.undoOne(ctx, options, progress)
-	if err != nil || options.DryRun {
-		return undone, err
-	}
-	undos := []string{undone.Op}
-	for _, other := range others {
-		also, err := s.undoOne(ctx, other, nil)
-		if err != nil {
-			return also, errors.Join(err, s.takeBack(ctx, undos, options.Info))
-		}
-		undos = append(undos, also.Op)
-	}
-	return undone, tie(undos)
-}
-
 // tiedUndos returns the further undos that one calls for.
 func (s *Selection) tiedUndos(ctx context.Context, options UndoOptions) (undos []UndoOptions, err error) {
 	if name, err := tiesFile(); err != nil || !exists(name) {
@@ -207,30 +177,4 @@ func (s *Selection) undoTargets(ctx context.Context, options UndoOptions) (ids [
 		ids = []string{op.ID}
 	}
 	return ids
-}
-
-// Restore puts an item back with those tied to it, or else alone at the user's
-// path to. An existing folder as to receives it under its own name.
-func (s *Selection) Restore(ctx context.Context, item Item, to string, info trash.Info) (Restored, error) {
-	if to != "" {
-		return s.restoreOne(ctx, item, to, info)
-	}
-	others, err := s.companions(ctx, item)
-	if err != nil {
-		return Restored{}, err
-	}
-	restored, err := s.restoreOne(ctx, item, "", info)
-	if err != nil {
-		return restored, err
-	}
-	operations := []string{restored.Op}
-	for _, other := range others {
-		back, err := s.restoreOne(ctx, other, "", info)
-		if err != nil {
-			err = fmt.Errorf("nothing was restored, since %s belongs with it: %w", other.In.Show(other.Path), err)
-			return Restored{}, errors.Join(err, s.takeBack(ctx, operations, info))
-		}
-		operations = append(operations, back.Op)
-	}
-	return restored, tie(operations)
 }

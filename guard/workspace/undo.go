@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/guardian-fs/guardian/guard"
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/trash"
 )
@@ -47,6 +46,33 @@ type undoReply struct {
 	TotalSteps int
 	Summary    string
 	Refused    bool
+}
+
+// Undo takes operations back with those tied to them, all or nothing. With ErrConflict it also returns the conflicts.
+func (s *Selection) Undo(ctx context.Context, options UndoOptions, progress func(done, total int64)) (Undone, error) {
+	others, err := s.tiedUndos(ctx, options)
+	if err != nil {
+		return Undone{}, err
+	}
+	for _, other := range others {
+		other.DryRun = true
+		if refused, err := s.undoOne(ctx, other, nil); err != nil {
+			return refused, err
+		}
+	}
+	undone, err := s.undoOne(ctx, options, progress)
+	if err != nil || options.DryRun {
+		return undone, err
+	}
+	undos := []string{undone.Op}
+	for _, other := range others {
+		also, err := s.undoOne(ctx, other, nil)
+		if err != nil {
+			return also, errors.Join(err, s.takeBack(ctx, undos, options.Info))
+		}
+		undos = append(undos, also.Op)
+	}
+	return undone, tie(undos)
 }
 
 // undoOne is Undo within one workspace.
@@ -104,136 +130,4 @@ func nothingToUndo(since time.Time) error {
 		return ErrNotFound.Errorf("nothing to undo; 'guardian log' shows what has happened")
 	}
 	return ErrNotFound.Errorf("nothing to undo since %s; 'guardian log' shows what has happened", since.Format(time.DateTime))
-}
-
-// undoTarget returns the newest operation that an undo without an id would take back.
-func (w *Workspace) undoTarget(_ context.Context, peer control.Peer, args undoArgs) (trash.Operation, error) {
-	if _, err := w.history(peer); err != nil {
-		return trash.Operation{}, err
-	}
-	for q := (trash.OpQuery{Since: args.Since, Limit: 8}); ; q.Offset, q.Limit = q.Offset+q.Limit, q.Limit*4 {
-		operations, err := w.scoped(q, args.Scope)
-		wanted := func(op trash.Operation) bool { return undoable(op) && !args.passesOver(peer, op) }
-		if i := slices.IndexFunc(operations, wanted); i >= 0 {
-			return operations[i], nil
-		}
-		if err != nil || len(operations) < q.Limit {
-			return trash.Operation{}, firstError(err, nothingToUndo(args.Since))
-		}
-	}
-}
-
-// passesOver reports whether an undo of the latest operation cannot mean this one.
-func (args *undoArgs) passesOver(peer control.Peer, op trash.Operation) bool {
-	return args.Since.IsZero() && guard.Logging(peer.PID, op)
-}
-
-func undoable(op trash.Operation) bool {
-	return op.ChangedPrecious() && op.UndoneBy == "" && op.Kind != trash.KindUndo && op.Kind != trash.KindRollback
-}
-
-func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) (undoReply, error) {
-	store, err := w.history(peer)
-	if errors.Is(err, ErrNotFound) {
-		err = nothingToUndo(args.Since)
-	}
-	if err != nil {
-		return undoReply{}, err
-	}
-	options := trash.UndoOptions{
-		Info: args.Info, Op: args.Op, Since: args.Since, DryRun: args.DryRun, Force: args.Force,
-		Progress: func(done, total int) { peer.Progress(int64(done), int64(total)) },
-	}
-	if options.Check, err = w.checker((*guard.Gate).CheckPutBack); err != nil {
-		return undoReply{}, err
-	}
-	options.Only = func(op trash.Operation) bool { return !args.passesOver(peer, op) }
-	if args.Scope != "" && args.Op == "" {
-		operations, err := w.scoped(trash.OpQuery{Since: args.Since, All: true}, args.Scope)
-		if err != nil {
-			return undoReply{}, err
-		}
-		ids := idsOf(operations)
-		options.Only = func(op trash.Operation) bool { return ids[op.ID] && !args.passesOver(peer, op) }
-	}
-	if w.mount != nil {
-		w.aimAtRunning(ctx, peer, args, &options)
-	}
-	undone, err := store.Undo(options)
-	if errors.Is(err, ErrProtected) && w.mayUnmake(peer, undone) {
-		undone, err = w.undoUnmaking(options, undone)
-	}
-	if undone == nil {
-		if errors.Is(err, trash.ErrNothingToUndo) && args.Op == "" {
-			err = nothingToUndo(args.Since)
-		}
-		return undoReply{}, coded(err)
-	}
-	if !args.DryRun {
-		w.changed(undone.Paths)
-	}
-	if err == nil && !args.DryRun && options.FromCommand == 0 && w.mount != nil {
-		w.gate.Uncount(idsOf(undone.Operations))
-	}
-	reply := summarize(*undone, args.MaxSteps)
-	if _, reply.Refused = errors.AsType[*trash.ConflictError](err); reply.Refused {
-		err = nil
-	}
-	return reply, coded(err)
-}
-
-// mayUnmake reports whether a refused undo may remove the secrets that its commands created, which nothing has changed
-// since. An agent may take back only what an agent did: a person may have written the file during an allowance.
-func (w *Workspace) mayUnmake(peer control.Peer, refused *trash.Undone) bool {
-	if refused == nil || len(refused.Conflicts) > 0 {
-		return false
-	}
-	isPerson := w.requirePerson(peer, "undo") == nil
-	return !slices.ContainsFunc(refused.Operations, func(op trash.Operation) bool {
-		return op.Kind != trash.KindCommand || op.Agent == "" && !isPerson
-	})
-}
-
-func (w *Workspace) undoUnmaking(options trash.UndoOptions, refused *trash.Undone) (*trash.Undone, error) {
-	created := map[string]bool{}
-	for _, step := range foldReplacements(refused.Steps) {
-		created[step.Path] = step.Kind == trash.StepRemove
-	}
-	check := options.Check
-	options.Force = false
-	options.Check = func(path string, st trash.Stat) error {
-		if created[path] {
-			return protected(w.gate.CheckUnmake(path, st))
-		}
-		return check(path, st)
-	}
-	if !options.DryRun {
-		w.changed(refused.Paths)
-	}
-	return w.store.Undo(options)
-}
-
-// aimAtRunning narrows an undo from inside a script to the script's previous
-// command, and ends the operations that are about to be taken back.
-func (w *Workspace) aimAtRunning(ctx context.Context, peer control.Peer, args undoArgs, options *trash.UndoOptions) {
-	ending := []trash.Operation{{ID: options.Op}}
-	if !options.Since.IsZero() {
-		ending, _ = w.scoped(trash.OpQuery{Since: options.Since, All: true}, args.Scope)
-	} else if options.Op == "" {
-		op, err := w.undoTarget(ctx, peer, args)
-		if err != nil {
-			return
-		}
-		ending[0] = op
-		if commands, err := w.store.Commands(op.ID); err == nil {
-			if options.FromCommand = guard.PreviousCommand(peer.PID, op, commands); options.FromCommand > 0 {
-				options.Op = op.ID
-			}
-		}
-	}
-	for _, op := range ending {
-		if !options.DryRun {
-			w.gate.End(op.ID)
-		}
-	}
 }

@@ -5,6 +5,10 @@
 // it in the daemon when the workspace is mounted, since only the daemon can
 // reach a covered source and tell the kernel what changed, and otherwise in
 // its own process. A [Selection] is the workspaces that a command is about.
+//
+// An action's file has both its sides: status, history, diff, items, show, restore, undo,
+// purge, remove, write and secrets. Finding workspaces is in find, selection and scope;
+// keep is for commands that no mount watches; serve and upkeep are a daemon's part.
 package workspace
 
 import (

@@ -1,0 +1,37 @@
+package workspace
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/guardian-fs/guardian/guard"
+	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/proc"
+	"github.com/guardian-fs/guardian/guard/secrets"
+	"github.com/guardian-fs/guardian/trash"
+)
+
+// Self describes this process as the maker of an operation.
+func Self() trash.Info { return InfoOf(OwnCommandLine()) }
+
+// OwnCommandLine returns this process's command as it would be typed.
+func OwnCommandLine() string {
+	return guard.CommandLine(append([]string{"guardian"}, os.Args[1:]...)...)
+}
+
+// InfoOf describes an operation that this process makes on behalf of command.
+func InfoOf(command string) trash.Info {
+	dir, _ := control.Absolute(".")
+	mounts, _ := control.Mounts()
+	return trash.Info{Command: secrets.MaskCommand(command), Dir: sourceSide(mounts, dir), Agent: proc.Self().Agent(), PID: os.Getpid()}
+}
+
+// sourceSide names a folder of a mount by its source, as the journals do.
+func sourceSide(mounts []control.Mount, dir string) string {
+	if m, mounted := control.Around(mounts, dir); mounted {
+		if relative, inside := control.Relative(m.Point, dir); inside {
+			return filepath.Join(m.Source, filepath.FromSlash(relative))
+		}
+	}
+	return dir
+}

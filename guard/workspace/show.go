@@ -1,0 +1,62 @@
+package workspace
+
+import (
+	"context"
+	"io"
+
+	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/trash"
+)
+
+const showRequest control.Request[showArgs, Shown] = "show"
+
+// Shown is what can be said of an item's content.
+type Shown struct {
+	Secret, Binary bool
+	Members        []trash.Item // of a folder
+}
+
+// ShowOptions says how much of an item to send.
+type ShowOptions struct {
+	Binary   bool  // send content that is not text
+	MaxBytes int64 // send no content that is longer; 0 is no limit
+	Members  int   // of a folder; 0 is all
+}
+
+type showArgs struct {
+	ID string
+	ShowOptions
+}
+
+// Show writes the item's content to output, unless it is a secret's.
+func (i Item) Show(ctx context.Context, options ShowOptions, output io.Writer) (Shown, error) {
+	return showRequest.Stream(ctx, i.In.endpoint(), showArgs{i.ID, options}, control.Stream{Output: output})
+}
+
+func (w *Workspace) show(ctx context.Context, peer control.Peer, args showArgs) (shown Shown, err error) {
+	item, err := w.item(ctx, peer, itemArgs{ID: args.ID})
+	if err != nil {
+		return shown, err
+	}
+	if item.Stat.IsDir() {
+		shown.Members, err = w.store.Members(item.ID, args.Members)
+		return shown, err
+	}
+	if !item.Stat.IsRegular() && !item.Stat.IsSymlink() {
+		return Shown{Binary: true}, nil
+	}
+	rules, err := w.rules()
+	if err != nil {
+		return shown, err
+	}
+	content, err := w.store.Content(item.ID)
+	if err != nil {
+		return shown, err
+	}
+	defer func() { _ = content.Close() }()
+	shown = Shown{Secret: w.isSecret(rules, item.Path, content), Binary: isBinary(content)}
+	if !shown.Secret && (args.Binary || !shown.Binary) && (args.MaxBytes == 0 || content.Size() <= args.MaxBytes) {
+		_, err = io.CopyBuffer(peer.Output, io.NewSectionReader(content, 0, content.Size()), make([]byte, 256<<10))
+	}
+	return shown, err
+}
