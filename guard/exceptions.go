@@ -37,10 +37,18 @@ func removesTrees(program proc.Program) bool {
 }
 
 // beforeDismantling is called before such a program deletes path, since it may reach a clone's .git before its fixtures.
-func (g *Gate) beforeDismantling(path string) {
-	if top, _, inGit := strings.Cut(path+"/", "/.git/"); inGit {
+func (g *Gate) beforeDismantling(c *Caller, path string) {
+	top, _, inGit := strings.Cut(path+"/", "/.git/")
+	if last := g.dismantled.Load(); inGit && (last == nil || *last != dismantling{c.ID, top}) {
 		g.repo.RememberFixtures(top)
+		g.dismantled.Store(&dismantling{c.ID, top})
 	}
+}
+
+// dismantling is a process that deletes in a repository's .git.
+type dismantling struct {
+	by  proc.ID
+	top string
 }
 
 // removesClone reports whether the caller was told to delete a whole repository, and has come to one of its fixtures.

@@ -68,6 +68,8 @@ type Gate struct {
 	opened  atomic.Pointer[approval.Book]
 	board   func() (notice.Board, error)
 
+	dismantled atomic.Pointer[dismantling] // the latest
+
 	mu         sync.Mutex
 	operations map[groupKey]*operation
 	tallies    map[proc.ID]*tally
