@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
@@ -30,17 +31,31 @@ const (
 	recordLife  = 24 * time.Hour
 )
 
-func jobsDir() (string, error) {
+const jobsName = "jobs"
+
+func makeJobsDir() (string, error) {
 	runtime, err := config.RuntimeDir()
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(runtime, "jobs")
+	dir := filepath.Join(runtime, jobsName)
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
+// recordedJobs returns the jobs, newest first, and their folder. It makes nothing.
+func recordedJobs() (jobs []*job, dir string, err error) {
+	runtime, err := config.FindRuntimeDir()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, "", nil
+	} else if err != nil {
+		return nil, "", err
+	}
+	dir = filepath.Join(runtime, jobsName)
+	return loadJobs(dir), dir, nil
+}
+
 func (j *job) startInBackground(logger *log.Logger) error {
-	dir, err := jobsDir()
+	dir, err := makeJobsDir()
 	if err != nil {
 		return err
 	}
@@ -73,7 +88,7 @@ func (j *job) recordStrays() bool {
 	}
 	ended := *j
 	ended.Exit, ended.Kept = &j.exitCode, nil
-	dir, err := jobsDir()
+	dir, err := makeJobsDir()
 	return err == nil && ended.save(dir) == nil
 }
 
@@ -123,7 +138,6 @@ func readEnd(path string, limit int64) string {
 	return string(data)
 }
 
-// loadJobs returns the recorded jobs, newest first.
 func loadJobs(dir string) (jobs []*job) {
 	files, _ := os.ReadDir(dir)
 	for _, file := range files {

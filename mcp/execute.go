@@ -1,15 +1,12 @@
 package mcp
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/screen"
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
@@ -33,46 +30,6 @@ func executeTools() []tool {
 			"Say whether a command would be allowed, need the user's approval or be blocked, why, and what to do instead. Runs nothing.",
 			checkCommand),
 	}
-}
-
-type checkArguments struct {
-	Command string `json:"command" jsonschema:"The command line."`
-	Cwd     string `json:"cwd,omitempty" jsonschema:"The folder that it would run in; by default the project."`
-	Shell   string `json:"shell,omitempty" jsonschema:"bash, powershell or cmd; by default that of safe_execute."`
-}
-
-type verdict struct {
-	Verdict string `json:"verdict" jsonschema:"allow, confirm or block."`
-	Rule    string `json:"rule"`
-	Reason  string `json:"reason"`
-	Instead string `json:"instead"`
-}
-
-func checkCommand(c *call, in checkArguments) (verdict, error) {
-	shell, err := screen.ParseShell(cmp.Or(in.Shell, shellName))
-	if err != nil {
-		return verdict{}, err
-	}
-	result, err := check(in.Command, shell, c.folder(in.Cwd))
-	return verdict{string(result.Verdict), result.Rule, result.Reason, result.Instead}, err
-}
-
-func (c *call) folder(cwd string) string {
-	if cwd == "" {
-		return c.Base()
-	}
-	return filepath.FromSlash(paths.Resolve(c.Resolve(cwd)))
-}
-
-func check(command string, shell screen.Shell, dir string) (screen.Result, error) {
-	if err := checkText("command", command); err != nil {
-		return screen.Result{}, err
-	}
-	judge, err := screen.New(dir)
-	if err != nil {
-		return screen.Result{}, err
-	}
-	return judge.Check(screen.Request{Command: command, Shell: shell}), nil
 }
 
 type executeArguments struct {

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"fmt"
+	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -140,9 +141,21 @@ func (c *call) mask(dir string, texts ...string) ([]string, error) {
 func secretVariables() (values []secrets.Value) {
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
-		if len(value) >= shortestVariable && secrets.SensitiveName(name) && !strings.HasPrefix(value, "/") {
+		if len(value) >= shortestVariable && secrets.SensitiveName(name) && !isPath(value) {
 			values = append(values, secrets.Value{Key: name, Text: value})
+		} else if address, err := url.Parse(value); err == nil && address.User != nil {
+			values = append(values, secrets.Values(".env", []byte(variable))...)
 		}
 	}
 	return values
+}
+
+// isPath tells the place of a key, as in SSH_AUTH_SOCK, from a key in base64 that begins with a slash.
+func isPath(value string) bool {
+	top, _, nested := strings.Cut(value[1:], "/")
+	if value[0] != '/' || !nested {
+		return false
+	}
+	_, err := os.Lstat("/" + top)
+	return top != "" && err == nil
 }

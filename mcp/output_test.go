@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 
@@ -36,4 +37,18 @@ func TestCaptureShowsStartAndEndAndNoPartOfASecret(t *testing.T) {
 			t.Fatalf("an end is missing from %q", shown)
 		}
 	})
+}
+
+func TestSecretVariables(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("its paths begin with no slash")
+	}
+	const key, password, socket = "/q8sT3vW9xY2/bN5mK7pLHh4Jj6Kk8Ll1Mm3Nn5x", "Zq8sT3vW9xY2", "/tmp/gone/agent.1"
+	t.Setenv("AWS_SECRET_ACCESS_KEY", key)
+	t.Setenv("DATABASE_URL", "postgres://app:"+password+"@db/app")
+	t.Setenv("AGENT_TOKEN", socket)
+	got := secrets.MaskValues(key+" "+password+" "+socket, secretVariables())
+	if want := "*** *** " + socket; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

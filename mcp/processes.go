@@ -45,13 +45,13 @@ type process struct {
 
 func listProcesses(c *call, _ struct{}) (processList, error) {
 	list := processList{[]process{}}
-	dir, err := jobsDir()
+	jobs, dir, err := recordedJobs()
 	if err != nil {
 		return list, err
 	}
 	all, err := proc.All()
 	ended := 0
-	for _, j := range loadJobs(dir) {
+	for _, j := range jobs {
 		p := process{j.ID, j.Process.PID, j.Command, j.Dir, timestamp(j.Started), j.running(all), j.Exit, ""}
 		if !p.Running {
 			if ended++; ended > listedEnded {
@@ -99,11 +99,10 @@ type killed struct {
 }
 
 func safeKill(c *call, in killArguments) (killed, error) {
-	dir, err := jobsDir()
+	jobs, _, err := recordedJobs()
 	if err != nil {
 		return killed{}, err
 	}
-	jobs := loadJobs(dir)
 	i := slices.IndexFunc(jobs, func(j *job) bool { return j.ID == in.ID })
 	if i < 0 {
 		return killed{}, errors.New(blockedPrefix + stop{

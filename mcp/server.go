@@ -1,5 +1,10 @@
 // Package mcp offers guardian's screen, trash and undo as MCP tools. It is an
 // adapter: the decisions are those of packages screen and workspace.
+//
+// server.go, tool.go and arguments.go make tools of functions. The tools are in
+// execute.go, check.go, processes.go, files.go, trash.go, history.go and status.go.
+// refusal.go, consent.go and launcher.go decide what a stopped call says and whose
+// answer counts; job.go, background.go and output.go run commands.
 package mcp
 
 import (
@@ -43,6 +48,7 @@ type Server struct {
 	shellStarted bool
 	questions    questions
 	searches     searches
+	bulk         bulk
 
 	mu      sync.Mutex
 	touched []string // the sources of the workspaces that calls have changed
@@ -66,7 +72,7 @@ func (s *Server) Serve(ctx context.Context, input io.Reader, output io.Writer) e
 	server.WithWorkerPoolSize(workers)(stdio)
 	server.WithQueueSize(100 * workers)(stdio)
 	stdio.SetErrorLogger(s.Log)
-	if err := stdio.Listen(ctx, input, output); !errors.Is(err, context.Canceled) {
+	if err := stdio.Listen(ctx, s.bulk.filter(input), output); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil

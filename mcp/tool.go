@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -143,12 +142,6 @@ func (c *call) reportProgress() (stop func()) {
 }
 
 // shorten cuts a command line to what a list needs.
-func shorten(text string) string {
-	const limit = 200
-	if len(text) > limit {
-		text = strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return display.Text(text)
-}
+func shorten(text string) string { return display.Text(display.Shorten(text, 200)) }
 
 func timestamp(t time.Time) string { return t.Format(time.RFC3339) }

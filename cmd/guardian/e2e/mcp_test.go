@@ -125,6 +125,18 @@ func TestMCPWriteKeepsModeAndLinkAndSurvivesFailure(t *testing.T) {
 	before.Equal(t, rig.Snapshot(t, dir))
 }
 
+func TestMCPWritesALargeContentExactly(t *testing.T) {
+	mcpEachGeneration(t, func(t *testing.T, version string) {
+		r, dir := mcpProject(t, nil)
+		c, content := mcpStart(r, mcpSetup{version: version}), strings.Repeat("a \"é\" \\ <😀>\x00\u2028\r\n", 20_000)
+		c.call("safe_write", mcpObject{"path": "big", "content": content}).ok()
+		c.call("safe_write", mcpObject{"path": "big", "content": content + "more"}).fails(mcpBlocked)
+		if r.Read(dir, "big") != content {
+			t.Error("the file differs")
+		}
+	})
+}
+
 func TestMCPReachesPathsOutsideItsProject(t *testing.T) {
 	t.Parallel()
 	r, _ := mcpProject(t, map[string]string{"a": "a"})
