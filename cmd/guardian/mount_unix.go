@@ -127,7 +127,11 @@ func describeMount(w io.Writer, target daemon.Target, settings *config.Settings,
 	fmt.Fprintln(w, "  Protected and secret files, such as .env, refuse changes ('guardian why').")
 	fmt.Fprintf(w, "  A delete of over %d files or %s waits %s for 'guardian confirm'.\n",
 		settings.MaxFiles, humanize.Bytes(uint64(settings.MaxBytes)), config.FormatDuration(settings.HoldTimeout))
-	fmt.Fprintf(w, "  Holds appear on the desktop, in 'guardian watch' and 'guardian status', and in %s.\n", showAbsolute(logName))
+	desktop := ""
+	if settings.DesktopNotifications {
+		desktop = "on the desktop, "
+	}
+	fmt.Fprintf(w, "  Holds appear %sin 'guardian watch' and 'guardian status', and in %s.\n", desktop, showAbsolute(logName))
 }
 
 func warnOfBypasses(w io.Writer, target daemon.Target) {

@@ -5,7 +5,9 @@ package notice
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,24 +74,27 @@ func (n Notice) String() string {
 
 func (n Notice) shown() Notice {
 	for _, field := range [...]*string{&n.Command, &n.Path, &n.Reason, &n.Instead, &n.Agent} {
-		*field = display.Shorten(*field, textLimit)
-		*field = display.Text(*field)
+		*field = display.Text(display.Shorten(*field, textLimit))
 	}
 	n.Workspace = display.Text(n.Workspace)
 	return n
 }
 
 // Board is one user's notices.
-type Board struct{ dir string }
+type Board struct {
+	dir string
+	// absent means that the folder did not exist when the board was opened. Only Post makes it.
+	absent bool
+}
 
 // Open opens the user's board, which lies outside every mount.
 func Open() (Board, error) {
-	dir, err := config.RuntimeDir()
-	return OpenAt(dir), err
+	dir, err := config.FindRuntimeDir()
+	if errors.Is(err, fs.ErrNotExist) {
+		return Board{dir, true}, nil
+	}
+	return Board{dir: dir}, err
 }
-
-// OpenAt is Open with the folder given.
-func OpenAt(dir string) Board { return Board{dir} }
 
 func (b Board) current() string  { return filepath.Join(b.dir, "notices.jsonl") }
 func (b Board) previous() string { return filepath.Join(b.dir, "notices.old.jsonl") }
@@ -100,6 +105,9 @@ func (b Board) Post(n Notice) error {
 		n.Time = time.Now()
 	}
 	line, err := json.Marshal(n.shown())
+	if err == nil && b.absent {
+		_, err = config.RuntimeDir()
+	}
 	if err != nil {
 		return err
 	}
@@ -168,6 +176,9 @@ func (b Board) seenUntil(pid int) time.Time {
 }
 
 func (b Board) newestFirst(yield func(Notice) bool) {
+	if b.absent {
+		return
+	}
 	for _, path := range [...]string{b.current(), b.previous()} {
 		content, _ := os.ReadFile(path)
 		for _, line := range slices.Backward(bytes.Split(content, []byte("\n"))) {

@@ -17,7 +17,7 @@ func post(t *testing.T, board Board, notices ...Notice) {
 }
 
 func TestAgentIsToldOnce(t *testing.T) {
-	board := OpenAt(t.TempDir())
+	board := Board{dir: t.TempDir()}
 	post(t, board, Notice{AgentPID: 7, Path: "a"}, Notice{AgentPID: 8}, Notice{}, Notice{AgentPID: 7, Path: "b"})
 	if got := board.Unseen([]int{0, 1, 7}); len(got) != 2 || got[0].Path != "a" {
 		t.Errorf("first: %v", got)
@@ -32,7 +32,7 @@ func TestAgentIsToldOnce(t *testing.T) {
 }
 
 func TestRecentFiltersAndKeepsTextHarmless(t *testing.T) {
-	board := OpenAt(t.TempDir())
+	board := Board{dir: t.TempDir()}
 	post(t, board,
 		Notice{Workspace: "/caf\xe9", Path: "api/.env", Command: "cat \x1b[2J"},
 		Notice{Workspace: "/caf\xe9", Path: "apis"},
@@ -44,7 +44,7 @@ func TestRecentFiltersAndKeepsTextHarmless(t *testing.T) {
 }
 
 func TestBoardStaysSmallAndSurvivesATornLine(t *testing.T) {
-	board := OpenAt(t.TempDir())
+	board := Board{dir: t.TempDir()}
 	if err := os.WriteFile(board.current(), []byte(`{"time":`), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -56,5 +56,24 @@ func TestBoardStaysSmallAndSurvivesATornLine(t *testing.T) {
 	}
 	if got := board.Recent("", "", 1000); len(got) < 100 || len(got) > 300 || got[0].Path != "999" {
 		t.Errorf("%d notices remain", len(got))
+	}
+}
+
+func TestOnlyPostingMakesTheFolder(t *testing.T) {
+	for _, name := range []string{"HOME", "USERPROFILE", "LOCALAPPDATA"} {
+		t.Setenv(name, t.TempDir())
+	}
+	board, err := Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(board.dir) })
+	board.Recent("", "", 1)
+	if _, err := os.Stat(board.dir); err == nil {
+		t.Error("reading made the folder")
+	}
+	post(t, board, Notice{Path: "a"})
+	if board, err = Open(); err != nil || len(board.Recent("", "", 1)) != 1 {
+		t.Errorf("the notice is missing (%v)", err)
 	}
 }

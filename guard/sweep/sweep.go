@@ -33,7 +33,7 @@ type Options struct {
 type Report struct {
 	Time    time.Time `json:"time"`
 	Dir     string    `json:"dir"`
-	DryRun  bool      `json:"dryRun"`
+	DryRun  bool      `json:"dry_run"`
 	Removed []Entry   `json:"removed"` // oldest first
 	Left    []Entry   `json:"left"`
 	// Op is the operation whose undo brings all back.

@@ -116,6 +116,17 @@ func TestNotifyOfAHooksHoldOnceAndWithoutSecrets(t *testing.T) {
 	desktop.expect(t, "cd infra")
 }
 
+func TestNotifyLeavesTheDesktopAloneWhenTurnedOff(t *testing.T) {
+	t.Parallel()
+	r, desktop := newNotifyRig(t, "desktop_notifications = false")
+	dir := r.Dir("work")
+	r.Stdin(hook.Sample(hook.Codex, dir, "terraform destroy")).Guardian("hook").Says("held this")
+	notifyEvent(r)
+	r.Configure("")
+	r.Stdin(hook.Sample(hook.Codex, dir, "cd infra && terraform destroy")).Guardian("hook").Says("held this")
+	desktop.expect(t, "cd infra")
+}
+
 func TestNotifyOfATrashPastItsBudget(t *testing.T) {
 	t.Parallel()
 	r, desktop := newNotifyRig(t, `trash_budget = "1kB"`)

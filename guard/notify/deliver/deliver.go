@@ -14,6 +14,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/config"
@@ -23,9 +24,10 @@ import (
 )
 
 const (
-	desktopLimit = 15 * time.Second
-	commandLimit = 30 * time.Second
-	logLimit     = 64 << 10
+	desktopLimit  = 15 * time.Second
+	commandLimit  = 30 * time.Second
+	settingsLimit = 2 * time.Second
+	logLimit      = 64 << 10
 	// An agent repeats a held call, and a trash stays past its budget.
 	holdQuiet   = time.Minute
 	budgetQuiet = 24 * time.Hour
@@ -48,10 +50,30 @@ func Main() error {
 	if !due(e) {
 		return nil
 	}
-	// The settings may lie in a folder that the hold has locked, so the desktop does not wait for them.
+	load := sync.OnceValue(func() *config.Settings {
+		settings, _ := config.Load("") // Whoever met a bad setting has reported it; the valid ones apply.
+		return settings
+	})
 	shown := make(chan error, 1)
-	go func() { shown <- showOnDesktop(e) }()
-	return errors.Join(logFailure("notify command", runCommand(e)), logFailure("desktop notification", <-shown))
+	go func() {
+		if wantsDesktop(load) {
+			shown <- showOnDesktop(e)
+		}
+		close(shown)
+	}()
+	return errors.Join(logFailure("notify command", runCommand(e, load().Notify)), logFailure("desktop notification", <-shown))
+}
+
+// wantsDesktop does not wait long for the settings, which may lie in a folder that the hold has locked.
+func wantsDesktop(load func() *config.Settings) bool {
+	wanted := make(chan bool, 1)
+	go func() { wanted <- load().DesktopNotifications }()
+	select {
+	case answer := <-wanted:
+		return answer
+	case <-time.After(settingsLimit):
+		return true
+	}
 }
 
 // due reports whether the event is news, and notes that it has been told.
@@ -80,9 +102,8 @@ func due(e Event) bool {
 	return !errors.Is(err, os.ErrExist)
 }
 
-func runCommand(e Event) error {
-	settings, _ := config.Load("") // Whoever met a bad setting has reported it; the valid ones apply.
-	if len(settings.Notify) == 0 {
+func runCommand(e Event, words []string) error {
+	if len(words) == 0 {
 		return nil
 	}
 	input, err := json.Marshal(e)
@@ -91,7 +112,7 @@ func runCommand(e Event) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), commandLimit)
 	defer cancel()
-	command := exec.CommandContext(ctx, config.ExpandHome(settings.Notify[0]), settings.Notify[1:]...)
+	command := exec.CommandContext(ctx, config.ExpandHome(words[0]), words[1:]...)
 	command.Stdin = bytes.NewReader(append(input, '\n'))
 	return run(command)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/approval"
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/notice"
+	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
 const (
@@ -53,7 +54,7 @@ func newEvent(n notice.Notice) Event {
 	e.Message = fmt.Sprintf("%s\nAnswer in 'guardian watch', or: guardian confirm %s\n%s",
 		brief(e.Command, 120), display.Text(e.ID), brief(e.Reason, 240))
 	if e.Dir != "" {
-		e.Message += "\nIn " + brief(e.Dir, 120)
+		e.Message += "\nIn " + brief(workspace.Abbreviate(e.Dir), 120)
 	}
 	return e
 }
@@ -68,9 +69,5 @@ func findHeld(id string) (approval.Request, error) {
 }
 
 func brief(text string, limit int) string {
-	runes := []rune(display.Text(text))
-	if len(runes) <= limit {
-		return string(runes)
-	}
-	return string(runes[:limit-1]) + "…"
+	return display.Text(display.Shorten(text, limit))
 }
