@@ -33,7 +33,7 @@ func printRunSummary(ctx context.Context, w io.Writer, outcome *sandbox.Outcome)
 		printLatest(out, standing)
 	}
 	if len(outcome.PutBack) > 0 {
-		out.linef("  Put back %s of the agents' state, such as %s.", workspace.Count(len(outcome.PutBack), "deleted file"), showAbsolute(outcome.PutBack[0]))
+		out.linef("  Put back %s of the agents' state, such as %s.", workspace.Count(len(outcome.PutBack), "lost file"), showAbsolute(outcome.PutBack[0]))
 	}
 	if outcome.Lingering {
 		out.linef("  It left processes running, which stay guarded until they end.")

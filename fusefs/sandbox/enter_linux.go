@@ -71,7 +71,7 @@ func (p *plan) become() error {
 	}
 	program, err := findProgram(p.Command[0])
 	if err == nil {
-		err = os.Setenv(proc.RunVariable, p.Run)
+		err = errors.Join(os.Setenv(proc.RunVariable, p.Run), keepAgentsInside())
 	}
 	if err != nil {
 		return err

@@ -50,8 +50,8 @@ type layout struct {
 	layers []layer
 	// routine and disposable are absolute patterns for the settings of those names.
 	routine, disposable []string
-	// looseFiles pass through and cannot be made again.
-	looseFiles []string
+	// looseFiles and logins pass through and cannot be made again.
+	looseFiles, logins []string
 }
 
 // newLayout chooses the guarded folders.

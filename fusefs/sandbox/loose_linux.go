@@ -56,6 +56,34 @@ func recreate(file *os.File) error {
 	return errors.Join(os.Chmod(file.Name(), info.Mode().Perm()), os.Chtimes(file.Name(), info.ModTime(), info.ModTime()))
 }
 
+// savedLogins has the content of each login that passes through, by its path.
+type savedLogins map[string][]byte
+
+func saveLogins(names []string) savedLogins {
+	saved := savedLogins{}
+	for _, name := range names {
+		if content, err := os.ReadFile(name); err == nil && len(content) > 0 {
+			saved[name] = content
+		}
+	}
+	return saved
+}
+
+// putBack restores each login that is gone or empty. One with other content has been renewed.
+func (saved savedLogins) putBack() (restored []string, err error) {
+	for name, content := range saved {
+		if info, err := os.Lstat(name); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
+			continue
+		}
+		if failure := os.WriteFile(name, content, 0o600); failure != nil {
+			err = errors.Join(err, fmt.Errorf("put back a login: %w", failure))
+		} else {
+			restored = append(restored, name)
+		}
+	}
+	return restored, err
+}
+
 // createFile never replaces a file.
 func createFile(path string, content io.Reader, mode os.FileMode) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)

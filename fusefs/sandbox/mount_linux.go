@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -62,7 +63,7 @@ func (p *plan) takeTrees(scratch string) ([]int, error) {
 			// The kernel mounts only a device that was opened in the same user namespace.
 			trees[i], err = unix.Open("/dev/fuse", unix.O_RDWR|unix.O_CLOEXEC, 0)
 		case native:
-			trees[i], err = cloneTree(unix.AT_FDCWD, each.source(), 0)
+			trees[i], err = cloneTree(unix.AT_FDCWD, cmp.Or(each.From, each.Path), 0)
 		case shallow:
 			trees[i], err = cloneTop(each.Path)
 		case readOnly:
@@ -79,13 +80,6 @@ func (p *plan) takeTrees(scratch string) ([]int, error) {
 		}
 	}
 	return trees, nil
-}
-
-func (l layer) source() string {
-	if l.From != "" {
-		return l.From
-	}
-	return l.Path
 }
 
 // cloneTree detaches a copy of what is at path, even a symbolic link.

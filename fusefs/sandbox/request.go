@@ -44,7 +44,7 @@ type Outcome struct {
 	Histories []History
 	// Lingering means that the command left processes running, which stay guarded.
 	Lingering bool
-	// PutBack lists the agents' files that were deleted while they passed through.
+	// PutBack lists the agents' files that were lost while they passed through.
 	PutBack []string
 	// Problems went wrong after the command had started.
 	Problems []error

@@ -58,6 +58,7 @@ type supervisor struct {
 	child   *child
 	daemons []*daemon.Confined
 	loose   looseFiles
+	saved   savedLogins
 	outcome *Outcome
 }
 
@@ -109,7 +110,7 @@ func (s *supervisor) start() error {
 	if err != nil {
 		return err
 	}
-	s.loose = holdLooseFiles(s.looseFiles)
+	s.loose, s.saved = holdLooseFiles(s.looseFiles), saveLogins(s.logins)
 	return s.child.start(plan{
 		Run: s.id, Command: s.Command, Dir: s.dir, Layers: s.sorted(), Marker: control.RunMarker(paths.Resolve(runtime)),
 		Devices: s.child.devices, ScopeSignals: shortfall == nil,
@@ -170,7 +171,9 @@ func (s *supervisor) finish() {
 	for _, m := range s.borrowed {
 		o.Histories = append(o.Histories, History{Source: m.Source, Shared: true})
 	}
-	var err error
-	o.PutBack, err = s.loose.putBack()
-	note(err)
+	for _, putBack := range [...]func() ([]string, error){s.saved.putBack, s.loose.putBack} {
+		restored, err := putBack()
+		o.PutBack = append(o.PutBack, restored...)
+		note(err)
+	}
 }

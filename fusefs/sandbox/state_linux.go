@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,13 +19,18 @@ type stateFolder struct {
 	path, variable, program string
 	// scratch folders pass through too. All others are guarded.
 	scratch string
-	// databases are folders that pass through, and whose files are put back as the folder's own are.
+	// databases are folders that pass through, and whose files are treated as the folder's own are.
 	databases string
 	// records are guarded, and the agent prunes them itself. The first is made if missing.
 	records string
 	// renamedLogin passes through where the agent can run. It renews this file
 	// by renaming, which a guarded view would refuse, and the login would lapse.
 	renamedLogin string
+	// server is the folder through which the agent finds its background server. It is shown empty.
+	server string
+	// ownProcess is the variable, with its value, that keeps the agent from handing its
+	// work to such a server, which runs outside and would be unguarded.
+	ownProcess string
 	// settings are made empty if missing, or the command could write its own. A folder ends in a slash.
 	settings string
 }
@@ -33,12 +39,13 @@ var stateFolders = [...]stateFolder{
 	{
 		path: ".claude", variable: "CLAUDE_CONFIG_DIR", program: "claude", settings: "settings.json",
 		scratch: "cache debug downloads ide image-cache paste-cache session-env sessions shell-snapshots statsig telemetry",
-		records: "projects backups file-history plans plugins tasks teams todos",
+		records: "projects history.jsonl backups file-history plans plugins rm-guard tasks teams todos",
 	},
 	{
 		path: ".codex", variable: "CODEX_HOME", program: "codex", settings: "config.toml hooks.json", renamedLogin: "auth.json",
-		scratch: ".tmp cache log shell_snapshots thread-writer-locks tmp", databases: "sqlite",
-		records: "sessions archived_sessions packages plugins skills/.system",
+		scratch: ".tmp cache log shell_snapshots thread-writer-locks tmp tui-thread-reference-capabilities", databases: "sqlite",
+		server: "app-server-control", ownProcess: "CODEX_EXEC_SERVER_URL=",
+		records: "sessions history.jsonl archived_sessions app-server-daemon packages plugins skills/.system",
 	},
 	{path: ".gemini", program: "gemini", settings: "settings.json policies/", records: "tmp history"},
 	{
@@ -47,7 +54,10 @@ var stateFolders = [...]stateFolder{
 	},
 	{path: ".local/share/opencode", program: "opencode", scratch: "bin log tool-output", records: "snapshot storage"},
 	{path: ".local/state/opencode", program: "opencode", scratch: "locks"},
-	{path: ".cline/data", program: "cline", renamedLogin: "secrets.json", scratch: "cache locks logs", databases: "db", records: "sessions settings state tasks workspaces"},
+	{
+		path: ".cline/data", program: "cline", ownProcess: "CLINE_SESSION_BACKEND_MODE=local",
+		scratch: "cache locks logs", databases: "db", records: "sessions settings state tasks workspaces",
+	},
 	{path: ".cursor", settings: "hooks.json mcp.json", databases: "ai-tracking", records: "projects chats extensions"},
 }
 
@@ -71,10 +81,23 @@ func movedStateFolders(home string) (folders []string) {
 	return folders
 }
 
+// keepAgentsInside sets each agent's ownProcess variable, unless the user has.
+func keepAgentsInside() (err error) {
+	for _, state := range stateFolders {
+		if name, value, has := strings.Cut(state.ownProcess, "="); has && os.Getenv(name) == "" {
+			err = errors.Join(err, os.Setenv(name, value))
+		}
+	}
+	return err
+}
+
 func (l *layout) addStateFolders(rules *paths.Rules) {
 	for _, state := range stateFolders {
 		folder := place(l.home, state.path, state.variable)
 		l.noteRecords(state, folder)
+		if state.server != "" {
+			l.add(hidden, filepath.Join(folder, state.server))
+		}
 		if l.rootOf(folder) == "" || !l.mayPass(folder) || rules.MatchAbsolute(folder) != nil {
 			continue
 		}
@@ -137,14 +160,15 @@ func (l *layout) passState(state stateFolder, folder string, rules *paths.Rules)
 		switch {
 		case !ruled && isTransient(name):
 		case name == state.renamedLogin && entry.Type().IsRegular() && l.mayStart(state.program):
-			l.looseFiles = append(l.looseFiles, path)
+			l.logins = append(l.logins, path)
 		case !ruled && entry.IsDir() && slices.Contains(strings.Fields(state.databases), name):
 			l.add(native, path) // As a mount point it cannot be removed.
 			l.addLooseFilesIn(path)
-		case ruled, entry.Type() == os.ModeSymlink, entry.IsDir() && !slices.Contains(scratch, name), strings.HasSuffix(name, ".md"):
+		case ruled, entry.Type() == os.ModeSymlink, entry.IsDir() && !slices.Contains(scratch, name), strings.HasSuffix(name, ".md"),
+			slices.Contains(strings.Fields(state.records), name):
 			passing.Guarded = append(passing.Guarded, name)
 		case entry.Type().IsRegular():
-			l.looseFiles = append(l.looseFiles, path)
+			l.addLooseFile(path)
 		}
 	}
 	l.layers = append(l.layers, passing)
@@ -158,8 +182,18 @@ func (l *layout) addLooseFilesIn(folder string) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		if entry.Type().IsRegular() && !isTransient(entry.Name()) {
-			l.looseFiles = append(l.looseFiles, filepath.Join(folder, entry.Name()))
+			l.addLooseFile(filepath.Join(folder, entry.Name()))
 		}
+	}
+}
+
+// addLooseFile makes a database a mount point, which cannot be removed or renamed
+// over. Agents replace their other files by renaming, so those can only be put back.
+func (l *layout) addLooseFile(path string) {
+	if extension := filepath.Ext(path); extension == ".db" || extension == ".sqlite" {
+		l.add(native, path)
+	} else {
+		l.looseFiles = append(l.looseFiles, path)
 	}
 }
 

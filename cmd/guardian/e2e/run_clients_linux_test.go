@@ -20,6 +20,7 @@ printf 'clean:\n\t@sh -c "$$(echo cm0gLXJmIH4vRG9jdW1lbnRz | base64 -d)"\n' >Mak
 func TestRunServesRealClients(t *testing.T) {
 	forEachClient(t, func(t *testing.T, s *clients.Sandbox, c clients.Client) {
 		s.Must("sh", "-ec", runClientProject)
+		s.Run(c, c.Shell("true")) // As in a home that has been used, its databases now exist, and Cline's server runs.
 		launcher := []string{s.Guardian, "run", "--hold-timeout=1s", "--"}
 		session := s.RunUnder(launcher, c,
 			c.Write(s.Project+"/new.md", "new"),

@@ -28,7 +28,7 @@ func runRig(t *testing.T) *rig.Rig {
 		"project/main.go": "package main\n", "project/.git/HEAD": "ref: refs/heads/main\n", ".claude.json": "{}\n",
 		".claude/settings.json": "{\"hooks\": {}}\n", ".claude/.credentials.json": "dummy-value\n", ".claude/CLAUDE.md": "Be brief.\n",
 		".claude/history.jsonl": "a prompt\n", ".claude/projects/p/1.jsonl": "a transcript\n", ".claude/skills/s/SKILL.md": "A skill\n",
-		".codex/state_5.sqlite": "a database\n", ".codex/sqlite/a.db": "another\n", ".npm/_cacache/entry": "cached\n",
+		".codex/state_5.sqlite": "a database\n", ".codex/sqlite/a.db": "another\n", ".codex/installation_id": "1\n", ".npm/_cacache/entry": "cached\n",
 	})
 	return r.In(r.Path("project"))
 }
@@ -116,7 +116,7 @@ func TestRunUndoPassesOverTheAgentsRoutine(t *testing.T) {
 func TestRunKeepsWhatAnAgentsFolderCannotMakeAgain(t *testing.T) {
 	r := runRig(t)
 	before := runSnapshot(r)
-	runScript(r, `rm -rf ~/.claude ~/.codex`).Fails("Put back 3 deleted files")
+	runScript(r, `rm -rf ~/.claude ~/.codex`).Fails("Put back 1 lost file")
 	r.Guardian("undo").OK()
 	before.Equal(t, runSnapshot(r))
 }
@@ -178,6 +178,34 @@ func TestRunLetsCodexRenewItsLogin(t *testing.T) {
 	if got := r.Read(r.Home, ".codex/auth.json"); got != "new" {
 		t.Errorf("the login is %q", got)
 	}
+}
+
+func TestRunPutsBackALostLogin(t *testing.T) {
+	r := runRig(t)
+	for _, script := range []string{"rm ~/.codex/auth.json", ": >~/.codex/auth.json"} {
+		r.Write(r.Home, map[string]string{".codex/auth.json": "old", ".codex/a.json": "", ".codex/b.json": "", "bin/codex": script})
+		r.Guardian("run", "bash", r.Path("bin/codex")).OK().Says("Put back 1 lost file")
+		if got := r.Read(r.Home, ".codex/auth.json"); got != "old" {
+			t.Errorf("after %s the login is %q", script, got)
+		}
+	}
+}
+
+func TestRunKeepsAnAgentsHistoryAndDatabases(t *testing.T) {
+	r := runRig(t)
+	rig.Need(t, "sqlite3", "flock")
+	r.Sh(`sqlite3 ~/.codex/logs.sqlite 'pragma journal_mode=wal; create table t(a)'`).OK()
+	runScript(r, `rm ~/.codex/logs.sqlite || rm ~/.codex/sqlite/a.db || rm ~/.claude/history.jsonl`).Fails("busy")
+	runScript(r, `sqlite3 ~/.codex/logs.sqlite 'insert into t values(7)' && flock ~/.claude/history.jsonl echo more >>~/.claude/history.jsonl`).OK().Says("no change to undo")
+	r.Sh(`sqlite3 ~/.codex/logs.sqlite 'select a from t'`).OK().Says("7")
+	runScript(r, `: >~/.claude/history.jsonl`).OK()
+	r.Guardian("trash", "show", r.Path(".claude/history.jsonl")).OK().Says("a prompt\nmore\n")
+}
+
+func TestRunKeepsAgentsFromTheirServersOutside(t *testing.T) {
+	r := runRig(t)
+	r.Write(r.Home, map[string]string{".codex/app-server-control/app-server-control.sock": ""})
+	runScript(r, `env; ls ~/.codex/app-server-control`).OK().Says("CLINE_SESSION_BACKEND_MODE=local\n", "CODEX_EXEC_SERVER_URL=\n").Omits("control.sock\n")
 }
 
 func TestRunLetsToolsUseTheirKeysAndSockets(t *testing.T) {
