@@ -5,6 +5,7 @@ package fusefs
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,6 +28,8 @@ type dirCache struct {
 	root  int
 	slots []*directory
 	hand  int
+	// closing counts the descriptors being closed in the background.
+	closing atomic.Int32
 }
 
 func newDirCache(nodes *table, root int) *dirCache {
@@ -136,9 +139,27 @@ func (c *dirCache) freeSlot() int {
 }
 
 func (c *dirCache) evict(d *directory) {
-	unix.Close(d.fd)
+	if d.retired {
+		c.closeSoon(d.fd)
+	} else {
+		unix.Close(d.fd)
+	}
 	c.slots[d.slot] = nil
 	d.descriptor = descriptor{}
+}
+
+// closeSoon spares a request the wait for the disk: closing a removed folder frees its blocks.
+func (c *dirCache) closeSoon(fd int) {
+	const mostAtOnce = 4
+	if c.closing.Load() >= mostAtOnce {
+		unix.Close(fd)
+		return
+	}
+	c.closing.Add(1)
+	go func() {
+		unix.Close(fd)
+		c.closing.Add(-1)
+	}()
 }
 
 func (c *dirCache) release(n *node) {

@@ -6,19 +6,26 @@ import (
 	"unsafe"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
 )
 
 // The most frequent requests that nothing interrupts. go-fuse's ProtocolServer
 // allocates for each request, which costs as much as the quickest of them do.
 const (
-	opLookup  = 1
-	opGetAttr = 3
-	opSetAttr = 4
-	opOpen    = 14
-	opWrite   = 16
-	opRelease = 18
-	opSetLock = 32
-	opCreate  = 35
+	opLookup    = 1
+	opForget    = 2
+	opGetAttr   = 3
+	opSetAttr   = 4
+	opLink      = 13
+	opOpen      = 14
+	opWrite     = 16
+	opRelease   = 18
+	opGetXAttr  = 22
+	opSetLock   = 32
+	opAccess    = 34
+	opCreate    = 35
+	opIoctl     = 39
+	opCopyRange = 47
 )
 
 const replyHeaderSize = int(unsafe.Sizeof(fuse.OutHeader{}))
@@ -46,7 +53,7 @@ func (r *reader) handleFrequent(request []byte) (size int, status fuse.Status, h
 			status, handled = fuse.EIO, true
 		}
 	}()
-	switch f := r.fs; r.header().Opcode {
+	switch f := r.fs; headerOf(request).Opcode {
 	case opLookup:
 		in, name := requestAs[fuse.InHeader](request)
 		out, size := replyAs[fuse.EntryOut](r.reply)
@@ -79,16 +86,45 @@ func (r *reader) handleFrequent(request []byte) (size int, status fuse.Status, h
 	case opSetLock:
 		in, _ := requestAs[fuse.LkIn](request)
 		return 0, f.SetLk(nil, in), true
+	case opForget:
+		in, _ := requestAs[fuse.ForgetIn](request)
+		f.Forget(in.NodeId, in.Nlookup)
+		return 0, fuse.OK, true
+	case opLink:
+		in, name := requestAs[fuse.LinkIn](request)
+		out, size := replyAs[fuse.EntryOut](r.reply)
+		return size, f.Link(nil, in, nameIn(name), out), true
+	case opAccess:
+		in, _ := requestAs[fuse.AccessIn](request)
+		return 0, f.Access(nil, in), true
+	case opIoctl:
+		return 0, fuse.Status(unix.ENOTTY), true
+	case opCopyRange:
+		in, _ := requestAs[fuse.CopyFileRangeIn](request)
+		out, size := replyAs[fuse.WriteOut](r.reply)
+		out.Size, status = f.CopyFileRange(nil, in)
+		return size, status, true
+	case opGetXAttr:
+		// The kernel asks this before a file's first write, to see if capabilities must be dropped.
+		if in, name := requestAs[fuse.GetXAttrIn](request); in.Size == 0 {
+			out, size := replyAs[fuse.GetXAttrOut](r.reply)
+			out.Size, status = f.GetXAttr(nil, &in.InHeader, nameIn(name), nil)
+			return size, status, true
+		}
 	}
 	return 0, fuse.OK, false
 }
 
 // finishReply writes the header before a body of this size, and returns the reply's length.
-func (r *reader) finishReply(size int, status fuse.Status) int {
+func (r *reader) finishReply(request []byte, size int, status fuse.Status) int {
+	header := headerOf(request)
+	if header.Opcode == opForget {
+		return 0
+	}
 	if status != fuse.OK {
 		size = 0
 	}
 	length := replyHeaderSize + size
-	*(*fuse.OutHeader)(unsafe.Pointer(&r.reply[0])) = fuse.OutHeader{Length: uint32(length), Status: -int32(status), Unique: r.header().Unique}
+	*(*fuse.OutHeader)(unsafe.Pointer(&r.reply[0])) = fuse.OutHeader{Length: uint32(length), Status: -int32(status), Unique: header.Unique}
 	return length
 }

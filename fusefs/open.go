@@ -111,7 +111,7 @@ func (f *FS) openContent(n *node, paths []string, thread uint32, flags openFlags
 	}
 	switch {
 	case errors.Is(err, unix.EACCES) && !flags.reads():
-		return f.openWriteOnly(n, flags, st)
+		return f.openWriteOnly(n, paths, thread, flags, st)
 	case !errors.Is(err, unix.ESTALE):
 		return fd, err
 	}
@@ -139,12 +139,16 @@ func (f *FS) reopenUnlinked(n *node, flags int) (int, error) {
 
 // openWriteOnly opens a file that its owner may write but not read, by lending
 // it the read permission that keeping its content needs.
-func (f *FS) openWriteOnly(n *node, flags openFlags, st *unix.Stat_t) (int, error) {
+func (f *FS) openWriteOnly(n *node, paths []string, thread uint32, flags openFlags, st *unix.Stat_t) (int, error) {
 	probe, err := f.openByName(n, unix.O_WRONLY|unix.O_NONBLOCK, st)
 	if err != nil {
 		return -1, err
 	}
 	defer unix.Close(probe)
+	// Even a mode that is put back changes the ctime, so a refusal comes first.
+	if err := f.admit(&handle{fd: probe}, paths, thread, flags, st); err != nil {
+		return -1, err
+	}
 	mode := modeOf(st) &^ unix.S_IFMT
 	if unix.Fchmod(probe, mode|unix.S_IRUSR) != nil {
 		return -1, unix.EACCES

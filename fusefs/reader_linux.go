@@ -9,14 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	// pollTime is how long a reader looks for the next request before it
-	// sleeps. Most of a round trip to a sleeping reader is waking its core.
-	pollTime = 100 * time.Microsecond
-	// backlogRun is how many requests, each already waiting and from another
-	// thread than the last, show that one reader is too few.
-	backlogRun = 8
-)
+// backlogRun is how many requests, each already waiting and from another
+// thread than the last, show that one reader is too few.
+const backlogRun = 8
 
 var errNotNeeded = errors.New("another reader is listening")
 
@@ -28,10 +23,8 @@ type reader struct {
 	in, out        [1][]byte
 	backlog        int
 	lastCaller     uint32
-	// misses counts recent polls that ended in sleep all the same.
-	misses int
-	// crowdedUntil ends a time in which other work wants this core.
-	crowdedUntil time.Duration
+	polling        polling
+	postponed      postponedReleases
 }
 
 func newReader(s *Server) *reader {
@@ -46,7 +39,7 @@ func newReader(s *Server) *reader {
 
 func (r *reader) free() { _ = unix.Munmap(r.memory) } // fails only for heap memory
 
-func (r *reader) header() *fuse.InHeader { return (*fuse.InHeader)(unsafe.Pointer(&r.request[0])) }
+func headerOf(request []byte) *fuse.InHeader { return (*fuse.InHeader)(unsafe.Pointer(&request[0])) }
 
 func (r *reader) run() {
 	defer r.free()
@@ -57,8 +50,7 @@ func (r *reader) run() {
 		case err == nil:
 			pool.listening.Add(-1)
 			pool.taken.Add(1)
-			r.noteCaller()
-			r.answer(size)
+			r.answerInTurn(r.request[:size])
 			pool.listening.Add(1)
 		case !errors.Is(err, errNotNeeded):
 			if !errors.Is(err, unix.ENODEV) {
@@ -72,8 +64,7 @@ func (r *reader) run() {
 	}
 }
 
-func (r *reader) noteCaller() {
-	caller := r.header().Pid
+func (r *reader) noteCaller(caller uint32) {
 	if caller == 0 {
 		return // nobody waits for it
 	}
@@ -86,6 +77,7 @@ func (r *reader) noteCaller() {
 	}
 }
 
+// next returns the size of the request that it has read, or 0 if none came to go before those postponed.
 func (r *reader) next() (int, error) {
 	var idleSince time.Duration
 	for {
@@ -93,9 +85,7 @@ func (r *reader) next() (int, error) {
 		size, _, errno := unix.RawSyscall(unix.SYS_READ, uintptr(r.device), uintptr(unsafe.Pointer(&r.request[0])), uintptr(len(r.request)))
 		switch errno {
 		case 0:
-			if idleSince != 0 {
-				r.notePause(time.Since(started) - idleSince)
-			}
+			r.polling.found(headerOf(r.request), idleSince)
 			return int(size), nil
 		case unix.EINTR, unix.ENOENT:
 			continue
@@ -103,42 +93,25 @@ func (r *reader) next() (int, error) {
 		default:
 			return 0, errno
 		}
-		if r.backlog = 0; r.readers.stepBack() {
-			return 0, errNotNeeded
-		}
 		now := time.Since(started)
 		if idleSince == 0 {
 			idleSince = now
 		}
-		if r.worthPolling() && now > r.crowdedUntil && now-idleSince < pollTime {
-			r.giveWay(now)
+		polls := r.polling.pays(now, idleSince)
+		if r.postponed.count > 0 {
+			if !polls || now-idleSince > longestPostponement {
+				return 0, nil
+			}
+			continue
+		}
+		if r.backlog = 0; r.readers.stepBack() {
+			return 0, errNotNeeded
+		}
+		if polls {
+			r.polling.giveWay(now)
 		} else {
 			r.sleep()
 		}
-	}
-}
-
-// giveWay lets the caller run if the scheduler has put it on this core. If
-// other work takes a whole turn instead, requests are better waited for asleep,
-// since the scheduler favours a thread that wakes.
-func (r *reader) giveWay(before time.Duration) {
-	const wholeTurn, pause = time.Millisecond, 100 * time.Millisecond
-	_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
-	if now := time.Since(started); now-before > wholeTurn {
-		r.crowdedUntil = now + pause
-	}
-}
-
-// A reader stops polling while requests come too far apart to be caught by it.
-const missesToStop = 4
-
-func (r *reader) worthPolling() bool { return r.misses < missesToStop }
-
-func (r *reader) notePause(pause time.Duration) {
-	if pause < pollTime {
-		r.misses = max(r.misses-2, 0)
-	} else {
-		r.misses = min(r.misses+1, missesToStop)
 	}
 }
 
@@ -149,17 +122,18 @@ func (r *reader) sleep() {
 	r.readers.wokeUp()
 }
 
-func (r *reader) answer(size int) {
+func (r *reader) answer(request []byte) {
 	var length int
 	if r.stopped.Load() {
-		length = r.finishReply(0, fuse.Status(unix.ENOTCONN))
-	} else if body, status, handled := r.handleFrequent(r.request[:size]); handled {
-		length = r.finishReply(body, status)
+		length = r.finishReply(request, 0, fuse.Status(unix.ENOTCONN))
+	} else if body, status, handled := r.handleFrequent(request); handled {
+		length = r.finishReply(request, body, status)
 	} else {
-		r.in[0], r.out[0] = r.request[:size], r.reply
+		r.in[0], r.out[0] = request, r.reply
 		length, _ = r.protocol.HandleRequest(r.in[:], r.out[:])
 	}
 	if length > 0 {
-		_, _ = unix.Write(r.device, r.reply[:length]) // fails if the request is no longer awaited
+		// A reply waits for nothing, and fails only if the request is no longer awaited.
+		_, _, _ = unix.RawSyscall(unix.SYS_WRITE, uintptr(r.device), uintptr(unsafe.Pointer(&r.reply[0])), uintptr(length))
 	}
 }

@@ -73,12 +73,12 @@ func (s *Server) handshake() error {
 	if err != nil {
 		return err
 	}
-	init := (*fuse.InitIn)(unsafe.Pointer(r.header()))
+	init := (*fuse.InitIn)(unsafe.Pointer(&r.request[0]))
 	if !init.SupportsVersion(7, 29) {
 		return errors.New("this kernel's FUSE is too old; guardian needs Linux 5.1 or later")
 	}
 	s.capabilities = init.Flags64()
-	r.answer(size)
+	r.answer(r.request[:size])
 	return unix.SetNonblock(s.device, true)
 }
 

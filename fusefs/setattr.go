@@ -105,18 +105,20 @@ func (f *FS) changeMetadata(n *node, caller *guard.Caller, xattr string, st *uni
 	defer f.layout.RUnlock()
 	n.changing.Lock()
 	defer n.changing.Unlock()
-	p, err := f.locate(n, st)
-	switch {
-	case err == nil:
+	at := trash.Place{Dir: -1}
+	// The store reads an attribute's old value by name. All else can do with a descriptor.
+	if xattr == "" && f.statOpen(n, st) {
+		at.Path = f.nodes.path(n)
+	} else if p, err := f.locate(n, st); err == nil {
 		defer f.leave(p)
-	case errors.Is(err, unix.ESTALE) && f.statOpen(n, st):
-		p.Place = trash.Place{Dir: -1, Stat: trash.StatOf(st)}
-	default:
+		at = p.Place
+	} else if !errors.Is(err, unix.ESTALE) || !f.statOpen(n, st) {
 		return err
 	}
+	at.Stat = trash.StatOf(st)
 	f.observeSettled(n, st)
 
-	err = f.withInode(n, func(fd int) error {
+	err := f.withInode(n, func(fd int) error {
 		do := func() (trash.Stat, error) {
 			if err := apply(fd); err != nil {
 				return trash.Stat{}, err
@@ -124,9 +126,9 @@ func (f *FS) changeMetadata(n *node, caller *guard.Caller, xattr string, st *uni
 			return statAfter(fd, st)
 		}
 		if xattr != "" {
-			return f.gate.SetXattr(caller, p.Place, xattr, do)
+			return f.gate.SetXattr(caller, at, xattr, do)
 		}
-		return f.gate.SetAttr(caller, p.Place, do)
+		return f.gate.SetAttr(caller, at, do)
 	})
 	if err == nil {
 		f.changed(n, st)
