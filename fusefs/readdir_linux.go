@@ -24,6 +24,10 @@ func (listings) readEntries(dir int, in *fuse.ReadIn, add func(fuse.DirEntry) bo
 	defer unix.Close(fd)
 	if in.Offset != 0 {
 		if _, err := unix.Seek(fd, int64(in.Offset), io.SeekStart); err != nil {
+			var st unix.Stat_t
+			if unix.Fstat(fd, &st) == nil && st.Nlink == 0 {
+				return nil // a removed folder has no offsets left
+			}
 			return err
 		}
 	}

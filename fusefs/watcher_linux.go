@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -37,12 +39,11 @@ type watcher struct {
 	// reading guards the rest.
 	reading sync.Mutex
 	buffer  []byte
-	pending map[link]report
-	order   []link
+	backlog backlog
 }
 
 func newWatcher(f *FS) *watcher {
-	w := &watcher{fs: f, limit: watchLimit(), local: map[uint64]bool{}, pending: map[link]report{}}
+	w := &watcher{fs: f, limit: watchLimit(), local: map[uint64]bool{}, backlog: backlog{fs: f}}
 	var err error
 	if w.fd, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err == nil {
 		if w.wake, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
@@ -115,6 +116,12 @@ func (w *watcher) remove(n *node) {
 	}
 }
 
+func (w *watcher) watched() []*node {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Collect(maps.Values(w.folders.entries))
+}
+
 func (w *watcher) start() {
 	if w.fd >= 0 {
 		w.done = make(chan struct{})
@@ -125,21 +132,23 @@ func (w *watcher) start() {
 func (w *watcher) run() {
 	defer close(w.done)
 	fds := []unix.PollFd{{Fd: int32(w.fd), Events: unix.POLLIN}, {Fd: int32(w.wake), Events: unix.POLLIN}}
-	for timeout := -1; ; time.Sleep(watchInterval) {
+	for timeout := -1; ; {
 		if _, err := unix.Poll(fds, timeout); err != nil && !errors.Is(err, unix.EINTR) || fds[1].Revents != 0 {
 			return
 		}
-		if timeout = -1; !w.drain() {
+		next := time.Now().Add(watchInterval)
+		if timeout = -1; !w.follow(next) {
 			timeout = 0
 		}
+		time.Sleep(time.Until(next))
 	}
 }
 
 // catchUp returns once the table shows every change reported so far.
-func (w *watcher) catchUp() { w.drain() }
+func (w *watcher) catchUp() { w.follow(time.Now().Add(time.Hour)) }
 
-// drain reports whether nothing was left for later.
-func (w *watcher) drain() bool {
+// follow takes in new reports and works on them until deadline. It reports whether none is left.
+func (w *watcher) follow(deadline time.Time) bool {
 	w.reading.Lock()
 	defer w.reading.Unlock()
 	if w.fd < 0 {
@@ -148,32 +157,15 @@ func (w *watcher) drain() bool {
 	if w.buffer == nil {
 		w.buffer = make([]byte, 1<<20)
 	}
-	relisted := map[*node]bool{}
 	size, _ := unix.Read(w.fd, w.buffer)
-	overflowed := w.gather(w.buffer[:max(size, 0)], relisted)
-	for folder := range relisted {
-		w.fs.dropAll(folder)
-	}
-	if overflowed {
-		w.fs.reconcileAll()
-	}
-	postponed := w.order[:0]
-	for _, l := range w.order {
-		if w.fs.reconcile(l, w.pending[l]) {
-			delete(w.pending, l)
-		} else {
-			postponed = append(postponed, l)
-		}
-	}
-	clear(w.order[len(postponed):])
-	w.order = postponed
-	return len(postponed) == 0
+	w.backlog.add(w.parse(w.buffer[:max(size, 0)]))
+	return w.backlog.work(deadline)
 }
 
-// gather adds events to pending, and the folders whose listing they change to relisted.
-func (w *watcher) gather(events []byte, relisted map[*node]bool) (overflowed bool) {
+func (w *watcher) parse(events []byte) news {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	got := news{relisted: map[*node]bool{}}
 	for len(events) > 0 {
 		watch, mask := int32(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:])
 		end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
@@ -183,27 +175,19 @@ func (w *watcher) gather(events []byte, relisted map[*node]bool) (overflowed boo
 		folder := w.folders.get(watch)
 		switch {
 		case mask&unix.IN_Q_OVERFLOW != 0:
-			overflowed = true
+			got.overflowed = true
 		case folder == nil:
 		case mask&unix.IN_IGNORED != 0:
 			w.folders.remove(watch)
 			folder.dir.watch.CompareAndSwap(watch, 0)
-			relisted[folder] = true
+			got.relisted[folder] = true
 		case len(name) == 0:
-			relisted[folder] = true
+			got.relisted[folder] = true
 		default:
-			what := reportOf(mask)
-			if what&(appeared|vanished) != 0 {
-				relisted[folder] = true
-			}
-			l := link{folder, string(name)}
-			if w.pending[l] == 0 {
-				w.order = append(w.order, l)
-			}
-			w.pending[l] |= what
+			got.note(folder, name, reportOf(mask))
 		}
 	}
-	return overflowed
+	return got
 }
 
 func reportOf(mask uint32) report {

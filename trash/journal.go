@@ -151,8 +151,10 @@ func (j *journal) amend(target, r *record) {
 }
 
 func (j *journal) markGone(r *record) {
-	if tree := j.bySeq[r.seq]; r.path != "" && tree != nil {
-		tree.details = &details{files: max(tree.files-r.files, 0), bytes: max(tree.bytes-r.bytes, 0)}
+	if r.path != "" {
+		if tree := j.bySeq[r.seq]; tree != nil {
+			tree.details = &details{files: max(tree.files-r.files, 0), bytes: max(tree.bytes-r.bytes, 0)}
+		}
 		return
 	}
 	for i := range min(r.files, len(j.bySeq)) + 1 {

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -97,6 +98,19 @@ func (l *lab) mount(name, source string) (string, error) {
 	}
 	l.mounted[point] = name
 	return point, nil
+}
+
+// daemonPID returns the process that serves guardian's only mount.
+func (l *lab) daemonPID() (int, error) {
+	printed, err := l.sh(l.root, `"$GUARDIAN" status --json`)
+	if err != nil {
+		return 0, err
+	}
+	var status struct{ Mounts []struct{ PID int } }
+	if err := json.Unmarshal([]byte(printed), &status); err != nil || len(status.Mounts) != 1 {
+		return 0, errors.Join(errors.New("guardian's status does not list one mount"), err)
+	}
+	return status.Mounts[0].PID, nil
 }
 
 func (l *lab) unmount(point string) error {

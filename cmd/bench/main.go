@@ -25,6 +25,7 @@ type options struct {
 	rounds   int
 	busy     bool
 	scale    string
+	follow   int
 }
 
 func main() {
@@ -40,6 +41,7 @@ func main() {
 	flag.IntVar(&o.rounds, "rounds", 3, "how many rounds to take the median of")
 	flag.BoolVar(&o.busy, "busy", false, "keep every core busy with other work meanwhile")
 	flag.StringVar(&o.scale, "scale", "", "in place of the comparison, measure the mount on trees of these `sizes`, such as 10000,1000000")
+	flag.IntVar(&o.follow, "follow", 0, "in place of the comparison, time how soon the mount shows changes in a source of this many `files`")
 	flag.Parse()
 	exit(run(o))
 }
@@ -65,6 +67,9 @@ func run(o options) (err error) {
 	defer func() { err = errors.Join(err, lab.close()) }()
 	if o.scale != "" {
 		return lab.measureScale(strings.Split(o.scale, ","))
+	}
+	if o.follow > 0 {
+		return lab.measureFollowing(o.follow)
 	}
 	return lab.compare()
 }

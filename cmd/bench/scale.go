@@ -51,14 +51,18 @@ func (l *lab) measureTree(files, perFolder int) error {
 	if err != nil || strings.TrimSpace(found) != strconv.Itoa(files) {
 		return errors.Join(fmt.Errorf("the walk found %s of %d files", strings.TrimSpace(found), files), err)
 	}
+	daemon, err := l.daemonPID()
+	if err != nil {
+		return err
+	}
 	// Remounting makes the kernel forget, but only root may; a rename in the source does it for anyone.
 	usage, err := l.sh(l.root, `
-		pid=$("$GUARDIAN" status --json | python3 -c 'import json, sys; print(json.load(sys.stdin)["mounts"][0]["pid"])')
+		pid=$3
 		megabytes() { awk -v key="$1:" '$1 == key { print int($2 / 1000) }' /proc/$pid/status; }
 		cpu() { cat /proc/$pid/task/*/schedstat | awk '{ sum += $1 } END { print int(sum / 1e6) }'; }
 		sleep 3; before=$(cpu); sleep 5; idle=$(($(cpu) - before)); peak=$(megabytes VmHWM)
 		mv "$1/top" "$1.moved"; sleep 0.1; test ! -e "$2/top"; sleep 8
-		printf '%9d  %11d  %17d' "$peak" "$idle" "$(megabytes VmRSS)"`, source, point)
+		printf '%9d  %11d  %17d' "$peak" "$idle" "$(megabytes VmRSS)"`, source, point, strconv.Itoa(daemon))
 	if err != nil {
 		return err
 	}
@@ -66,16 +70,20 @@ func (l *lab) measureTree(files, perFolder int) error {
 	return l.unmount(point)
 }
 
+func treeFile(i, perFolder int) string {
+	folder := i / perFolder
+	return fmt.Sprintf("top/group-%d/folder-%d/file-%07d.txt", folder/100, folder, i)
+}
+
 func makeTree(source string, files, perFolder int) error {
-	var folder string
 	for i := range files {
-		if n := i / perFolder; i%perFolder == 0 {
-			folder = filepath.Join(source, "top", fmt.Sprint("group-", n/100), fmt.Sprint("folder-", n))
-			if err := os.MkdirAll(folder, 0o755); err != nil {
+		file := filepath.Join(source, treeFile(i, perFolder))
+		if i%perFolder == 0 {
+			if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 				return err
 			}
 		}
-		if err := unix.Mknod(filepath.Join(folder, fmt.Sprintf("file-%07d.txt", i)), unix.S_IFREG|0o644, 0); err != nil {
+		if err := unix.Mknod(file, unix.S_IFREG|0o644, 0); err != nil {
 			return err
 		}
 	}

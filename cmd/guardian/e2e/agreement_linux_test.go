@@ -91,21 +91,25 @@ func TestMountFollowsTheSourceWithoutWatches(t *testing.T) {
 	}
 }
 
-func TestMountFollowsTheSourceAfterReportsAreLost(t *testing.T) {
+func TestMountFollowsAFloodOfChanges(t *testing.T) {
 	t.Parallel()
-	r, m := mountWith(t, map[string]string{"d/a.txt": "a", "d/b.txt": "b", "x": "", "y": ""})
-	awaitAgreement(r, m, "the start")
+	r, m := mountWith(t, map[string]string{"d/a.txt": "a", "x": "", "y": ""})
 	var queueSize int
 	_, err := fmt.Sscan(r.Read("/proc/sys/fs/inotify/max_queued_events"), &queueSize)
 	mustSucceed(t, err)
 
-	mustSucceed(t, unix.Kill(m.Daemon.PID, unix.SIGSTOP))
-	for i := range queueSize + 100 {
-		mustSucceed(t, os.Chmod(filepath.Join(m.Source, "xy"[i%2:i%2+1]), 0o644))
+	// The first flood fits in the queue. The second overflows it, and the edits behind it go unreported.
+	for _, reports := range []int{queueSize / 2, queueSize + 100} {
+		r.In(m.Source).Sh("rm -f d/new; echo b > d/b.txt").OK()
+		awaitAgreement(r, m, "the start")
+		mustSucceed(t, unix.Kill(m.Daemon.PID, unix.SIGSTOP))
+		for i := range reports {
+			mustSucceed(t, os.Chmod(filepath.Join(m.Source, "xy"[i%2:i%2+1]), 0o644))
+		}
+		r.In(m.Source).Sh("echo n > d/new; echo longer >> d/a.txt; rm d/b.txt").OK()
+		mustSucceed(t, unix.Kill(m.Daemon.PID, unix.SIGCONT))
+		awaitAgreement(r, m, fmt.Sprint("edits behind ", reports, " reports"))
 	}
-	r.In(m.Source).Sh("echo n > d/new; echo longer > d/a.txt; rm d/b.txt").OK()
-	mustSucceed(t, unix.Kill(m.Daemon.PID, unix.SIGCONT))
-	awaitAgreement(r, m, "edits after the overflow")
 }
 
 func TestAppendsFromBothSidesAllLand(t *testing.T) {

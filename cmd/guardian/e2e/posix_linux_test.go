@@ -144,3 +144,20 @@ func TestMountNamesWhatIsMissing(t *testing.T) {
 		t.Errorf("the mount point was made: %v", err)
 	}
 }
+
+func TestRefusedWriteOnlyFileIsUntouched(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	rig.NeedFUSE(t)
+	if os.Geteuid() == 0 {
+		rig.Need(t, "setpriv")
+	}
+	r.Write(r.Dir("work"), map[string]string{".guardian.toml": "protect = ['f']", "f": "old"})
+	r.Sh(`chmod 200 work/f
+		# Root could read the file as it is.
+		[ "$(id -u)" = 0 ] && drop='setpriv --bounding-set -dac_override,-dac_read_search'
+		$drop guardian mount work guarded || exit
+		trap 'guardian unmount --force ~/guarded' EXIT
+		before=$(stat -c %z work/f)
+		! echo new > guarded/f && [ "$before" = "$(stat -c %z work/f)" ]`).OK().Says("Permission denied")
+}
