@@ -26,7 +26,7 @@ func (g *Gate) Create(c *Caller, at trash.Place, mode uint32, do func() (trash.S
 		do = g.made.noting(c.process, do)
 	}
 	by := c.by(g.classOf(at.Path, kind))
-	return g.within(c, opens, func(op *operation) error { return op.Create(by, at, mode, do) })
+	return g.within(c, opens, func(op *operation) error { return op.Create(by, at, do) })
 }
 
 // Link gives a file another name. from.Path is "" for a file that has none yet.

@@ -182,7 +182,7 @@ func (e *editor) rename(class Class, from, to string, mode RenameMode) error {
 // makeFolder makes a folder that is open to its owner, whatever the mode.
 func (e *editor) makeFolder(class Class, path string, mode uint32, xattrs []xattr) error {
 	return e.at("make", path, func(at Place, parent dir) error {
-		return e.op.Create(By{Class: class}, at, ModeDir, func() (Stat, error) {
+		return e.op.Create(By{Class: class}, at, func() (Stat, error) {
 			if err := parent.mkdir(at.Name, mode&modePerm|0o700); err != nil {
 				return Stat{}, err
 			}

@@ -43,7 +43,7 @@ func (m undoMark) covers(r *record) bool { return r.command >= m.from && r.time 
 func parseJournal(id string, in io.Reader, dev uint64) (*journal, error) {
 	j := &journal{id: id, bySeq: map[int]*record{}}
 	lines := bufio.NewScanner(in)
-	lines.Buffer(nil, maxLine)
+	lines.Buffer(make([]byte, 16<<10), maxLine)
 	for lines.Scan() {
 		if len(lines.Bytes()) == 0 {
 			continue

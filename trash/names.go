@@ -7,7 +7,7 @@ import (
 )
 
 // Create journals a new file, folder, link or node, which do makes exclusively.
-func (op *Op) Create(by By, at Place, _ uint32, do func() (Stat, error)) error {
+func (op *Op) Create(by By, at Place, do func() (Stat, error)) error {
 	r := record{kind: kindCreate, path: at.Path, flags: classFlag(by.Class)}
 	var st Stat
 	err := op.perform([]Place{at}, func() error {
@@ -59,7 +59,7 @@ func (op *Op) linkNameless(by By, st Stat, to Place, do func() (Stat, error)) er
 	if err != nil {
 		return err
 	}
-	return op.Create(by, to, st.Mode, do)
+	return op.Create(by, to, do)
 }
 
 // Remove moves a file into the store, or removes an empty folder.

@@ -197,7 +197,7 @@ func (r *rig) apply(op *Op, a act) error {
 	}
 	switch a.Verb {
 	case trashtest.Create, trashtest.Mkdir, trashtest.Symlink:
-		return op.Create(r.by, at, 0, do)
+		return op.Create(r.by, at, do)
 	case trashtest.Chmod, trashtest.Touch:
 		return op.SetAttr(r.by, at, do)
 	case trashtest.Xattr:
