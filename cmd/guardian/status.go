@@ -10,6 +10,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/display"
+	"github.com/guardian-fs/guardian/guard/login"
 	"github.com/guardian-fs/guardian/guard/workspace"
 	"github.com/guardian-fs/guardian/trash"
 )
@@ -101,7 +102,9 @@ func printState(out *page, state workspace.State, detailed bool) {
 			field("Stale", styleRed, "the daemon of "+showAbsolute(m.Point)+" has died: 'guardian mount' or 'guardian unmount' clears it")
 		}
 	}
-	if len(state.Mounts) == 0 {
+	if len(state.Mounts) == 0 && login.Open().Starts(state.In.Source) {
+		field("Mounted", styleYellow, "no, though it is set to mount at login: 'guardian mount' starts it, or says why it cannot")
+	} else if len(state.Mounts) == 0 {
 		field("Mounted", styleNone, "no")
 	}
 	if state.Err != nil {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,7 +24,7 @@ func runUnmount(command *cobra.Command, path string, force bool) error {
 	if err := unmount(command, m, force); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(login.Open().List(), func(service login.Mount) bool { return service.Source == m.Source }) {
+	if login.Open().Starts(m.Source) {
 		fmt.Fprintln(command.OutOrStdout(), "It is mounted again at your next login, unless you run 'guardian unmount --at-login'.")
 	}
 	return nil

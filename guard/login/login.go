@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 )
@@ -106,6 +107,11 @@ func (m Manager) List() (mounts []Mount) {
 		}
 	}
 	return mounts
+}
+
+// Starts reports whether the source is mounted at login.
+func (m Manager) Starts(source string) bool {
+	return slices.ContainsFunc(m.List(), func(mount Mount) bool { return mount.Source == source })
 }
 
 // Install defines the service. With serving given it also starts it, and calls

@@ -78,7 +78,10 @@ func (systemd) enable(file string) error {
 	return systemctl("enable", file) // By its path, since the manager may have another XDG_CONFIG_HOME.
 }
 
-func (systemd) disable(name string) error { return systemctl("disable", name+".service") }
+func (systemd) disable(name string) error {
+	_ = systemctl("reset-failed", name+".service") // A failed unit stays listed after its file has gone.
+	return systemctl("disable", name+".service")
+}
 
 func (systemd) start(name, _ string) error {
 	_ = systemctl("reset-failed", name+".service") // Earlier failures count against a new start.

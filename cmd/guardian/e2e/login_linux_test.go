@@ -59,6 +59,7 @@ func TestLoginServiceMountsWithTheSameSettingsAndIsRemoved(t *testing.T) {
 	}
 
 	r.Guardian("unmount", point).OK().Says("next login")
+	r.Guardian("status").OK().Says("no, though it is set to mount at login")
 	r.Guardian("unmount", "--at-login", r.Dir("other")).Fails("not mounted at login", "~/guarded")
 	r.Guardian("unmount", "--at-login", point).OK().Says("~/my work is no longer")
 	if units := loginUnits(r); len(units) > 0 || !strings.Contains(r.Read(r.Path("calls")), "--user disable guardian-my_work-") {

@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -44,7 +45,8 @@ func newEvent(n notice.Notice) Event {
 		return e
 	}
 	request, _ := findHeld(n.Operation)
-	e.Event, e.ID, e.Command, e.Agent = heldEvent, n.Operation, n.Command, n.Agent
+	// The notice's command begins with the script around it, which may fill the message.
+	e.Event, e.ID, e.Command, e.Agent = heldEvent, n.Operation, cmp.Or(request.Command, n.Command), n.Agent
 	e.Dir, e.Deadline = request.Dir, request.Deadline
 	e.Title = "guardian stopped a command"
 	if request.Waiting() {
