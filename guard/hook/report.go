@@ -1,11 +1,8 @@
 package hook
 
 import (
-	"errors"
-	"io/fs"
 	"strings"
 
-	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/proc"
 )
@@ -24,17 +21,15 @@ func (c *call) report() answer {
 
 // mountNews explains to the agent what it saw only as "Permission denied".
 func mountNews() (string, error) {
-	dir, err := config.FindRuntimeDir()
-	if errors.Is(err, fs.ErrNotExist) { // so nothing has been mounted
-		return "", nil
-	} else if err != nil {
+	board, err := notice.Open()
+	if err != nil {
 		return "", err
 	}
 	var ancestors []int
 	for process := range proc.Self().Lineage() {
 		ancestors = append(ancestors, process.PID)
 	}
-	notices := notice.OpenAt(dir).Unseen(ancestors)
+	notices := board.Unseen(ancestors)
 	if len(notices) == 0 {
 		return "", nil
 	}
