@@ -44,8 +44,8 @@ type backlog struct {
 	order   []link
 	// unchecked holds the folders whose reports were lost.
 	unchecked []*node
-	// absencesExpired says that the kernel has forgotten which of their names were missing.
-	absencesExpired bool
+	// namesExpired says that the kernel then agreed to look up every name again.
+	namesExpired bool
 }
 
 // add takes in news. What will not be looked into at once is withdrawn from the
@@ -57,7 +57,7 @@ func (b *backlog) add(got news) {
 	for folder := range got.relisted {
 		b.fs.dropAll(folder)
 	}
-	flooded := len(b.order)+len(got.names) > promptReports
+	flooded := len(b.order)+len(got.names) > promptReports && (!got.overflowed || !b.namesExpired)
 	for _, each := range got.names {
 		b.queue(each.link, each.what)
 		if flooded {
@@ -105,7 +105,7 @@ func (b *backlog) work(deadline time.Time) bool {
 // recheckAll doubts everything that the kernel knows, after reports were lost.
 func (b *backlog) recheckAll() {
 	// Expiring all names at once detaches what is mounted on them.
-	b.absencesExpired = !b.fs.confined && b.fs.kernel.expireAllNames()
+	b.namesExpired = !b.fs.confined && b.fs.kernel.expireAllNames()
 	b.unchecked = b.fs.watcher.watched()
 	for _, folder := range b.unchecked {
 		b.fs.dropAll(folder)
@@ -120,7 +120,7 @@ func (b *backlog) recheckNext() bool {
 	folder := b.unchecked[0]
 	b.unchecked = b.unchecked[1:]
 	names := b.fs.childNames(folder)
-	if !b.absencesExpired {
+	if !b.namesExpired {
 		names = append(names, b.fs.unknownNames(folder)...)
 	}
 	for _, name := range names {

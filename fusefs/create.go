@@ -87,6 +87,55 @@ func handOver(in *fuse.InHeader, dir, fd int, st *unix.Stat_t) error {
 	return unix.Fstat(fd, st)
 }
 
+func (f *FS) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
+	flags := openFlags(in.Flags)
+	h := &handle{fd: -1, appends: flags.has(unix.O_APPEND), opener: f.gate.Caller(in.Pid)}
+	made, err := f.create(&in.InHeader, h.opener, name, in.Mode&^unix.S_IFMT|unix.S_IFREG, &out.EntryOut, func(dir int, st *unix.Stat_t) (err error) {
+		h.fd, err = unix.Openat(dir, name, flags.backing()|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, in.Mode&^unix.S_IFMT)
+		if err != nil {
+			return err
+		}
+		return unix.Fstat(h.fd, st)
+	})
+	if err != nil && h.fd >= 0 {
+		unix.Close(h.fd)
+	}
+	if errors.Is(err, unix.EEXIST) && !flags.has(unix.O_EXCL) {
+		err = f.openInstead(in, name, out)
+	} else if err == nil {
+		h.node = made.node
+		h.sensitive = flags.reads() && f.gate.Sensitive(made.Path, &made.Stat)
+		out.OpenFlags = f.cachePolicy(h, flags|unix.O_TRUNC, made.Path, &unix.Stat_t{})
+		out.Fh = f.register(h)
+	}
+	return f.status(err)
+}
+
+// openInstead serves a CREATE of a file that has just appeared in the source.
+func (f *FS) openInstead(in *fuse.CreateIn, name string, out *fuse.CreateOut) error {
+	parent := f.nodes.get(in.NodeId)
+	dir, err := f.dirs.acquire(parent)
+	if err != nil {
+		return err
+	}
+	defer f.dirs.release(parent)
+	n, err := f.lookup(link{parent, name}, dir, &out.EntryOut)
+	if err != nil {
+		return err
+	}
+	// The kernel checks other users' permissions only for a file it has looked up.
+	if err = unix.ESTALE; isRegular(out.Mode) && !f.allowOther {
+		err = f.open(n, in.Pid, openFlags(in.Flags), false, &out.OpenOut)
+	}
+	if err != nil {
+		f.Forget(n.id, 1)
+	} else if openFlags(in.Flags).has(unix.O_TRUNC) {
+		out.Size = 0
+	}
+	out.SetAttrTimeout(0)
+	return err
+}
+
 // createUnopened is create for all but CREATE.
 func (f *FS) createUnopened(in *fuse.InHeader, name string, mode uint32, out *fuse.EntryOut, build func(dir int) error) fuse.Status {
 	if f.echo.sent(in) {
@@ -118,58 +167,4 @@ func (f *FS) Symlink(_ <-chan struct{}, in *fuse.InHeader, target, name string, 
 	return f.createUnopened(in, name, unix.S_IFLNK|0o777, out, func(dir int) error {
 		return unix.Symlinkat(target, dir, name)
 	})
-}
-
-func (f *FS) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse.EntryOut) fuse.Status {
-	n := f.nodes.get(in.Oldnodeid)
-	if n == nil {
-		return f.status(unix.ESTALE)
-	}
-	f.layout.RLock()
-	defer f.layout.RUnlock()
-	to, err := f.enter(f.nodes.get(in.NodeId), name)
-	if err != nil {
-		return f.status(err)
-	}
-	defer f.leave(to)
-	to.parent.changing.Lock()
-	defer to.parent.changing.Unlock()
-	n.changing.Lock()
-	defer n.changing.Unlock()
-
-	var st unix.Stat_t
-	if err := f.link(n, f.gate.Caller(in.Pid), to, &st); err != nil {
-		return f.status(err)
-	}
-	f.changed(n, &st)
-	f.announce(to.link(), to.Dir, &st, out)
-	return fuse.OK
-}
-
-func (f *FS) link(n *node, caller *guard.Caller, to place, st *unix.Stat_t) error {
-	through := func(from trash.Place, link func() error) error {
-		f.observeSettled(n, st)
-		return f.gate.Link(caller, from, to.Place, func() (trash.Stat, error) {
-			err := link()
-			if err == nil {
-				err = lstatAt(to.Dir, to.Name, st)
-			}
-			return trash.StatOf(st), err
-		})
-	}
-	from, err := f.locate(n, st)
-	if err == nil {
-		defer f.leave(from)
-		return through(from.Place, func() error { return unix.Linkat(from.Dir, from.Name, to.Dir, to.Name, 0) })
-	}
-	h := f.anyHandle(n)
-	if h == nil {
-		return err
-	}
-	defer h.release()
-	// Only an O_TMPFILE file has no name at all. An unlinked one has the store's.
-	if !errors.Is(err, unix.ESTALE) || unix.Fstat(h.fd, st) != nil || st.Nlink > 0 {
-		return unix.ENOENT
-	}
-	return through(trash.Place{Dir: -1, Stat: trash.StatOf(st)}, func() error { return linkDescriptor(h.fd, to.Dir, to.Name) })
 }

@@ -4,14 +4,10 @@ package fusefs
 
 import (
 	"errors"
-	"math/bits"
-	"strings"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
-
-	"github.com/guardian-fs/guardian/trash"
 )
 
 const (
@@ -51,12 +47,6 @@ func (f *FS) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse
 		}
 	}
 	return f.status(err)
-}
-
-// isDatabaseLog names the files whose absence SQLite must never learn from a
-// cache: it would skip recovering from them.
-func isDatabaseLog(name string) bool {
-	return strings.HasSuffix(name, "-journal") || strings.HasSuffix(name, "-wal")
 }
 
 func (f *FS) lookup(l link, dir int, out *fuse.EntryOut) (*node, error) {
@@ -109,24 +99,6 @@ func attrTimeout(n, parent *node) time.Duration {
 	return timeoutIn(parent)
 }
 
-func (f *FS) fillAttr(out *fuse.Attr, st *unix.Stat_t) {
-	key := keyOf(st)
-	convertStat(out, st)
-	out.Ino = f.inodeNumber(key)
-	if f.owner != nil {
-		out.Owner = *f.owner
-	}
-	if out.Nlink > 1 && !isDir(out.Mode) {
-		out.Nlink -= min(uint32(f.store.KeptNames(key.dev, key.ino)), out.Nlink-1)
-	}
-}
-
-// inodeNumber is the backing number, which keeps git's index valid on both
-// sides. Another filesystem mounted in the source gets a range of its own.
-func (f *FS) inodeNumber(key inodeKey) uint64 {
-	return key.ino ^ bits.Reverse64(key.dev^f.nodes.root.key.dev)
-}
-
 func (f *FS) Forget(id, lookups uint64) {
 	n := f.nodes.get(id)
 	if n == nil {
@@ -137,133 +109,4 @@ func (f *FS) Forget(id, lookups uint64) {
 		f.watcher.remove(folder)
 		f.dirs.retire(folder.dir)
 	}
-}
-
-func (f *FS) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
-	return f.status(f.getAttr(f.nodes.get(in.NodeId), out))
-}
-
-func (f *FS) getAttr(n *node, out *fuse.AttrOut) error {
-	if n == nil {
-		return unix.ESTALE
-	}
-	var st unix.Stat_t
-	err := f.stat(n, &st)
-	if err != nil {
-		return f.describeRemoved(n, err, out)
-	}
-	f.observe(n, &st)
-	f.replyAttr(n, &st, out)
-	return nil
-}
-
-// statOpen fills st through one of n's handles, if it has any.
-func (f *FS) statOpen(n *node, st *unix.Stat_t) bool {
-	h := f.anyHandle(n)
-	if h == nil {
-		return false
-	}
-	defer h.release()
-	return unix.Fstat(h.fd, st) == nil
-}
-
-func (f *FS) stat(n *node, st *unix.Stat_t) error {
-	if f.statOpen(n, st) {
-		return nil
-	}
-	if n.dir != nil {
-		return f.withInode(n, func(fd int) error { return unix.Fstat(fd, st) })
-	}
-	f.layout.RLock()
-	defer f.layout.RUnlock()
-	return f.statByName(n, st)
-}
-
-func (f *FS) statByName(n *node, st *unix.Stat_t) error {
-	p, err := f.locate(n, st)
-	if err == nil {
-		f.leave(p)
-	}
-	return err
-}
-
-func (f *FS) replyAttr(n *node, st *unix.Stat_t, out *fuse.AttrOut) {
-	f.nodes.Lock()
-	parent, unlinked := n.parent, n.unlinked
-	f.nodes.Unlock()
-	f.fillAttr(&out.Attr, st)
-	out.SetTimeout(attrTimeout(n, parent))
-	if unlinked {
-		out.Nlink -= min(out.Nlink, f.namesLeftBehind(st))
-	}
-}
-
-// namesLeftBehind is what to take from the link count that fillAttr gives an
-// unlinked inode, which the store's name keeps above zero.
-func (f *FS) namesLeftBehind(st *unix.Stat_t) uint32 {
-	key, links := keyOf(st), uint32(st.Nlink) //nolint:unconvert,nolintlint // its width differs by system
-	if links == 1 || isDir(modeOf(st)) || uint32(f.store.KeptNames(key.dev, key.ino)) >= links {
-		return links
-	}
-	return 0
-}
-
-// describeRemoved answers for a removed folder or FIFO that a process still
-// has open; the kernel opens those without asking.
-func (f *FS) describeRemoved(n *node, err error, out *fuse.AttrOut) error {
-	f.nodes.Lock()
-	defer f.nodes.Unlock()
-	if !n.unlinked {
-		return err
-	}
-	out.Attr = fuse.Attr{Ino: f.inodeNumber(n.key), Mode: uint32(n.mode), Size: uint64(n.seen.size), Owner: *fuse.CurrentOwner()}
-	mtime, ctime := time.Unix(0, n.seen.mtime), time.Unix(0, n.seen.ctime)
-	out.SetTimes(&mtime, &mtime, &ctime)
-	return nil
-}
-
-func (f *FS) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
-	n := f.nodes.get(in.NodeId)
-	if n == nil {
-		return f.status(unix.ESTALE)
-	}
-	var st unix.Stat_t
-	p, err := f.locate(n, &st)
-	if err != nil {
-		// A removed folder can still be entered by whoever has it open.
-		return f.status(f.describeRemoved(n, err, &fuse.AttrOut{}))
-	}
-	defer f.leave(p)
-	if err := unix.Faccessat(p.Dir, p.Name, in.Mask, 0); err != nil || in.Mask&fuse.W_OK == 0 || n.dir != nil {
-		return f.status(err)
-	}
-	return f.status(f.gate.CheckWrite(f.gate.Caller(in.Pid), trash.File{FD: -1, Path: p.Path, Stat: p.Stat}))
-}
-
-func (f *FS) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.Status) {
-	n := f.nodes.get(in.NodeId)
-	if n == nil {
-		return nil, f.status(unix.ESTALE)
-	}
-	var st unix.Stat_t
-	p, err := f.locate(n, &st)
-	if err != nil {
-		return nil, f.status(err)
-	}
-	defer f.leave(p)
-	target := make([]byte, unix.PathMax)
-	size, err := unix.Readlinkat(p.Dir, p.Name, target)
-	return target[:max(size, 0)], f.status(err)
-}
-
-func convertStat(out *fuse.Attr, st *unix.Stat_t) {
-	*out = fuse.Attr{
-		Size: uint64(st.Size), Blocks: uint64(st.Blocks), Blksize: uint32(st.Blksize),
-		Mode: modeOf(st), Nlink: uint32(st.Nlink), Rdev: uint32(st.Rdev),
-		Owner: fuse.Owner{Uid: st.Uid, Gid: st.Gid},
-		Atime: uint64(st.Atim.Sec), Atimensec: uint32(st.Atim.Nsec),
-		Mtime: uint64(st.Mtim.Sec), Mtimensec: uint32(st.Mtim.Nsec),
-		Ctime: uint64(st.Ctim.Sec), Ctimensec: uint32(st.Ctim.Nsec),
-	}
-	convertPlatformStat(out, st)
 }

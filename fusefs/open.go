@@ -4,61 +4,12 @@ package fusefs
 
 import (
 	"errors"
-	"strings"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
 	"github.com/guardian-fs/guardian/trash"
 )
-
-const (
-	// largestPrefill is the size up to which OPEN brings the content along,
-	// which saves a READ and the GETATTR that follows one.
-	largestPrefill = 128 << 10
-	// timestampGrain is the time within which two edits may get one timestamp.
-	timestampGrain = 12 * time.Millisecond
-)
-
-// openFlags are the flags that a caller gave to open.
-type openFlags uint32
-
-func (o openFlags) has(flag int) bool { return int(o)&flag != 0 }
-func (o openFlags) access() int       { return int(o) & unix.O_ACCMODE }
-func (o openFlags) reads() bool       { return o.access() != unix.O_WRONLY }
-func (o openFlags) writes() bool      { return o.access() != unix.O_RDONLY || o.has(unix.O_TRUNC) }
-
-// backing returns the flags for the backing file. One that will be written is
-// opened for reading too, so that its content can be kept. O_NONBLOCK guards
-// against a FIFO that has just taken the name.
-func (o openFlags) backing() int {
-	flags := int(o)&(unix.O_APPEND|unix.O_SYNC|unix.O_DSYNC) | unix.O_NONBLOCK
-	if o.writes() {
-		return flags | unix.O_RDWR
-	}
-	return flags | unix.O_RDONLY
-}
-
-// mayLock guesses whether POSIX locks will be taken. Closing such a file is a
-// request of its own, which releases them as POSIX says. Any other file's locks
-// end when its last descriptor is closed.
-func (o openFlags) mayLock(path string) bool {
-	if o.has(unix.O_EXCL) || !o.writes() {
-		return false
-	}
-	return o.reads() || strings.HasSuffix(path, "lock") || strings.HasSuffix(path, ".pid")
-}
-
-// bypassCache reports whether writes should skip the page cache. Each then
-// arrives whole, as an append must, and in fewer requests. What is created
-// exclusively is rarely read back at once, unlike a command's output.
-func (o openFlags) bypassCache(path string, stillMaps bool) bool {
-	if !o.writes() {
-		return false
-	}
-	return o.has(unix.O_APPEND) || isDatabaseLog(path) || o.has(unix.O_EXCL) && (stillMaps || !o.reads())
-}
 
 func (f *FS) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	n := f.nodes.get(in.NodeId)
@@ -181,92 +132,6 @@ func (f *FS) admit(h *handle, paths []string, thread uint32, flags openFlags, st
 		}
 	}
 	return nil
-}
-
-// cachePolicy decides how the kernel caches h's file, and brings its pages up to date.
-func (f *FS) cachePolicy(h *handle, flags openFlags, path string, st *unix.Stat_t) uint32 {
-	var policy uint32
-	if !flags.mayLock(path) {
-		policy |= fuse.FOPEN_NOFLUSH
-	}
-	// A direct read is always a request, so each can be checked.
-	h.direct = h.sensitive || writesDirectly && flags.bypassCache(path, f.kernel.mapsDirectFiles())
-	if h.direct {
-		policy |= fuse.FOPEN_DIRECT_IO
-	}
-	if h.usesPages = !h.direct || flags.reads(); !h.usesPages {
-		return policy
-	}
-
-	n := h.node
-	f.nodes.Lock()
-	stale := n.pages == stalePages || h.direct
-	fill := !stale && n.pages != filledPages && n.open == nil && !flags.writes() && st.Size > 0 && st.Size <= largestPrefill
-	switch {
-	case n.changedOutsideWithin(timestampGrain):
-		n.pages, fill = stalePages, false
-	case fill:
-		n.pages = filledPages
-	case n.pages != filledPages:
-		n.pages = somePages
-	}
-	f.nodes.Unlock()
-	if stale {
-		return policy
-	}
-	if fill {
-		f.kernel.fillPages(n.id, h.fd, st.Size)
-	}
-	return policy | fuse.FOPEN_KEEP_CACHE
-}
-
-func (f *FS) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
-	flags := openFlags(in.Flags)
-	h := &handle{fd: -1, appends: flags.has(unix.O_APPEND), opener: f.gate.Caller(in.Pid)}
-	made, err := f.create(&in.InHeader, h.opener, name, in.Mode&^unix.S_IFMT|unix.S_IFREG, &out.EntryOut, func(dir int, st *unix.Stat_t) (err error) {
-		h.fd, err = unix.Openat(dir, name, flags.backing()|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, in.Mode&^unix.S_IFMT)
-		if err != nil {
-			return err
-		}
-		return unix.Fstat(h.fd, st)
-	})
-	if err != nil && h.fd >= 0 {
-		unix.Close(h.fd)
-	}
-	if errors.Is(err, unix.EEXIST) && !flags.has(unix.O_EXCL) {
-		err = f.openInstead(in, name, out)
-	} else if err == nil {
-		h.node = made.node
-		h.sensitive = flags.reads() && f.gate.Sensitive(made.Path, &made.Stat)
-		out.OpenFlags = f.cachePolicy(h, flags|unix.O_TRUNC, made.Path, &unix.Stat_t{})
-		out.Fh = f.register(h)
-	}
-	return f.status(err)
-}
-
-// openInstead serves a CREATE of a file that has just appeared in the source.
-func (f *FS) openInstead(in *fuse.CreateIn, name string, out *fuse.CreateOut) error {
-	parent := f.nodes.get(in.NodeId)
-	dir, err := f.dirs.acquire(parent)
-	if err != nil {
-		return err
-	}
-	defer f.dirs.release(parent)
-	n, err := f.lookup(link{parent, name}, dir, &out.EntryOut)
-	if err != nil {
-		return err
-	}
-	// The kernel checks other users' permissions only for a file it has looked up.
-	if err = unix.ESTALE; isRegular(out.Mode) && !f.allowOther {
-		err = f.open(n, in.Pid, openFlags(in.Flags), false, &out.OpenOut)
-	}
-	if err != nil {
-		f.Forget(n.id, 1)
-	} else if openFlags(in.Flags).has(unix.O_TRUNC) {
-		out.Size = 0
-	}
-	out.SetAttrTimeout(0)
-	return err
 }
 
 func (f *FS) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
