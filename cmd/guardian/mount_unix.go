@@ -17,6 +17,7 @@ import (
 	"github.com/guardian-fs/guardian/fusefs/daemon"
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/display"
+	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/notify"
 )
 
@@ -51,6 +52,7 @@ func runMount(command *cobra.Command, options mountOptions) error {
 
 // newAnnouncer returns what to call once the mount is serving, and looks for ways around it meanwhile.
 func newAnnouncer(command *cobra.Command, target daemon.Target, settings *config.Settings) func(store, logName string) {
+	start := time.Now()
 	var warnings strings.Builder
 	var search sync.WaitGroup
 	search.Go(func() {
@@ -65,6 +67,7 @@ func newAnnouncer(command *cobra.Command, target daemon.Target, settings *config
 	})
 	return func(store, logName string) {
 		describeMount(command.OutOrStdout(), target, settings, store, logName)
+		reportRecovered(command.ErrOrStderr(), target.Source, start)
 		search.Wait()
 		fmt.Fprint(command.ErrOrStderr(), warnings.String())
 	}
@@ -132,6 +135,19 @@ func describeMount(w io.Writer, target daemon.Target, settings *config.Settings,
 		desktop = "on the desktop, "
 	}
 	fmt.Fprintf(w, "  Holds appear %sin 'guardian watch' and 'guardian status', and in %s.\n", desktop, showAbsolute(logName))
+}
+
+// reportRecovered tells what the new daemon did about the holds that a dead one left.
+func reportRecovered(w io.Writer, source string, since time.Time) {
+	board, err := notice.Open()
+	if err != nil {
+		return // The daemon's log has it too.
+	}
+	for _, n := range board.Recent(source, "", listedLines) {
+		if n.Kind == notice.Abandoned && n.Time.After(since) {
+			fmt.Fprintf(w, "guardian: %s\n", n)
+		}
+	}
 }
 
 func warnOfBypasses(w io.Writer, target daemon.Target) {

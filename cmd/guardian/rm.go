@@ -71,7 +71,7 @@ func requireConfirmation(removal *workspace.Removal, info trash.Info) error {
 	if book.Use(call) {
 		return nil
 	}
-	held, err := book.Hold(approval.Request{Call: call, Origin: "rm", Reason: removal.Bulk, Agent: info.Agent, ConfirmBy: removal.ConfirmBy})
+	held, err := book.Hold(approval.Request{Call: call, Origin: approval.RM, Reason: removal.Bulk, Agent: info.Agent, ConfirmBy: removal.ConfirmBy})
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@
 package daemon
 
 import (
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/paths"
 )
 
 // Bypass is something in the source that leads from the mount back to the unguarded source.
@@ -22,9 +22,9 @@ type Bypass struct {
 
 // The kinds of Bypass.
 const (
-	Worktree           = "git worktree"
-	VirtualEnvironment = "virtual environment"
-	AbsoluteLink       = "absolute link"
+	worktree           = "git worktree"
+	virtualEnvironment = "virtual environment"
+	absoluteLink       = "absolute link"
 )
 
 // FindBypasses searches the source from the top down for as long as budget
@@ -64,14 +64,14 @@ func asBypass(source, path string, entry fs.DirEntry) (Bypass, bool) {
 	switch {
 	case entry.Type() == fs.ModeSymlink:
 		target, _ := os.Readlink(full)
-		return Bypass{AbsoluteLink, path}, leadsInto(source, target)
+		return Bypass{absoluteLink, path}, leadsInto(source, target)
 	case !entry.Type().IsRegular():
 	case entry.Name() == "pyvenv.cfg":
 		activate := head(filepath.Join(filepath.Dir(full), "bin", "activate"))
-		return Bypass{VirtualEnvironment, filepath.Dir(path)}, activate == "" || strings.Contains(activate, source+"/")
+		return Bypass{virtualEnvironment, filepath.Dir(path)}, activate == "" || strings.Contains(activate, source+"/")
 	case entry.Name() == ".git":
 		target, _ := strings.CutPrefix(strings.TrimSpace(head(full)), "gitdir: ")
-		return Bypass{Worktree, filepath.Dir(path)}, filepath.IsAbs(target) && (path == ".git" || leadsInto(source, target))
+		return Bypass{worktree, filepath.Dir(path)}, filepath.IsAbs(target) && (path == ".git" || leadsInto(source, target))
 	}
 	return Bypass{}, false
 }
@@ -93,7 +93,7 @@ func linkedWorktrees(source string, known []Bypass) (found []Bypass) {
 		if !inside {
 			path = filepath.Dir(gitFile)
 		}
-		if bypass := (Bypass{Worktree, path}); !seen[bypass] {
+		if bypass := (Bypass{worktree, path}); !seen[bypass] {
 			found = append(found, bypass)
 		}
 	}
@@ -112,14 +112,6 @@ func leadsInto(source, target string) bool {
 
 // head returns the start of a file, or "" if it cannot be read.
 func head(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	text, _ := io.ReadAll(io.LimitReader(file, 16<<10))
+	text, _ := paths.ReadFile(paths.DirFS(filepath.Dir(path)), filepath.Base(path), 16<<10)
 	return string(text)
 }

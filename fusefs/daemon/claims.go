@@ -44,9 +44,9 @@ func claimSource(source string) (*os.File, error) {
 	return file, nil
 }
 
-// Borrow marks the mount of source as in use until the file is closed. The
+// borrow marks the mount of source as in use until the file is closed. The
 // kernel does not count a use from another mount namespace.
-func Borrow(source string) (*os.File, error) {
+func borrow(source string) (*os.File, error) {
 	file, err := openLock(source, "borrowed")
 	if err != nil {
 		return nil, err

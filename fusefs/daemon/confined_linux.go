@@ -134,7 +134,7 @@ func (r *runDaemon) run(echo func(point string) func() *exec.Cmd) error {
 		return fmt.Errorf("read the run's settings: %w", err)
 	}
 	for _, source := range job.Borrowed {
-		loan, err := Borrow(source)
+		loan, err := borrow(source)
 		if err != nil {
 			return err
 		}

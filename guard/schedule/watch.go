@@ -30,7 +30,6 @@ type Watch struct {
 	mu            sync.Mutex
 	files         *files
 	jobs          map[string]string // by path, and by each folder above it
-	err           error
 	state         string
 	checked, read time.Time
 	reading       chan struct{}
@@ -68,13 +67,6 @@ func (w *Watch) Running(relative string) string {
 	return w.jobs[foldCase(relative)]
 }
 
-// Err says why the last reading was incomplete, or is nil.
-func (w *Watch) Err() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.err
-}
-
 func (w *Watch) refresh(now time.Time) {
 	r := newReader(w.files)
 	r.system = w.system
@@ -95,7 +87,7 @@ func (w *Watch) refresh(now time.Time) {
 
 func (w *Watch) load(r *reader, done chan struct{}) {
 	defer close(done)
-	jobs, err := r.read(context.Background())
+	jobs, _ := r.read(context.Background()) // One schedule that cannot be read must not hold every delete.
 	byPath := map[string]string{}
 	for _, job := range jobs {
 		for _, absolute := range job.runs {
@@ -108,7 +100,7 @@ func (w *Watch) load(r *reader, done chan struct{}) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.jobs, w.err, w.reading = byPath, err, nil
+	w.jobs, w.reading = byPath, nil
 }
 
 // folderTimes changes when a crontab is saved or a job's file is added. Anyone may see when a spool changed.

@@ -153,6 +153,20 @@ func TestMountClearsWhatACrashLeft(t *testing.T) {
 	}
 }
 
+func TestMountSaysWhatItDidAboutADeadDaemonsHold(t *testing.T) {
+	t.Parallel()
+	r, m := mountWith(t, rig.Numbered("src/%d.txt", 8), "--max-files", "3", "--hold-timeout", "5m")
+	rm := r.Start("rm", "-r", "src")
+	r = r.In(r.Home)
+	r.Eventually("the hold", func() bool { return len(historyHeld(r)) == 1 })
+	m.Kill()
+	rm.Wait()
+	m = r.Mount(m.Source, m.Point)
+	m.Started.Says("`rm -r src`: its mount died while it waited")
+	m.Unmount()
+	r.Mount(m.Source, m.Point).Started.Omits("died")
+}
+
 func TestUnmountOfABusyMount(t *testing.T) {
 	t.Parallel()
 	r, m := mountWith(t, nil)

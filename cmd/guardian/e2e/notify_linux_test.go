@@ -86,7 +86,8 @@ func TestNotifyOfAHeldDeleteAsText(t *testing.T) {
 	source := r.Dir("work")
 	r.Write(source, rig.Numbered(name+"/%d", 5))
 	r.Mount(source, "", "--max-files", "2", "--hold-timeout", "2m")
-	rm := r.In(source).StartSh(`: `+strings.Repeat("a long script ", 20)+`; rm -r "$1"; exit $?`, name)
+	r.Write(r.Home, map[string]string{"script": `rm -r "$2"; exit $?`})
+	rm := r.In(source).Start("bash", r.Path("script"), strings.Repeat("long", 40), name)
 
 	event := notifyEvent(r)
 	desktop.expect(t, "holds a command", `&lt;b&gt;$(touch pwned)&amp;\x1b[2J`, "guardian confirm "+event["id"])
