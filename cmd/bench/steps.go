@@ -62,10 +62,11 @@ for number in range(5000):
 print(db.execute('select count(*) from t').fetchone())
 `
 
+// prepareTree leaves out secrets, which guardian would refuse to grep.
 const prepareTree = `
 git config --global user.name bench; git config --global user.email bench@example.com; git config --global gc.auto 0
 if [ -n "$TREE" ]; then set -- -C "$TREE" .; else set -- -C "$(go env GOROOT)/src" go internal net os runtime syscall; fi
-tar -cf tree.tar --mode=u+w --exclude='*.pem' --exclude='*.key' "$@"
+tar -cf tree.tar --mode=u+w --exclude='*.pem' --exclude='*.key' --exclude='.env*' --exclude=.git "$@"
 `
 
 // prepareProjects makes a Node project of the packages that npm itself ships
