@@ -126,6 +126,7 @@ func (c *call) leaveTicket(t ticket) error {
 	if err != nil {
 		return err
 	}
+	_ = os.Remove(path) // Writing over an old one would make ext4 wait for the disk.
 	return os.WriteFile(path, content, 0o600)
 }
 
