@@ -19,7 +19,7 @@ type call struct {
 // Run implements shell.Host.
 func (c *check) Run(s *shell.Scope, run shell.Call) string {
 	args := run.Args
-	if len(args) == 0 || !c.budget.Spend(64+8*len(args)+len(run.Stdin)/4) {
+	if len(args) == 0 || !c.budget.Spend(64+8*len(args)+len(run.Stdin)/4+8*strings.Count(run.Stdin, "\n")) {
 		return ""
 	}
 	c.calls = append(c.calls, args)

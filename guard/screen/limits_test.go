@@ -61,7 +61,7 @@ func swelling(size int) []labelled {
 	// Each of these makes a large value once, and then uses it again and again.
 	long, many := fill("x"), fill("x ")
 	add(Bash, "set -- "+many+";"+fill("shift;"), "set -- "+many+";"+fill(": $#;"), "a=("+many+");"+fill(": ${a[0]};"), "export a="+long+"; printenv "+fill("a "),
-		"a="+long+"; declare -p "+fill("a "), "{ "+fill("read a;")+"} <<E\n"+fill("x\n")+"E", "echo "+many+">a;"+fill("psql -f a;"), "echo "+long+"| cat "+fill("- "),
+		"a="+long+"; declare -p "+fill("a "), "{ "+fill("read a;")+"} <<E\n"+fill("x\n")+"E", "{ "+fill("grep a;")+"} <<E\n"+fill("x\n")+"E", "echo "+many+">a;"+fill("psql -f a;"), "echo "+long+"| cat "+fill("- "),
 		"cp "+many+" "+long+"X", "declare "+fill("-a "), "python3 -c 'a=\""+long+"\";["+fill("a,")+"]'", "python3 -c 'def f("+fill("b,")+"): 1\n"+fill("f();")+"'")
 	add(PowerShell, "$a="+fill("1,")+"1; b "+fill("@a "), "$a="+fill("1,")+"1;"+fill("$b=$a;$b+=1;"), fill("1,")+"1"+fill("|select"),
 		"$a={"+fill("'x';")+"};"+fill("1|? $a;"), "$ErrorActionPreference="+fill("1,")+"1;"+fill("1;"))

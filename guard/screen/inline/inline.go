@@ -233,6 +233,9 @@ func (in *interpreter) loop(header, body []token) value {
 		return in.block(body)
 	}
 	items, rest := in.expression(header[i+1:])
+	if at(rest, 0).is(",") { // a tuple without brackets
+		items, rest = list(append(items.elements(), in.arguments(rest[1:]).texts()...)), nil
+	}
 	other := value{text: shell.Derived(items.text)}
 	for _, t := range header[:i] {
 		in.variables[t.text] = other
