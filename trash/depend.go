@@ -70,8 +70,10 @@ func (p *purger) affected(inodes map[inode]int64) (map[inode][]*record, error) {
 			return nil, err
 		}
 		for _, r := range j.records {
-			if _, known := affected[r.subject()]; !known && inodes[r.subject()] != 0 {
-				affected[r.subject()] = nil
+			for _, key := range [...]inode{r.subject(), r.other.inode()} {
+				if _, known := affected[key]; !known && inodes[key] != 0 {
+					affected[key] = nil
+				}
 			}
 			if r.movesFolder() && r.kind != kindRemove && r.class() == Precious && r.time > oldest {
 				delete(p.erased, e.ID) // it may be the only way to find one of them

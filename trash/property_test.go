@@ -125,12 +125,22 @@ func TestChangesShowBothSidesOfEveryOperation(t *testing.T) {
 func TestPurgesNeverChangeAnotherVersion(t *testing.T) {
 	eachSeed(t, func(r *rig, random *rand.Rand) {
 		history := play(r, random, 30)
+		if random.IntN(2) == 0 {
+			undo := r.undo(UndoOptions{Since: history[20].start})
+			history = append(history, played{id: undo.Op})
+			for _, a := range trashtest.Random(random, r.source) {
+				op := r.Begin(Info{})
+				r.Logf("operation %s: %v: %v", op.ID(), a, r.apply(op, a))
+				r.must(op.End())
+				history = append(history, played{id: op.ID()})
+			}
+		}
 		sums := map[string]string{}
 		files := func() []Item { return sure(r.Items(ItemQuery{Path: ".", All: true})) }
 		for _, item := range files() {
 			sums[item.ID] = trashtest.Sum([]byte(r.kept(item.ID)))
 		}
-		for range 6 {
+		for range 12 {
 			id := history[random.IntN(len(history))].id
 			purged, err := r.Purge(PurgeOptions{IDs: []string{id}})
 			if r.Logf("purge %s", id); isNotFound(err) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/guardian-fs/guardian/trash/trashtest"
 )
 
 func TestPurge(t *testing.T) {
@@ -145,4 +147,13 @@ func TestAVersionBeyondRebuildingDoesNotHoldUpAPurge(t *testing.T) {
 	middle := r.run(writeAt("db", 9000, "second"))
 	r.put("db", "changed in the source")
 	equal(t, "purged", sure(r.Purge(PurgeOptions{IDs: []string{middle}})).Precious.Files, 1)
+}
+
+func TestPurgingAnExchangeSparesTheVersionsOfBothFiles(t *testing.T) {
+	r := newRig(t)
+	r.put("log", "old", "other", "x")
+	r.run(writeAt("log", 3, " appended"))
+	exchange := r.run(one(trashtest.Exchange, "other", "log"))
+	sure(r.Purge(PurgeOptions{IDs: []string{exchange}}))
+	r.keeps("log", "old")
 }
