@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/trash"
 )
 
@@ -96,7 +97,7 @@ func TestRetriesAreRecordedOnce(t *testing.T) {
 	for range 3 {
 		f.wantRefused(true, "write", f.CheckWrite(sh, f.open(".env")))
 	}
-	board, err := f.board()
+	board, err := notice.Open()
 	f.must(err)
 	if recent := board.Recent(f.dir, ".env", 10); len(recent) != 1 || !strings.Contains(recent[0].Instead, "guardian allow") {
 		t.Errorf("recorded %v", recent)
