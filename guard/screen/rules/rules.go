@@ -199,7 +199,7 @@ var (
 // All returns the built-in rules.
 func All() []*Rule {
 	return []*Rule{
-		WipeSystem, WipeWorkspace, NestedQuote, DeleteTree, DeleteOutside, DeleteRemote, Unresolved, EmptyVariable,
+		WipeSystem, WipeWorkspace, NestedQuote, DeleteTree, DeleteMissing, DeleteOutside, DeleteRemote, Unresolved, EmptyVariable,
 		SyncDelete, Shred, Protected, SystemFile, UnguardedSource, Disk, UnknownDisk, Backups, Settings, Power,
 		ForkBomb, KillByName,
 		GitDiscard, GitClean, GitWorktree, GitRefs, GitHistory, ForcePush, RemoteRefs, NoVerify, SharedTree,
