@@ -1,6 +1,7 @@
 package trash
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -12,17 +13,48 @@ func (p *purger) protectVersions() error {
 	if len(oldest) == 0 || err != nil {
 		return err
 	}
-	affected, err := p.affected(oldest)
-	for key, trees := range affected {
-		history, failure := p.view.history(key, oldest[key]-1)
-		if err = errors.Join(err, failure); err != nil {
-			break
-		}
-		history = append(history, trees...)
-		sortByTime(history)
-		p.protect(history)
+	copied, err := p.followCopies(oldest)
+	if err != nil {
+		return err
 	}
-	return err
+	if p.trees, err = p.affected(oldest); err != nil {
+		return err
+	}
+	for _, key := range slices.AppendSeq(copied, maps.Keys(p.trees)) {
+		if err := p.protect(key, oldest[key]-1, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isCopyOf reports whether a record brought a copy back in an inode's place.
+func (r *record) isCopyOf(key inode) bool {
+	return r.kind == kindCreate && r.other.Exists() && r.other.inode() == key && r.subject() != key
+}
+
+// followCopies returns those of the inodes that came back as copies, and adds the copies to them.
+func (p *purger) followCopies(oldest map[inode]int64) (copied []inode, err error) {
+	var keys []uint64
+	for key := range oldest {
+		keys = append(keys, inodeKey(key))
+	}
+	for _, e := range slices.Backward(p.view.all) {
+		if e.Kind == KindCommand || !e.filter.hasAny(keys) {
+			continue
+		}
+		j, err := p.view.journalOf(e)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range j.records {
+			if key := r.other.inode(); oldest[key] != 0 && r.isCopyOf(key) {
+				copied, keys = append(copied, key), append(keys, inodeKey(r.subject()))
+				oldest[r.subject()] = cmp.Or(oldest[r.subject()], r.time)
+			}
+		}
+	}
+	return copied, nil
 }
 
 // oldestDeltas returns the time of each inode's oldest such version.
@@ -86,9 +118,14 @@ func (p *purger) affected(inodes map[inode]int64) (map[inode][]*record, error) {
 	return affected, nil
 }
 
-// protect walks one inode's history with the surviving versions that rest on what comes next.
-func (p *purger) protect(history []*record) {
-	var resting []*record
+// protect walks one inode's history from a time on, with the surviving versions that rest on what comes next.
+func (p *purger) protect(key inode, after int64, resting []*record) error {
+	history, err := p.view.history(key, after)
+	if err != nil {
+		return err
+	}
+	history = append(history, p.trees[key]...)
+	sortByTime(history)
 	for _, r := range history {
 		if r.kind == kindCreate && !r.other.Exists() {
 			resting = nil
@@ -99,12 +136,16 @@ func (p *purger) protect(history []*record) {
 		if len(resting) > 0 {
 			delete(p.erased, r.journal.id)
 		}
-		if r.keptWhole() && !r.gone {
+		switch {
+		case len(resting) > 0 && r.isCopyOf(key):
+			err = errors.Join(err, p.protect(r.subject(), r.time, slices.Clone(resting)))
+		case r.keptWhole() && !r.gone:
 			resting = nil
-		} else if p.survivesAsDelta(r) {
+		case p.survivesAsDelta(r):
 			resting = append(resting, r)
 		}
 	}
+	return err
 }
 
 // release frees a victim from the versions that rest on it, and returns those that still do.

@@ -14,6 +14,7 @@ type purger struct {
 	victims           map[string]map[int]bool // numbers of records, by operation
 	members           map[*record]*found      // paths in kept trees, each under a copy of its tree's record that stands for it
 	erased            map[string]bool         // operations that go entirely
+	trees             map[inode][]*record     // the victims that hold an inode on which versions may rest
 	result            Purged
 }
 

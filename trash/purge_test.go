@@ -157,3 +157,17 @@ func TestPurgingAnExchangeSparesTheVersionsOfBothFiles(t *testing.T) {
 	sure(r.Purge(PurgeOptions{IDs: []string{exchange}}))
 	r.keeps("log", "old")
 }
+
+func TestAVersionIsSparedAfterItsFileCameBackAsACopy(t *testing.T) {
+	r := newRig(t)
+	r.put("log", "old")
+	f := r.open("log")
+	appended := r.run(writeAt("log", 3, " appended"))
+	r.run(rm("log"))
+	r.must(r.writeOpen(r.Begin(Info{}), f, "", 0, "X"))
+	r.restore("log")
+	r.by.Class = Disposable
+	r.run(overwrite("log", "new"))
+	sure(r.Expire(Limits{DisposableAge: time.Nanosecond}))
+	equal(t, "the oldest version", r.kept(sure(r.Items(ItemQuery{Op: appended, All: true}))[0].ID), "old")
+}
