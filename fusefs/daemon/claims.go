@@ -44,16 +44,7 @@ func claimSource(source string) (*os.File, error) {
 	return file, nil
 }
 
-// borrow marks the mount of source as in use until the file is closed. The
-// kernel does not count a use from another mount namespace.
-func borrow(source string) (*os.File, error) {
-	file, err := openLock(source, "borrowed")
-	if err != nil {
-		return nil, err
-	}
-	return file, unix.Flock(int(file.Fd()), unix.LOCK_SH)
-}
-
+// isBorrowed reports whether a run uses the mount of source.
 func isBorrowed(source string) bool {
 	file, err := openLock(source, "borrowed")
 	if err != nil {

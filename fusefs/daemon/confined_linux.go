@@ -149,6 +149,16 @@ func (r *runDaemon) run(echo func(point string) func() *exec.Cmd) error {
 	return r.serve(signals)
 }
 
+// borrow marks the mount of source as in use until the file is closed. The
+// kernel does not count a use from another mount namespace.
+func borrow(source string) (*os.File, error) {
+	file, err := openLock(source, "borrowed")
+	if err != nil {
+		return nil, err
+	}
+	return file, unix.Flock(int(file.Fd()), unix.LOCK_SH)
+}
+
 func refuseUnmount(bool) error {
 	return errors.New("this mount belongs to 'guardian run', and ends with its command")
 }
