@@ -2,11 +2,13 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/guardian-fs/guardian/guard"
+	"github.com/guardian-fs/guardian/guard/approval"
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/display"
@@ -71,4 +73,13 @@ func askAboutPath[In, Out any](command *cobra.Command, userPath string, request 
 	}
 	out, err = request.Call(command.Context(), endpoint, in(target))
 	return out, display.Text(client.Show(path)), err
+}
+
+func printAllowances(out io.Writer, allowed []approval.Allowance) {
+	if len(allowed) > 0 {
+		fmt.Fprintln(out, "\nUnprotected for now:")
+	}
+	for _, a := range allowed {
+		fmt.Fprintf(out, "  %s, until %s\n", showAbsolute(a.Path), clockTime(a.Until))
+	}
 }

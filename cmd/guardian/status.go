@@ -37,7 +37,7 @@ the mount.`,
 			}
 			defer warnOfUnguarded(in, status)
 			if asJSON {
-				return printJSON(in.out, newStatusJSON(status))
+				return printJSON(in.out, newStatusJSON(status, allowances()))
 			}
 			printStatus(in, status)
 			return nil
@@ -62,12 +62,23 @@ func printStatus(in invocation, status workspace.Status) {
 	if len(status.Workspaces) == 0 {
 		out.linef("Nothing is mounted and nothing has been kept. Start with 'guardian mount DIR'.")
 	}
+	printAllowances(out, allowances())
 	for _, m := range status.Runs {
 		out.linef("'guardian run' guards %s for its command, started %s (daemon %d).", showAbsolute(m.Source), ago(m.Started), m.PID)
 	}
 	if status.OtherMounts > 0 {
 		in.remark("Elsewhere: %s. 'guardian status' outside any workspace lists all.", workspace.Count(status.OtherMounts, "more mount"))
 	}
+}
+
+// allowances lists the paths whose protection is lifted, in any workspace.
+func allowances() []approval.Allowance {
+	book, err := approval.OpenPassing()
+	if err != nil {
+		return nil // Without the book nothing is lifted.
+	}
+	defer book.Close()
+	return book.Allowances()
 }
 
 func printHeld(out *page, held approval.Request, dir string) {

@@ -10,10 +10,11 @@ import (
 )
 
 type statusJSON struct {
-	Mounts []mountJSON `json:"mounts"`
-	Runs   []runJSON   `json:"runs"`
-	Held   []heldJSON  `json:"held"`
-	Trash  trashJSON   `json:"trash"`
+	Mounts  []mountJSON          `json:"mounts"`
+	Runs    []runJSON            `json:"runs"`
+	Held    []heldJSON           `json:"held"`
+	Allowed []approval.Allowance `json:"allowed"`
+	Trash   trashJSON            `json:"trash"`
 }
 
 type mountJSON struct {
@@ -72,12 +73,13 @@ type storeJSON struct {
 	Error   string          `json:"error,omitempty"`
 }
 
-func newStatusJSON(status workspace.Status) statusJSON {
+func newStatusJSON(status workspace.Status, allowed []approval.Allowance) statusJSON {
 	all := statusJSON{
-		Mounts: []mountJSON{},
-		Runs:   mapped(status.Runs, func(m control.Mount) runJSON { return runJSON{m.Run, m.Source, m.PID, m.Started} }),
-		Held:   mapped(status.Held, func(r approval.Request) heldJSON { return heldJSON{r, r.Waiting()} }),
-		Trash:  trashJSON{Stores: mapped(status.Workspaces, newStoreJSON)},
+		Mounts:  []mountJSON{},
+		Allowed: append([]approval.Allowance{}, allowed...),
+		Runs:    mapped(status.Runs, func(m control.Mount) runJSON { return runJSON{m.Run, m.Source, m.PID, m.Started} }),
+		Held:    mapped(status.Held, func(r approval.Request) heldJSON { return heldJSON{r, r.Waiting()} }),
+		Trash:   trashJSON{Stores: mapped(status.Workspaces, newStoreJSON)},
 	}
 	for _, state := range status.Workspaces {
 		all.Trash.add(state)

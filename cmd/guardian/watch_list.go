@@ -190,6 +190,9 @@ func operationRow(out *page, op workspace.Operation) string {
 			add(count.style, fmt.Sprint(count.sign, count.files))
 		}
 	}
+	if width == 0 && op.DisposableChanges > 0 {
+		add(styleFaint, "disposable")
+	}
 	used := len(when) + 2 + display.Columns(agent) + width
 	command := padRight(out.fit(used, display.Text(op.Command)), out.width-used)
 	return out.paint(styleFaint, when) + "  " + out.paint(styleYellow, agent) + command + outcome

@@ -109,12 +109,7 @@ func (r whyReport) print(out io.Writer) {
 			fmt.Fprintf(out, "  %s\n", n.Instead)
 		}
 	}
-	if len(r.Allowed) > 0 {
-		fmt.Fprintln(out, "\nUnprotected for now:")
-	}
-	for _, a := range r.Allowed {
-		fmt.Fprintf(out, "  %s, until %s\n", showAbsolute(a.Path), clockTime(a.Until))
-	}
+	printAllowances(out, r.Allowed)
 	if len(r.Remembered) > 0 {
 		fmt.Fprintln(out, "\nConfirmed for good ('guardian deny ID' withdraws one):")
 	}

@@ -106,6 +106,7 @@ func TestHistoryShowsNoSecret(t *testing.T) {
 	const secret = "hunter2hunter2"
 	r, _ := historyMount(t, false, map[string]string{".env": "KEY=" + secret + "\n"})
 	r.AsPerson().Guardian("allow", ".env").OK()
+	r.Guardian("status").OK().Says("Unprotected for now", ".env, until")
 	r.Sh("echo KEY=other" + secret + " | tee .env >/dev/null").OK()
 	for _, args := range [][]string{{"diff"}, {"diff", "--json"}, {"trash", "show", ".env"}, {"trash", "show", ".env", "--json"}} {
 		r.Guardian(args...).OK().Says("secret").Omits("KEY="+secret, "+KEY")
