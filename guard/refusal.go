@@ -1,7 +1,10 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"sync"
 	"syscall"
@@ -38,14 +41,34 @@ func (g *Gate) refuse(c *Caller, action string, r *Refusal) error {
 	if !c.refusals.admit(reason) {
 		return r
 	}
-	_ = g.within(c, "", func(op *operation) error {
-		n := g.report(op, c.process, notice.Notice{Kind: notice.Refused, Path: r.Guarded, Reason: reason, Instead: r.Rule.Instead})
+	instead, opens := r.Rule.Instead, ""
+	switch {
+	case action == readAction && r.Rule.ID == "env-file":
+		instead += " To load it into a shell: `set -a; . ./" + path.Base(r.Path) + "; set +a`."
+	case action == "create" || action == "write":
+		opens = r.Path // so that the log names a refused redirection
+	}
+	_ = g.within(c, opens, func(op *operation) error {
+		n := g.report(op, c.process, notice.Notice{Kind: notice.Refused, Path: r.Guarded, Reason: reason, Instead: instead})
 		if hearsRefusals(c.Program()) {
+			if proc.CheckPerson(c.PID) == nil {
+				n.Instead = "To lift that for ten minutes: " + CommandLine("guardian", "allow", g.seenBy(c, r.Guarded))
+			}
 			tell(c.process, n, false)
 		}
 		return nil
 	})
 	return r
+}
+
+// seenBy names a path of the workspace as c would type it.
+func (g *Gate) seenBy(c *Caller, file string) string {
+	if folder, inside := g.relative(c.Cwd()); inside {
+		if relative, err := filepath.Rel(folder, file); err == nil {
+			return relative
+		}
+	}
+	return filepath.Join(cmp.Or(g.mount.Load().Point, g.source), file)
 }
 
 // hearsRefusals holds for shells and common tools. Other programs may have

@@ -5,7 +5,7 @@ import "strings"
 // The built-in rules that hold at any depth.
 var (
 	envFile = Rule{ID: "env-file", Pattern: ".env and its variants", Secret: true, Versioned: true, floating: true,
-		Reason: "an environment file, which holds secrets", Instead: insteadOfSecret + " To load it into a shell: `set -a; . ./.env; set +a`."}
+		Reason: "an environment file, which holds secrets", Instead: insteadOfSecret}
 	sshKey = Rule{ID: "ssh-key", Pattern: "SSH private keys", Secret: true, Versioned: true, floating: true, Owners: "ssh-keygen",
 		Reason: "an SSH private key", Instead: "Let ssh or git use the key, or read the .pub file beside it."}
 	credentialFile = Rule{ID: "credentials", Pattern: "credential files", Secret: true, Versioned: true, floating: true,

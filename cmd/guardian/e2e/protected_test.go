@@ -184,6 +184,19 @@ func TestSecretThatWasCreatedCanBeUndone(t *testing.T) {
 	agent.Guardian("undo", "--force").Fails("guardian allow")
 }
 
+func TestRefusalGivesAPersonTheCommandToType(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux lets a mount write to a command's standard error")
+	}
+	r, _ := protectedMount(t)
+	r.AsPerson().Sh("cd conf; cat ../api/.env").Fails("guardian allow ../api/.env").Omits("ask the user")
+	r.AsPerson().AsAgent().Sh("cat api/.env").Fails("ask the user", "set -a")
+	r.AsPerson().Stdin("echo A=1 > .env\necho a > other\nexit\n").Run("bash", "--norc", "-i").Says("guardian allow .env")
+	if _, commands := operationsLog(r); !strings.Contains(strings.Join(commands, "\n"), "> .env") {
+		t.Errorf("the log has %q", commands)
+	}
+}
+
 func TestProtectedPathIsAllowedByAPerson(t *testing.T) {
 	r, _ := protectedMount(t)
 	r.AsPerson().AsAgent().Guardian("allow", "api/.env").Fails("claude")
