@@ -24,13 +24,6 @@ func (g *Gate) gitReplaces(c *Caller, r *Refusal) bool {
 	return r.Rule.Versioned && c.Program().Is(proc.Git) && (g.repo.Tracked(r.Guarded) || g.committedNow(r.Guarded))
 }
 
-// gitStashes reports whether `git stash -u` is removing a secret, which it has committed by then.
-// One that the user keeps out of git stays, and so do the settings that keep guardian on.
-func (g *Gate) gitStashes(c *Caller, r *Refusal) bool {
-	return r.Rule.Versioned && r.Rule.Secret && c.Program().Is(proc.Git) &&
-		c.OutermostGit().Program().Subcommand == "stash" && !g.repo.Ignored(r.Guarded, false)
-}
-
 // removesTrees holds for the programs that delete all below their arguments.
 func removesTrees(program proc.Program) bool {
 	return program.Name == "rm" || program.Name == "grm" || program.Name == "rimraf"

@@ -60,7 +60,7 @@ func (g *Gate) refusalToRemove(c *Caller, at trash.Place) *Refusal {
 		r = g.redirecting(at.Path)
 	}
 	switch {
-	case r == nil, g.made.by(c.process, at.Stat), g.gitReplaces(c, r), g.gitStashes(c, r), g.removesClone(c, r):
+	case r == nil, g.made.by(c.process, at.Stat), g.gitReplaces(c, r), g.removesClone(c, r):
 		return nil
 	case r.Guarded != r.Path && at.Stat.Nlink > 1 && g.classOf(at.Path, at.Stat) == trash.Disposable:
 		return nil // a package manager's link to one of the project's files

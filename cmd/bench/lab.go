@@ -16,6 +16,8 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fs"
 	"golang.org/x/sys/unix"
+
+	"github.com/guardian-fs/guardian/guard/config"
 )
 
 const (
@@ -133,7 +135,7 @@ func (l *lab) close() (err error) {
 	if err != nil {
 		return fmt.Errorf("%s is left behind: %w", l.root, err)
 	}
-	return os.RemoveAll(l.root)
+	return errors.Join(os.RemoveAll(config.RuntimePathOf(l.root+"/home")), os.RemoveAll(l.root))
 }
 
 // serveLoopback serves go-fuse's own example filesystem with its defaults.

@@ -152,14 +152,12 @@ echo '-----BEGIN PRIVATE KEY-----' > test/a.key; git add .; git commit -qm fixtu
 	w.Guardian("rm", "test").Fails("environment file")
 }
 
-func TestOrdinaryStashOfAnUntrackedSecret(t *testing.T) {
+func TestGitLeavesAnUntrackedSecret(t *testing.T) {
 	w := newOrdinaryWork(t)
-	w.passes(
-		"git init -q; echo A=1 > .env.example; git add .; git commit -qm first; cp .env.example .env",
-		"git stash -uq; test ! -e .env", "git stash pop -q; . ./.env; test $A = 1",
-	)
+	w.passes("git init -q; echo A=1 > .env.example; git add .; git commit -qm first; cp .env.example .env")
 	w.stopped("refused", "git clean -fq")
-	w.stopped("refused", "echo .env > .git/info/exclude; git stash -aq")
+	w.stopped("refused", "git stash -uq")
+	w.passes(". ./.env; test $A = 1", "echo .env > .git/info/exclude; touch new; git stash -uq; test ! -e new")
 }
 
 func TestOrdinaryC(t *testing.T) {
