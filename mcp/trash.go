@@ -183,8 +183,8 @@ func purgeResult(verb string, result trash.Purged, dryRun bool) purged {
 
 func (c *call) consentToPurge(in purgeArguments, criteria workspace.PurgeCriteria, plan *workspace.PurgePlan) error {
 	by, many := c.server.ConfirmBy, plan.Items > purgeLimit
-	// An agent must not get round the user's or a mount's setting by starting a laxer server.
-	if c.server.shellStarted && plan.Refusal != nil {
+	// An agent must not get round a mount's setting by starting a laxer server.
+	if c.server.shellStarted && plan.Refusal != nil && slices.ContainsFunc(plan.Workspaces(), func(w *workspace.Client) bool { return w.Mount != nil }) {
 		by = config.Person
 	}
 	// An operation may hold no content and still be the only way to undo a rename or a creation.

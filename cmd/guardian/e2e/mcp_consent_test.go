@@ -112,16 +112,13 @@ func TestMCPAgentCannotPlayTheClient(t *testing.T) {
 	})
 }
 
-func TestMCPAgentCannotPurgeThroughALaxerServer(t *testing.T) {
+func TestMCPAgentCannotLoosenAMount(t *testing.T) {
 	t.Parallel()
-	unmounted, _ := mcpTrashed(t)
-	mounted, _ := historyMount(t, false, map[string]string{"a": "a"})
-	mounted.Sh("rm a").OK()
-	for _, r := range []*rig.Rig{mounted, unmounted} {
-		c := mcpStart(r.AsAgent(), mcpSetup{version: mcpLegacy, flags: "--confirm-by anyone", launch: `cat "$1" | %s >"$2"`})
-		c.call("purge_trash", mcpObject{"olderThanDays": 0, "confirm": true}).heldID()
-		mcpWantKept(r, 1)
-	}
+	r, _ := historyMount(t, false, map[string]string{"a": "a"})
+	r.Sh("rm a").OK()
+	c := mcpStart(r.AsAgent(), mcpSetup{version: mcpLegacy, flags: "--confirm-by anyone", launch: `cat "$1" | %s >"$2"`})
+	c.call("purge_trash", mcpObject{"olderThanDays": 0, "confirm": true}).heldID()
+	mcpWantKept(r, 1)
 }
 
 func TestMCPBulkDelete(t *testing.T) {
