@@ -74,7 +74,8 @@ type parked struct {
 	source *record
 }
 
-func (v *view) plan(records []*record) (*planner, error) {
+func (v *view) plan(all []*record) (*planner, error) {
+	records := v.withoutExpiredRefreshes(all)
 	top := live(".")
 	st, err := v.lstat(top)
 	if err != nil || !st.Exists() {
@@ -84,7 +85,7 @@ func (v *view) plan(records []*record) (*planner, error) {
 		view: v, root: &node{stat: st, on: &top}, lives: make(map[*record]*life, len(records)), others: map[*record]*life{},
 		via: map[*record]*record{}, parked: map[*record]*parked{}, claimed: map[string]bool{},
 	}
-	p.actions = make([]action, 0, len(records))
+	p.actions, p.inexact = make([]action, 0, len(records)), len(records) < len(all)
 	ahead := v.store.lookAhead(records)
 	defer ahead.stop()
 	p.traceLives(records)
@@ -282,30 +283,6 @@ func (p *planner) expect(r *record, l *life, path string, was Stat) (n *node, ch
 	}
 	n.checked = true
 	return n, changed
-}
-
-// onlyRefreshed reports whether nothing but refreshes lead from what r left of an inode to the file that is there now.
-func (p *planner) onlyRefreshed(r *record, key inode, now Stat) bool {
-	for key != now.inode() {
-		later, err := p.view.history(key, r.time)
-		var removal *record
-		for _, each := range later {
-			if each.kind == kindRemove {
-				removal = each
-			}
-		}
-		if err != nil || removal == nil || !removal.has(flagRefresh) || removal.time <= r.time || !leftAs(r, key, removal.stat) {
-			return false
-		}
-		// The rename is written right after the removal that it causes.
-		records := removal.journal.records
-		next := slices.Index(records, removal) + 1
-		if next == len(records) || !records[next].has(flagRefresh) {
-			return false
-		}
-		r, key = records[next], records[next].subject()
-	}
-	return leftAs(r, key, now)
 }
 
 // mayNotHaveHappened holds for a record whose process died before it could say.

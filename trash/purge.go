@@ -100,6 +100,9 @@ func (p *purger) chooseFrom(e *entry, o PurgeOptions) error {
 		if r.isItem() && o.matches(r) {
 			p.add(e.ID, r.seq)
 		}
+		if o.Disposable && r.isRefreshed() {
+			delete(p.erased, e.ID)
+		}
 	}
 	return nil
 }

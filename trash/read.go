@@ -48,6 +48,7 @@ func (s *Store) parseFile(id string) (*journal, error) {
 	}
 	j, err := parseJournal(id, io.LimitReader(f, st.Size), s.dev)
 	j.size, j.damaged = st.Size, j.damaged || err != nil
+	j.demoteRefreshed()
 	return j, nil
 }
 

@@ -16,8 +16,9 @@
 //   - The index: summary, coder, catalog, filter, grams.
 //   - Queries, each on a view: operations, list, items, changes, export, verify; version and rebuild
 //     give earlier content; results has the types.
-//   - Undo: undo chooses, plan, reverse and lookahead plan, execute and batch carry out, and mend
-//     takes back one that did not finish. It shares editor, putback and revert with restore and rollback.
+//   - Undo: undo chooses, plan, reverse and lookahead plan, execute and batch carry out, mend
+//     takes back one that did not finish, and refresh sees through rewrites that change nothing.
+//     Undo shares editor, putback and revert with restore and rollback.
 //   - Removing for good: purge, expire, depend.
 //   - Beneath all: paths, dir, cursor, copy, attrs, errors and the sys files.
 package trash
