@@ -83,7 +83,7 @@ func (h *hold) answer(pid int, a Answer) (bool, error) {
 // of small deletes is no such job.
 func (h *hold) scopeFor(pid int) proc.ID {
 	asker, err := proc.Lookup(pid)
-	if err != nil || asker.PGID != h.caller.PGID {
+	if err != nil || chainOf(asker)[0].PGID != h.caller.origin.group.pgid {
 		return proc.ID{}
 	}
 	job, t := h.caller.origin.commandBeside(asker), h.op.tally

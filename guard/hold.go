@@ -196,6 +196,7 @@ func (h *hold) apply(a answer) (restored []string) {
 		return slices.ContainsFunc(turns, func(each turn) bool { return each.Op == d.op.ID() })
 	})
 	restored, h.unrestored = h.gate.rollBack(turns)
+	op.verdict.outcome = h.notice(a)
 	return restored
 }
 
@@ -219,10 +220,21 @@ func (h *hold) record(a answer) {
 }
 
 func (h *hold) conclude(a answer) {
-	n := h.gate.report(h.op, h.caller.process, a.notice(h.request.ID, h.path, h.unrestored))
+	n := h.gate.report(h.op, h.caller.process, h.notice(a))
 	if a.kind != notice.Confirmed {
 		tell(h.caller.process, n, true)
 	}
+}
+
+// notice advises a person differently from an agent.
+func (h *hold) notice(a answer) notice.Notice {
+	n := a.notice(h.request.ID, h.path, h.unrestored)
+	if h.request.Agent == "" && h.unrestored == nil {
+		if n.Instead = ""; a.kind == notice.TimedOut {
+			n.Instead = fmt.Sprintf("To go ahead, run `guardian confirm %s` and then the same command again.", h.request.ID)
+		}
+	}
+	return n
 }
 
 // notice says how the hold with this id ended, and what to do next.

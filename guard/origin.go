@@ -10,8 +10,8 @@ import (
 // origin is where a process stands among its ancestors.
 type origin struct {
 	group groupKey
-	// chain leads from the top of the process group down to the process. It
-	// leaves out an agent that shares its group with its commands.
+	// chain leads from the top of the process group, or of the agent's tool call,
+	// down to the process. It leaves out an agent that shares its group with its commands.
 	chain []*proc.Process
 	// command is the member of chain that a person would call the command:
 	// make and not its compiler, but rm and not the script that runs it.
@@ -37,8 +37,9 @@ func (p *process) where() *origin {
 }
 
 func originOf(p *proc.Process) origin {
-	o := origin{chain: chainOf(p), group: groupKey{pgid: p.PGID}, git: gitRoleOf(p)}
+	o := origin{chain: chainOf(p), git: gitRoleOf(p)}
 	top := o.chain[0]
+	o.group.pgid = top.PGID
 	parent := top.Parent()
 	switch {
 	case parent == nil:
@@ -59,14 +60,35 @@ func originOf(p *proc.Process) origin {
 }
 
 func chainOf(p *proc.Process) (chain []*proc.Process) {
+	group := p.PGID
 	for each := range p.Lineage() {
-		if each != p && (each.PGID != p.PGID || startsRun(each) || each.Program().Is(proc.Agent) && !each.Forked) {
+		if each.PGID != group && each.SID == p.SID && runsToolCall(each) {
+			group = each.PGID
+		}
+		if each != p && (each.PGID != group || startsRun(each) || each.Program().Is(proc.Agent) && !each.Forked) {
 			break
 		}
 		chain = append(chain, each)
 	}
 	slices.Reverse(chain)
 	return chain
+}
+
+// runsToolCall reports whether p is a shell that an agent gave one command line.
+// Its jobs are parts of that command: Claude Code runs it with job control on.
+func runsToolCall(p *proc.Process) bool {
+	if _, given := shellText(p); !given {
+		return false
+	}
+	for each := range p.Lineage() {
+		if each.Program().Is(proc.Agent) {
+			return true
+		}
+		if !each.Program().Is(proc.Shell|proc.Wrapper) || readsCommands(each) {
+			break
+		}
+	}
+	return false
 }
 
 // startsRun reports whether p is `guardian run`, which shares its command's process group.

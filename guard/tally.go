@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -46,8 +45,9 @@ type deletion struct {
 	stat trash.Stat
 	when time.Time
 	// unjudged is set while it is not known whether the file was committed.
-	unjudged bool
-	kept     bool
+	unjudged    bool
+	byGenerator bool
+	kept        bool
 }
 
 // tallyOf is called with g.mu held.
@@ -103,7 +103,7 @@ func (g *Gate) admit(op *operation, c *Caller, at trash.Place, path blast.Class)
 	case covered && v.allowed:
 		return nil, nil
 	case covered && !exempt && (c.ID == v.process || at.Stat.IsDir() && path.Counted):
-		return nil, syscall.EPERM // It would leave the tree half deleted.
+		return nil, v.refuse(c.process) // It would leave the tree half deleted.
 	case c.Program().Is(proc.Deleter):
 		op.noteDeleter(op.cutPID())
 	}
@@ -113,6 +113,7 @@ func (g *Gate) admit(op *operation, c *Caller, at trash.Place, path blast.Class)
 		return nil, nil
 	}
 	d := &deletion{op: op, by: c.process, cut: op.cutPID(), path: at.Path, stat: at.Stat, when: now, unjudged: c.regenerates()}
+	d.byGenerator = d.unjudged && c.origin.git == notGit
 	return g.count(d, c, job)
 }
 
@@ -133,7 +134,7 @@ func (g *Gate) count(d *deletion, c *Caller, job string) (*deletion, error) {
 		if again, _ := c.origin.heldCommand(); again.ID != v.command && v.process != c.ID && g.approved(op, c) {
 			return nil, nil
 		}
-		return nil, syscall.EPERM
+		return nil, v.refuse(c.process)
 	case job == "" && (!g.exceeds(t, d) || !g.sift(t, d)):
 		t.add(d)
 		return d, nil
@@ -166,7 +167,7 @@ func (g *Gate) exceeds(t *tally, next *deletion) bool {
 func (g *Gate) sift(t *tally, next *deletion) bool {
 	t.sifted = true
 	t.drop(func(d *deletion) bool {
-		if d.op != next.op && next.when.Sub(d.when) > g.timing.window {
+		if d.op != next.op && (next.when.Sub(d.when) > g.timing.window || g.regenerated(d)) {
 			return true
 		}
 		if !d.unjudged {
@@ -176,6 +177,15 @@ func (g *Gate) sift(t *tally, next *deletion) bool {
 		return g.committedThen(d) || !d.kept && g.committedNow(d.path)
 	})
 	return g.exceeds(t, next)
+}
+
+// regenerated reports whether a generator has written the file again, which makes its delete an overwrite.
+func (g *Gate) regenerated(d *deletion) bool {
+	if !d.kept || !d.byGenerator {
+		return false
+	}
+	now, _ := g.Lstat(d.path)
+	return now.IsRegular()
 }
 
 // Uncount takes the deletes of these operations out of every tally, once their files are back.

@@ -2,9 +2,11 @@ package guard
 
 import (
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/approval"
+	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/proc"
 )
 
@@ -16,6 +18,19 @@ type verdict struct {
 	// process and command are those that were held.
 	process, command proc.ID
 	used             time.Time // when it was given or last applied
+	// outcome is how the hold ended, and refusals counts the deletes that have failed since.
+	outcome  notice.Notice
+	refusals int
+}
+
+// refuse fails a delete that was not confirmed. rm goes on to print an error for
+// each remaining file, so the outcome is repeated often enough to stay on the screen.
+func (v *verdict) refuse(p *process) error {
+	const errorsToAScreen = 20
+	if v.refusals++; v.refusals%errorsToAScreen == 0 && v.outcome.Kind != "" {
+		tell(p, v.outcome, false)
+	}
+	return syscall.EPERM
 }
 
 func (v *verdict) covers(p *process) bool {

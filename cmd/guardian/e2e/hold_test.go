@@ -356,3 +356,16 @@ func TestHoldIsNotRepeatedAfterTheHookAsked(t *testing.T) {
 	}
 	s.AsAgent().Sh(command).OK()
 }
+
+func TestHoldsOutcomeIsOnTheLastScreen(t *testing.T) {
+	s := newHoldScene(t, 300, "--hold-timeout", "100ms")
+	s.Sh("rm -rf src 2>&1 | tail -n 24").Says("so what it deleted is back", "To go ahead").Omits("Ask the user")
+	s.AsAgent().Sh("rm -r src 2>&1 | tail -n 24").Says("so what it deleted is back", "Ask the user")
+}
+
+func TestHoldDoesNotCountWhatAGeneratorWroteAgain(t *testing.T) {
+	rig.Need(t, "python3")
+	s := newHoldScene(t, 90, "--hold-timeout", "100ms")
+	s.Write(s.Home, map[string]string{"generate.py": "import glob, os\nfor f in glob.glob('src/*.txt'):\n    os.unlink(f); open(f, 'w').close()"})
+	s.Sh("set -m; python3 ~/generate.py && rm src/*.txt; exit $?").OK()
+}

@@ -40,6 +40,17 @@ func TestOperationsReadAsTheyWereGiven(t *testing.T) {
 	}
 }
 
+func TestOperationsToolCallWithJobControlIsOne(t *testing.T) {
+	r := operationsMount(t)
+	const command = "for f in b c; do rm $f; done; (timeout 9 mv d moved; true) | cat"
+	r.AsAgent().Sh(`set -m && eval '` + command + `' < /dev/null && pwd -P >| /dev/null`).OK()
+	if _, got := operationsLog(r); !slices.Equal(got, []string{command}) {
+		t.Errorf("got %q", got)
+	}
+	r.Guardian("undo").OK()
+	r.Sh("test -e b && test -e c && test -e d && test ! -e moved").OK()
+}
+
 func TestOperationsTypedInATerminal(t *testing.T) {
 	r := operationsMount(t)
 	r.AsPerson().Stdin("echo new > b\nsort a > c\nrm d\n(sleep 0.2; echo e) | xargs rm\nexit\n").Run("bash", "--norc", "-i").OK()
