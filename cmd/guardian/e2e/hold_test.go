@@ -369,3 +369,11 @@ func TestHoldDoesNotCountWhatAGeneratorWroteAgain(t *testing.T) {
 	s.Write(s.Home, map[string]string{"generate.py": "import glob, os\nfor f in glob.glob('src/*.txt'):\n    os.unlink(f); open(f, 'w').close()"})
 	s.Sh("set -m; python3 ~/generate.py && rm src/*.txt; exit $?").OK()
 }
+
+func TestUndoneDeletesNoLongerCount(t *testing.T) {
+	s := newHoldScene(t, 4, "--max-files", "5", "--hold-timeout", "100ms")
+	// With job control each command is an operation, and the shell's tally adds them up.
+	const again = "touch a b c; rm a b c"
+	s.Sh("set -m; rm src/*.txt; guardian undo; " + again).OK().Omits("held")
+	s.Sh("set -m; rm src/*.txt; " + again).Fails("held")
+}

@@ -111,3 +111,13 @@ func TestOperationsUndoPassesOverAServersLog(t *testing.T) {
 	r.Sh("test -e b && grep started c && echo finished >> d").OK()
 	r.Guardian("undo").OK().Says("finished")
 }
+
+func TestUndoAndLogLeadWithWorkingFiles(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "git")
+	r, _ := mountWith(t, map[string]string{"a.txt": "old\n"})
+	r.Sh("git init -q && git add . && git commit -qm first && echo new > a.txt").OK()
+	r.Run("git", "stash").OK()
+	r.Guardian("log", "-n", "1").OK().Says("): a.txt, .git/")
+	r.Guardian("undo").OK().Says("git stash\n  revert   a.txt\n").Omits("remove   a.txt")
+}
