@@ -93,6 +93,7 @@ func (s *Selection) Operation(ctx context.Context, id string) (Operation, error)
 
 // Latest returns the newest operation that changed something precious.
 func (s *Selection) Latest(ctx context.Context) (Operation, error) {
+	defer s.narrow()()
 	for page := (Page{Limit: 20}); ; page = (Page{page.Offset + page.Limit, page.Limit * 4}) {
 		operations, more, err := s.Operations(ctx, Query{Page: page})
 		for _, op := range operations {

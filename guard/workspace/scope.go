@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 
@@ -14,10 +15,25 @@ import (
 
 // scopeOf returns the part of a workspace that the selection is about.
 func (s *Selection) scopeOf(c *Client) string {
-	if scope, above := control.Relative(c.Source, s.focus); above && scope != "." {
+	if scope, above := control.Relative(c.Source, cmp.Or(s.nested, s.focus)); above && scope != "." {
 		return scope
 	}
 	return ""
+}
+
+// narrow keeps the selection to the project around the user, in a mount that
+// holds several, so that "the latest operation" is never another project's.
+// Select cannot do this, since it must not touch a folder that a hold has locked.
+func (s *Selection) narrow() (widen func()) {
+	if m, mounted := control.Around(s.atlas.mounts, s.atlas.base); mounted {
+		relative, _ := s.atlas.client(m.Source).relative(s.atlas.base)
+		for dir := filepath.FromSlash(relative); filepath.Dir(dir) != dir && s.nested == ""; dir = filepath.Dir(dir) {
+			if folder := filepath.Join(m.Source, dir); isProjectRoot(folder) {
+				s.nested = folder
+			}
+		}
+	}
+	return func() { s.nested = "" }
 }
 
 // whole returns each selected workspace, and the stores above the project.

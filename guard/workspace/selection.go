@@ -21,6 +21,8 @@ type Selection struct {
 	atlas  *atlas
 	chosen bool   // by -C
 	focus  string // the project's root, on the source's side; "" with Everywhere
+	// nested is the project in a mount of several, while narrow is in force.
+	nested string
 }
 
 // Select returns the workspace at dir, the value of -C. With "" it returns the

@@ -50,6 +50,9 @@ type undoReply struct {
 
 // Undo takes operations back with those tied to them, all or nothing. With ErrConflict it also returns the conflicts.
 func (s *Selection) Undo(ctx context.Context, options UndoOptions, progress func(done, total int64)) (Undone, error) {
+	if options.Op == "" {
+		defer s.narrow()()
+	}
 	others, err := s.tiedUndos(ctx, options)
 	if err != nil {
 		return Undone{}, err

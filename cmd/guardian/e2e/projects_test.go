@@ -1,0 +1,33 @@
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/guardian-fs/guardian/cmd/guardian/internal/rig"
+)
+
+func TestUndoKeepsToTheProjectInAMountOfSeveral(t *testing.T) {
+	t.Parallel()
+	for _, point := range []string{"work", "guarded"} {
+		t.Run(point, func(t *testing.T) {
+			t.Parallel()
+			r := rig.New(t)
+			source, root := r.Dir("work"), r.Dir(point)
+			r.Write(source, map[string]string{"a/.git/HEAD": "", "a/src/one": "1", "a/src/two": "2", "b/.git/HEAD": "", "b/old": "3"})
+			r.Mount(source, root)
+			a, b := r.In(filepath.Join(root, "a", "src")), r.In(filepath.Join(root, "b"))
+			a.Run("rm", "one").OK()
+			a.Run("rm", "two").OK()
+			b.Run("rm", "old").OK()
+
+			a.Guardian("diff").OK().Says("rm two")
+			a.Guardian("undo").OK().Says("rm two")
+			a.Guardian("undo", "--since", "1h").OK().Omits("old")
+			a.Run("cat", "one", "two").OK().Says("12")
+			b.Run("cat", "old").Fails()
+			a.Guardian("undo").Fails("nothing to undo")
+			r.In(root).Guardian("undo").OK().Says("rm old")
+		})
+	}
+}
