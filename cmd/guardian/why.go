@@ -104,7 +104,7 @@ func (r whyReport) print(out io.Writer) {
 		fmt.Fprintln(out, "Nothing has been refused or held lately.")
 	}
 	for _, n := range r.Recent {
-		fmt.Fprintf(out, "%s  %s  %s\n  %s.\n", clockTime(n.Time), n.Kind, n.Command, n.Reason)
+		fmt.Fprintf(out, "%s  %s  %s\n  %s\n", clockTime(n.Time), n.Kind, n.Command, n.Sentence())
 		if n.Instead != "" {
 			fmt.Fprintf(out, "  %s\n", n.Instead)
 		}

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/notice"
@@ -29,13 +30,19 @@ func mountNews() (string, error) {
 	for process := range proc.Self().Lineage() {
 		ancestors = append(ancestors, process.PID)
 	}
-	notices := board.Unseen(ancestors)
+	return describeNews(board.Unseen(ancestors)), nil
+}
+
+func describeNews(notices []notice.Notice) string {
 	if len(notices) == 0 {
-		return "", nil
+		return ""
 	}
-	lines := []string{"guardian, which guards this folder for the user, stepped in. Do not try another route to the same change."}
+	lines := []string{"guardian, which guards this folder for the user, asked them, and they agreed."}
+	if slices.ContainsFunc(notices, func(n notice.Notice) bool { return n.Kind != notice.Confirmed }) {
+		lines[0] = "guardian, which guards this folder for the user, stepped in. Do not try another route to the same change."
+	}
 	for _, n := range notices {
 		lines = append(lines, "- "+n.String())
 	}
-	return strings.Join(lines, "\n"), nil
+	return strings.Join(lines, "\n")
 }

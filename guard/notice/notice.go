@@ -56,6 +56,8 @@ type Notice struct {
 	Agent     string    `json:"agent,omitempty"`
 	// AgentPID is the agent that Unseen is to tell, or 0 if it knows already.
 	AgentPID int `json:"agent_pid,omitempty"`
+	// More counts the like refusals of the same command that this one stands for.
+	More int `json:"more,omitempty"`
 }
 
 // String puts the notice on one line.
@@ -65,11 +67,39 @@ func (n Notice) String() string {
 	if n.Command != "" {
 		text += " `" + n.Command + "`"
 	}
-	text += ": " + n.Reason + "."
+	text += ": " + n.Sentence()
 	if n.Instead != "" {
 		text += " " + n.Instead
 	}
 	return text
+}
+
+// Sentence gives the reason, and how many more refusals were like it.
+func (n Notice) Sentence() string {
+	if n.More > 0 {
+		return fmt.Sprintf("%s (and %d more like it).", n.Reason, n.More)
+	}
+	return n.Reason + "."
+}
+
+// merge adds an older notice to a list. A command's refusals on many files
+// become one, so that they do not crowd out how its hold ended.
+func merge(newer []Notice, n Notice) []Notice {
+	for i, other := range newer {
+		if n.Kind == Refused && other.Kind == Refused && n.Operation != "" &&
+			n.Operation == other.Operation && n.Command == other.Command && n.Instead == other.Instead {
+			newer[i].More++
+			return newer
+		}
+	}
+	return append(newer, n)
+}
+
+// answered reports whether n announces a hold whose end is among the newer notices.
+func answered(newer []Notice, n Notice) bool {
+	return n.Kind == Held && slices.ContainsFunc(newer, func(other Notice) bool {
+		return other.Operation == n.Operation && slices.Contains([]Kind{Confirmed, Denied, TimedOut, Abandoned}, other.Kind)
+	})
 }
 
 func (n Notice) shown() Notice {
@@ -135,7 +165,7 @@ func (b Board) Recent(workspace, path string, limit int) []Notice {
 			break
 		}
 		if (workspace == "" || n.Workspace == workspace) && (path == "." || paths.Within(n.Path, path)) {
-			found = append(found, n)
+			found = merge(found, n)
 		}
 	}
 	return found
@@ -157,7 +187,9 @@ func (b Board) Unseen(pids []int) (found []Notice) {
 		if len(found) == unseenLimit || !n.Time.After(b.seenUntil(n.AgentPID)) {
 			break
 		}
-		found = append(found, n)
+		if !answered(found, n) {
+			found = merge(found, n)
+		}
 	}
 	slices.Reverse(found)
 	for _, n := range found {

@@ -77,3 +77,21 @@ func TestOnlyPostingMakesTheFolder(t *testing.T) {
 		t.Errorf("the notice is missing (%v)", err)
 	}
 }
+
+func TestRefusalsDoNotCrowdOutADenial(t *testing.T) {
+	board := Board{dir: t.TempDir()}
+	post(t, board, Notice{AgentPID: 7, Operation: "op", Kind: Held}, Notice{AgentPID: 7, Operation: "op", Kind: Denied})
+	for i := range 2 * unseenLimit {
+		post(t, board, Notice{AgentPID: 7, Operation: "op", Kind: Refused, Path: strconv.Itoa(i)})
+	}
+	got := board.Unseen([]int{7})
+	if len(got) != 2 || got[0].Kind != Denied || !strings.Contains(got[1].String(), "and 9 more") {
+		t.Errorf("the agent is told %v", got)
+	}
+	if got := board.Unseen([]int{7}); len(got) != 0 {
+		t.Errorf("again: %v", got)
+	}
+	if got := board.Recent("", "", 5); len(got) != 3 || got[2].Kind != Held {
+		t.Errorf("recent: %v", got)
+	}
+}
