@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -110,21 +111,45 @@ func printOperation(out *page, op workspace.Operation, versions []workspace.Item
 		out.paint(styleBold, out.fit(len(indent)+len(when)+2+display.Columns(agent), display.Text(op.Command))))
 	if op.ChangedPrecious() || op.DisposableChanges > 0 {
 		printEffect(out, indent, op)
+	} else if len(op.Notes) == 0 && !op.Running {
+		out.linef("%s%s", indent, out.paint(styleFaint, "left everything as it was"))
 	}
 	for _, item := range versions[:min(len(versions), loggedVersions)] {
 		out.linef("%skept %s  %s (%s)", indent, out.paint(styleCyan, display.Text(item.ID)), itemName(item), workspace.Size(item.Bytes))
 	}
-	for i, note := range op.Notes {
-		if skipped := len(op.Notes) - loggedNotes; skipped > 0 && i == loggedNotes-1 {
-			out.linef("%s%s", indent, out.paint(styleFaint, "and "+workspace.Count(skipped, "more note")))
-		}
-		if i < loggedNotes-1 || i == len(op.Notes)-1 { // The last says how a hold ended.
-			out.paragraph(indent, len(indent), noteStyle(note), display.Text(note.Kind+": "+note.Text))
-		}
-	}
+	printNotes(out, indent, op.Notes)
 	if state := operationState(op.Operation); state != "" {
 		out.linef("%s%s", indent, out.paint(styleFaint, state))
 	}
+}
+
+// printNotes drops refusals first where there are too many, and never how a hold ended.
+func printNotes(out *page, indent string, notes []trash.Note) {
+	shown := slices.Clone(notes)
+	for i := len(shown) - 1; i >= 0 && len(shown) > loggedNotes; i-- {
+		if isRefusal(shown[i]) {
+			shown = slices.Delete(shown, i, i+1)
+		}
+	}
+	shown = shown[max(0, len(shown)-loggedNotes):]
+	for _, note := range shown {
+		out.paragraph(indent, len(indent), noteStyle(note), display.Text(note.Kind+": "+note.Text))
+	}
+	if skipped := len(notes) - len(shown); skipped > 0 {
+		out.linef("%s%s", indent, out.paint(styleFaint, "and "+workspace.Count(skipped, "more note")))
+	}
+}
+
+func isRefusal(note trash.Note) bool { return notice.Kind(note.Kind) == notice.Refused }
+
+// outcomeOf returns how an operation's last hold stands, or else its last refusal.
+func outcomeOf(notes []trash.Note) (outcome trash.Note, found bool) {
+	for _, note := range notes {
+		if !found || !isRefusal(note) || isRefusal(outcome) {
+			outcome, found = note, true
+		}
+	}
+	return outcome, found
 }
 
 func printEffect(out *page, indent string, op workspace.Operation) {

@@ -32,6 +32,7 @@ func (w watched) Holds(width int) ([]tui.Entry, error) {
 	defer book.Close()
 	var waiting, stopped []tui.Entry
 	for _, held := range book.List() {
+		held.Dir = w.seen(held.Dir)
 		entry := tui.Entry{
 			ID: "held " + held.ID, Urgent: held.Waiting(), Version: fmt.Sprint(held.Waiting()),
 			Text:    w.text(width, func(out *page) { printHoldCard(out, held) }),
@@ -45,6 +46,16 @@ func (w watched) Holds(width int) ([]tui.Entry, error) {
 	}
 	slices.Reverse(waiting) // The oldest has the least time left.
 	return append(waiting, stopped...), nil
+}
+
+// seen names a folder through its mount, as status does. A hold is shown even if that fails.
+func (w watched) seen(dir string) string {
+	selection, err := workspace.Select(w.dir)
+	if err != nil {
+		return dir
+	}
+	defer selection.Close() //nolint:errcheck // nothing was opened
+	return selection.Seen(dir)
 }
 
 // printHoldCard puts the time left first, where the smallest terminal shows it.
@@ -174,8 +185,8 @@ func operationRow(out *page, op workspace.Operation) string {
 	}
 	outcome, width := "", 0
 	add := func(s style, text string) { outcome, width = outcome+" "+out.paint(s, text), width+1+len(text) }
-	if last := len(op.Notes) - 1; last >= 0 && (op.UndoneBy == "" || noteStyle(op.Notes[last]) == styleRed) {
-		add(noteStyle(op.Notes[last]), display.Text(op.Notes[last].Kind))
+	if note, noted := outcomeOf(op.Notes); noted && (op.UndoneBy == "" || noteStyle(note) == styleRed && !isRefusal(note)) {
+		add(noteStyle(note), display.Text(note.Kind))
 	} else if op.UndoneBy != "" {
 		add(styleFaint, "undone")
 	} else if op.Running {

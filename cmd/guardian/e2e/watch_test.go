@@ -105,6 +105,19 @@ func TestWatchDoesNotLetAnAgentConfirm(t *testing.T) {
 	rm.Wait().Fails()
 }
 
+func TestWatchNamesAHoldsFolderThroughTheMount(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	source, point := r.Dir("work"), r.Dir("guarded")
+	r.Write(source, rig.Numbered("src/%d.txt", 8))
+	r.Mount(source, point, "--max-files", "3", "--hold-timeout", "5m")
+	rm := r.In(point).Start("rm", "-r", "src")
+	v := startWatch(r)
+	v.shows("HELD", "In    ~/guarded")
+	v.act("d")
+	rm.Wait().Fails()
+}
+
 func TestWatchNeedsATerminalAndGivesItBack(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
