@@ -120,7 +120,8 @@ func formFor(s stop) protocol.ElicitationParams {
 		command = fmt.Sprintf("%s… (%d more bytes)", command[:shownCommand], len(command)-shownCommand)
 	}
 	return protocol.ElicitationParams{
-		Message: fmt.Sprintf("guardian stopped this, in %s:\n\n%s\n\n%s", display.Text(s.dir), display.Lines(command), display.Text(sentence(s.reason))),
+		// Claude Code shows only the first three lines.
+		Message: fmt.Sprintf("guardian stopped this. %s\n%s\nIn %s", display.Text(sentence(s.reason)), display.Lines(command), display.Text(s.dir)),
 		RequestedSchema: map[string]any{
 			"type":       "object",
 			"properties": map[string]any{answerField: map[string]any{"type": "boolean", "title": "Go ahead"}},

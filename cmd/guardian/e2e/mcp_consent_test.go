@@ -67,7 +67,7 @@ func TestMCPElicitation(t *testing.T) {
 		var reply atomic.Value
 		// The agent's application starts the server itself, as Claude Code does.
 		c := mcpStart(r.AsAgent(), mcpSetup{version: version, answer: func(message string) mcpObject {
-			if !strings.Contains(message, "thesis.txt") {
+			if first, _, _ := strings.Cut(message, "\n"); !strings.Contains(first, "thesis.txt") {
 				t.Errorf("the question does not say what would be lost: %s", message)
 			}
 			return reply.Load().(mcpObject)
