@@ -45,7 +45,8 @@ type deletion struct {
 	stat trash.Stat
 	when time.Time
 	// unjudged is set while it is not known whether the file was committed.
-	unjudged    bool
+	unjudged bool
+	// byGenerator makes it an overwrite, and so not counted, once its command has written the file again.
 	byGenerator bool
 	kept        bool
 }
@@ -167,7 +168,7 @@ func (g *Gate) exceeds(t *tally, next *deletion) bool {
 func (g *Gate) sift(t *tally, next *deletion) bool {
 	t.sifted = true
 	t.drop(func(d *deletion) bool {
-		if d.op != next.op && (next.when.Sub(d.when) > g.timing.window || g.regenerated(d)) {
+		if d.op != next.op && (next.when.Sub(d.when) > g.timing.window || d.byGenerator && g.isBack(d)) {
 			return true
 		}
 		if !d.unjudged {
@@ -179,23 +180,20 @@ func (g *Gate) sift(t *tally, next *deletion) bool {
 	return g.exceeds(t, next)
 }
 
-// regenerated reports whether a generator has written the file again, which makes its delete an overwrite.
-func (g *Gate) regenerated(d *deletion) bool {
-	if !d.kept || !d.byGenerator {
-		return false
-	}
+// isBack reports whether a deleted file's name is in use again.
+func (g *Gate) isBack(d *deletion) bool {
 	now, _ := g.Lstat(d.path)
-	return now.IsRegular()
+	return d.kept && now.Exists()
 }
 
-// Uncount takes the deletes of these operations out of every tally, once their files are back.
+// Uncount takes the deletes of these operations out of every tally, if their files are back.
 func (g *Gate) Uncount(ids map[string]bool) {
 	g.mu.Lock()
 	tallies := slices.Collect(maps.Values(g.tallies))
 	g.mu.Unlock()
 	for _, t := range tallies {
 		t.mu.Lock()
-		t.drop(func(d *deletion) bool { return ids[d.op.ID()] })
+		t.drop(func(d *deletion) bool { return ids[d.op.ID()] && g.isBack(d) })
 		t.mu.Unlock()
 	}
 }

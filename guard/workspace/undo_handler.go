@@ -77,7 +77,7 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 	if !args.DryRun {
 		w.changed(undone.Paths)
 	}
-	if err == nil && !args.DryRun && options.FromCommand == 0 && w.mount != nil {
+	if err == nil && !args.DryRun && w.mount != nil {
 		w.gate.Uncount(idsOf(undone.Operations))
 	}
 	reply := summarize(*undone, args.MaxSteps)

@@ -371,9 +371,13 @@ func TestHoldDoesNotCountWhatAGeneratorWroteAgain(t *testing.T) {
 }
 
 func TestUndoneDeletesNoLongerCount(t *testing.T) {
-	s := newHoldScene(t, 4, "--max-files", "5", "--hold-timeout", "100ms")
-	// With job control each command is an operation, and the shell's tally adds them up.
-	const again = "touch a b c; rm a b c"
-	s.Sh("set -m; rm src/*.txt; guardian undo; " + again).OK().Omits("held")
-	s.Sh("set -m; rm src/*.txt; " + again).Fails("held")
+	// With job control each command is an operation. Without, undo takes back part of one.
+	for _, control := range []string{"set -m", "set +m"} {
+		t.Run(control, func(t *testing.T) {
+			s := newHoldScene(t, 4, "--max-files", "5", "--hold-timeout", "100ms")
+			const again = "touch a b c; rm a b c"
+			s.Sh(control + "; rm src/*.txt; guardian undo; " + again).OK().Omits("held")
+			s.Sh(control + "; rm src/*.txt; " + again).Fails("held")
+		})
+	}
 }
