@@ -32,7 +32,14 @@ func commandLine(p *proc.Process) string {
 	case len(args) == 1:
 		return strings.TrimSpace(strings.TrimPrefix(programWord(args[0]), "-")) // perhaps a title, such as "npm ci"
 	}
+	if isInterpreter(args[0]) && programWord(args[1]) != args[1] {
+		args = args[1:] // a script that was found on the PATH, such as pnpm
+	}
 	return CommandLine(append([]string{programWord(args[0])}, args[1:]...)...)
+}
+
+func isInterpreter(program string) bool {
+	return slices.Contains([]string{"node", "python", "perl", "ruby"}, strings.TrimRight(path.Base(program), "0123456789."))
 }
 
 // CommandLine joins arguments as a POSIX shell would need them typed.

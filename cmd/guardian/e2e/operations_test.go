@@ -121,3 +121,13 @@ func TestUndoAndLogLeadWithWorkingFiles(t *testing.T) {
 	r.Guardian("log", "-n", "1").OK().Says("): a.txt, .git/")
 	r.Guardian("undo").OK().Says("git stash\n  revert   a.txt\n").Omits("remove   a.txt")
 }
+
+func TestAnInstalledScriptIsNamedAsItWasTyped(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "python3")
+	r, m := mountWith(t, map[string]string{"old": "x"})
+	r.Write(r.Dir("bin"), map[string]string{"tidy": "#!/usr/bin/env python3\nimport os, sys\nos.remove(sys.argv[1])\n"})
+	r.Run("chmod", "+x", r.Path("bin/tidy")).OK()
+	r.In(m.Point).Run(r.Path("bin/tidy"), "old").OK()
+	r.Guardian("log").OK().Says(" tidy old").Omits("python")
+}
