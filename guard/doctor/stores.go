@@ -27,7 +27,7 @@ func examineStores(settings *config.Settings) []Check {
 	var checks []Check
 	for _, location := range locations {
 		check := examineStore(location, folders, settings.TrashBudget)
-		check.Topic, check.Detail = "trash", location.Source+": "+check.Detail
+		check.Topic, check.Detail = "trash", workspace.Abbreviate(location.Source)+": "+check.Detail
 		checks = append(checks, check)
 	}
 	return checks
