@@ -128,7 +128,7 @@ var (
 var (
 	SecretFile = &Rule{"secret.file", Block,
 		"This would show the content of {}, which holds secrets.",
-		"Let the program that needs it load it. For the names of settings, read a template: `cat .env.example`. Leave it out of searches: `grep -r --exclude='.env*' TEXT .`."}
+		"Let the program that needs it load it, and leave it out of searches, as in `grep -r --exclude='.env*' TEXT .`. If it is an environment file, a template may have its names: `cat .env.example`."}
 	SecretValue = &Rule{"secret.value", Block,
 		"This would print {}, a secret.",
 		"Pass it straight to the program that needs it. To see whether it is set: `test -n \"$API_TOKEN\" && echo set`."}
