@@ -19,6 +19,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/notify"
+	"github.com/guardian-fs/guardian/guard/paths"
 )
 
 // bypassSearchTime bounds the search for ways back to the source.
@@ -106,6 +107,9 @@ func (o mountOptions) prepare() (daemon.Target, *config.Settings, error) {
 
 func (o mountOptions) settings(source string) (*config.Settings, error) {
 	settings, err := config.Load(source)
+	if err == nil {
+		err = paths.AdoptProjects(settings, source)
+	}
 	if err != nil {
 		return nil, err
 	}

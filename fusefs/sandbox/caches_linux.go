@@ -91,9 +91,9 @@ func isFolder(path string) bool {
 // addCaches passes the caches through, but none that a rule looks into.
 func (l *layout) addCaches(rules *paths.Rules) {
 	for _, each := range routine {
-		l.routine = append(l.routine, literal(l.home)+"/"+each)
+		l.routine = append(l.routine, paths.Literal(l.home)+"/"+each)
 	}
-	l.routine = append(l.routine, literal(place(l.home, ".cache/", "")))
+	l.routine = append(l.routine, paths.Literal(place(l.home, ".cache/", "")))
 	for _, cache := range caches {
 		folder := place(l.home, cache.path, cache.variable)
 		// A link in a cache's place may lead to any of the user's folders.

@@ -112,10 +112,10 @@ func (l *layout) addStateFolders(rules *paths.Rules) {
 
 func (l *layout) noteRecords(state stateFolder, folder string) {
 	for name := range strings.FieldsSeq(state.records) {
-		l.routine = append(l.routine, literal(folder)+"/"+name)
+		l.routine = append(l.routine, paths.Literal(folder)+"/"+name)
 	}
 	for name := range strings.FieldsSeq(state.scratch) {
-		l.disposable = append(l.disposable, literal(folder)+"/"+name)
+		l.disposable = append(l.disposable, paths.Literal(folder)+"/"+name)
 	}
 }
 
@@ -155,7 +155,7 @@ func (l *layout) passState(state stateFolder, folder string, rules *paths.Rules)
 		rule := cmp.Or(rules.MatchEntry(path), rules.MatchEntry(usual))
 		ruled := rule != nil || slices.Contains(settings, name)
 		if rule != nil && rule.Owners != "" { // The agent renews its login as it works.
-			l.routine = append(l.routine, literal(path))
+			l.routine = append(l.routine, paths.Literal(path))
 		}
 		switch {
 		case !ruled && isTransient(name):

@@ -1,3 +1,5 @@
+//go:build unix
+
 package e2e
 
 import (
@@ -30,4 +32,20 @@ func TestUndoKeepsToTheProjectInAMountOfSeveral(t *testing.T) {
 			r.In(root).Guardian("undo").OK().Says("rm old")
 		})
 	}
+}
+
+func TestAMountOfSeveralProjectsReadsTheSettingsOfEach(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	source := r.Dir("work")
+	r.Write(source, map[string]string{
+		"team/a/.guardian.toml": "protect = ['/go.mod']\nsecret = ['*.token']", "team/a/go.mod": "", "team/a/deep/x.token": "",
+		"b/.git/HEAD": "", "b/go.mod": "", "b/x.token": "", "b/testdata/.guardian.toml": "not TOML",
+	})
+	r.Mount(source, "")
+	r = r.In(source)
+	r.Run("rm", "team/a/go.mod").Fails("Permission denied")
+	r.Run("cat", "team/a/deep/x.token").Fails("Permission denied")
+	r.Guardian("why", "team/a/go.mod").OK().Says(".guardian.toml:1")
+	r.Run("rm", "b/go.mod", "b/x.token").OK()
 }

@@ -1,0 +1,88 @@
+package paths
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/guardian-fs/guardian/guard/config"
+)
+
+// projectDepth reaches src/HOST/OWNER/NAME.
+const projectDepth = 3
+
+// AdoptProjects adds the settings of the projects in a folder that holds several.
+func AdoptProjects(settings *config.Settings, source string) error {
+	for _, inside := range configuredProjects(source, ".", projectDepth) {
+		inner, err := config.Load(filepath.Join(source, inside))
+		if err != nil {
+			return err
+		}
+		Adopt(settings, inner, inside)
+	}
+	return nil
+}
+
+// configuredProjects lists the folders with a settings file. It enters no
+// repository, where such a file would be a fixture or a dependency's.
+func configuredProjects(source, folder string, depth int) (found []string) {
+	has := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(source, folder, name))
+		return err == nil
+	}
+	if folder != "." && has(config.WorkspaceFile) {
+		found = append(found, folder)
+	}
+	if depth == 0 || has(".git") {
+		return found
+	}
+	entries, _ := os.ReadDir(filepath.Join(source, folder)) // What cannot be listed is no project to work in.
+	for _, entry := range entries {
+		if name := entry.Name(); entry.IsDir() && name[0] != '.' && name != "node_modules" {
+			found = append(found, configuredProjects(source, path.Join(folder, name), depth-1)...)
+		}
+	}
+	return found
+}
+
+// Adopt adds the settings of the folder at inside.
+func Adopt(outer, inner *config.Settings, inside string) {
+	outer.MaxFiles, outer.MaxBytes = min(outer.MaxFiles, inner.MaxFiles), min(outer.MaxBytes, inner.MaxBytes)
+	if inner.ConfirmBy == config.Person {
+		outer.ConfirmBy = config.Person
+	}
+	outer.Ignored = append(outer.Ignored, inner.Ignored...)
+	outer.Protect = append(outer.Protect, rebased(inner.Protect, inside)...)
+	outer.Secret = append(outer.Secret, rebased(inner.Secret, inside)...)
+	outer.NotSecret = append(outer.NotSecret, rebased(inner.NotSecret, inside)...)
+	outer.Disposable = append(outer.Disposable, rebased(inner.Disposable, inside)...)
+}
+
+// rebased returns a folder's patterns as the root above it must spell them.
+func rebased(patterns []config.Pattern, folder string) (moved []config.Pattern) {
+	for _, pattern := range patterns {
+		glob, negated := strings.CutPrefix(pattern.Text, "!")
+		if len(AbsolutePatterns([]config.Pattern{pattern})) > 0 && filepath.Base(pattern.Origin.Source) == config.WorkspaceFile {
+			moved = append(moved, pattern)
+		}
+		switch {
+		case strings.HasPrefix(glob, "~/"):
+			continue
+		case strings.Contains(strings.TrimSuffix(glob, "/"), "/"):
+			glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+		default:
+			glob = "**/" + glob
+		}
+		if pattern.Text = "./" + Literal(folder) + "/" + glob; negated {
+			pattern.Text = "!" + pattern.Text
+		}
+		moved = append(moved, pattern)
+	}
+	return moved
+}
+
+// Literal returns the pattern that matches a path alone.
+func Literal(path string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`).Replace(path)
+}
