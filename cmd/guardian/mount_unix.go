@@ -119,7 +119,7 @@ func (o mountOptions) settings(source string) (*config.Settings, error) {
 
 func (o mountOptions) serve(target daemon.Target, settings *config.Settings, logTo io.Writer, ready func(store string)) error {
 	return daemon.Run(daemon.Options{
-		Target: target, Settings: settings, AllowOther: o.allowOther,
+		Target: target, Settings: settings, AllowOther: o.allowOther, Version: versionNumber(),
 		Log: log.New(logTo, "", log.LstdFlags), EchoHelper: echoHelper(target.Point), Notify: notify.Later, Ready: ready,
 	})
 }

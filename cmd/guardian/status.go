@@ -109,6 +109,9 @@ func printState(out *page, state workspace.State, detailed bool) {
 	for _, m := range state.Mounts {
 		if m.Live {
 			field("Mounted", styleGreen, mountedWhere(m))
+			if m.Run == "" && m.Version != versionNumber() {
+				field("Version", styleYellow, "the mount runs another version of guardian than this: unmount and mount again to change that")
+			}
 		} else {
 			field("Stale", styleRed, "the daemon of "+showAbsolute(m.Point)+" has died: 'guardian mount' or 'guardian unmount' clears it")
 		}

@@ -34,6 +34,7 @@ type Options struct {
 	Target
 	Settings   *config.Settings
 	AllowOther bool
+	Version    string
 	Log        *log.Logger
 	// EchoHelper, if set, returns a command that calls fusefs.RunEcho for Point.
 	EchoHelper func() *exec.Cmd
@@ -60,7 +61,7 @@ func Run(options Options) (err error) {
 		return err
 	}
 	d := &daemon{Options: options, forced: make(chan struct{}, 1)}
-	if err := d.start(workspace.Mount{Unmount: d.unmount}, d.mount); err != nil {
+	if err := d.start(workspace.Mount{Version: options.Version, Unmount: d.unmount}, d.mount); err != nil {
 		removePoint()
 		return err
 	}

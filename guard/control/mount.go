@@ -23,6 +23,8 @@ type Mount struct {
 	Live    bool // false when the daemon died without unmounting
 	// Run is the id of the `guardian run` whose processes alone see the mount, or "".
 	Run string
+	// Version is that of the daemon's binary.
+	Version string
 }
 
 // UnmountRequest asks a daemon to unmount, by force if its argument is set.

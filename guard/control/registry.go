@@ -77,6 +77,7 @@ func readEntry(path string) (Mount, error) {
 	return Mount{
 		Source: fields[0], Point: fields[1], Store: fields[2], PID: pid, Started: time.Unix(0, started),
 		Socket: strings.TrimSuffix(path, entrySuffix) + socketSuffix, Live: locked(file), Run: fields[entryFields],
+		Version: append(fields, "")[entryFields+1],
 	}, errors.Join(pidErr, startedErr)
 }
 
@@ -107,7 +108,7 @@ func register(m Mount) (*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = fmt.Fprintf(file, "%s\x00%s\x00%s\x00%d\x00%d\x00%s\x00", m.Source, m.Point, m.Store, m.PID, m.Started.UnixNano(), m.Run)
+	_, err = fmt.Fprintf(file, "%s\x00%s\x00%s\x00%d\x00%d\x00%s\x00%s\x00", m.Source, m.Point, m.Store, m.PID, m.Started.UnixNano(), m.Run, m.Version)
 	if err = errors.Join(err, lock(file)); err == nil {
 		err = os.Rename(file.Name(), m.EntryPath())
 	}

@@ -23,6 +23,8 @@ type Mount struct {
 	Point string
 	// Run is the id of the `guardian run` that the mount serves, or "".
 	Run string
+	// Version is that of the daemon's binary.
+	Version string
 	// Began, if set, is told the id of each operation made through the mount.
 	Began func(id string)
 	// Refresh makes the kernel and file watchers see changes made directly on the source.
@@ -65,7 +67,7 @@ func (w *Workspace) Serve(mount Mount) (*Server, error) {
 		}
 		return control.None{}, mount.Unmount(force)
 	})
-	socket, err := control.Serve(control.Mount{Source: w.source, Point: mount.Point, Store: w.store.Dir(), Run: mount.Run}, mux, mount.Log)
+	socket, err := control.Serve(control.Mount{Source: w.source, Point: mount.Point, Store: w.store.Dir(), Run: mount.Run, Version: mount.Version}, mux, mount.Log)
 	if err != nil {
 		return nil, err
 	}

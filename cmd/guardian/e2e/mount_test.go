@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/guardian-fs/guardian/cmd/guardian/internal/rig"
+	"github.com/guardian-fs/guardian/guard/config"
 )
 
 // mountWith mounts a new source that holds files, and returns a rig inside the mount.
@@ -207,4 +208,14 @@ func TestMountHidesAStoreInsideItsSource(t *testing.T) {
 	if got := r.Read(source, "a"); got != "1" {
 		t.Errorf("a = %q", got)
 	}
+}
+
+func TestStatusNoticesAMountOfAnotherVersion(t *testing.T) {
+	t.Parallel()
+	r, _ := mountWith(t, nil)
+	r.Guardian("status").OK().Omits("another version")
+	// The daemon's lock is on the file, so the entry is changed in place.
+	r.Env("RUNTIME=" + config.RuntimePathOf(r.Home)).Sh(`entry=$(echo "$RUNTIME"/*.mount)
+		printf X | dd of="$entry" bs=1 seek=$(($(wc -c < "$entry") - 2)) conv=notrunc`).OK()
+	r.Guardian("status").OK().Says("another version")
 }
