@@ -17,6 +17,8 @@ type mountOptions struct {
 	atLogin       bool
 	// These are how a background mount and a login service call guardian.
 	asDaemon, asService bool
+	// projects are the source's folders with settings. A daemon is told them, to spare a second search.
+	projects []string
 
 	limits limitFlags
 }
@@ -62,7 +64,10 @@ user unit or a launchd agent. 'guardian unmount --at-login' removes that.`,
 	options.limits = addLimitFlags(flags)
 	flags.BoolVar(&options.asDaemon, "as-daemon", false, "")
 	flags.BoolVar(&options.asService, "as-service", false, "")
-	flags.Lookup("as-daemon").Hidden, flags.Lookup("as-service").Hidden = true, true
+	flags.StringArrayVar(&options.projects, "with-project", nil, "")
+	for _, internal := range []string{"as-daemon", "as-service", "with-project"} {
+		flags.Lookup(internal).Hidden = true
+	}
 	_ = command.RegisterFlagCompletionFunc("confirm-by",
 		cobra.FixedCompletions([]string{string(config.Person), string(config.Anyone)}, cobra.ShellCompDirectiveNoFileComp))
 	return command

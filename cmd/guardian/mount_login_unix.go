@@ -36,7 +36,7 @@ func mountAtLogin(command *cobra.Command, options mountOptions) error {
 	if err != nil {
 		return err
 	}
-	service, err := newLoginService(target, options.arguments("--as-service", target))
+	service, err := newLoginService(target, options.arguments(target, "--as-service"))
 	if err != nil {
 		return err
 	}

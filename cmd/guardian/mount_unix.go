@@ -7,6 +7,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -42,7 +43,11 @@ func runMount(command *cobra.Command, options mountOptions) error {
 	if options.foreground {
 		return options.serve(target, settings, os.Stderr, func(store string) { announce(store, "this terminal") })
 	}
-	store, err := daemon.Start(target.Source, options.arguments("--as-daemon", target))
+	role := []string{"--as-daemon"}
+	for _, project := range options.projects {
+		role = append(role, "--with-project="+project)
+	}
+	store, err := daemon.Start(target.Source, options.arguments(target, role...))
 	if err != nil {
 		return err
 	}
@@ -75,8 +80,8 @@ func newAnnouncer(command *cobra.Command, target daemon.Target, settings *config
 }
 
 // arguments repeats this command for the process that will serve, which role names.
-func (o mountOptions) arguments(role string, target daemon.Target) []string {
-	args := append([]string{"mount", role}, o.limits.args()...)
+func (o *mountOptions) arguments(target daemon.Target, role ...string) []string {
+	args := slices.Concat([]string{"mount"}, role, o.limits.args())
 	if o.allowOther {
 		args = append(args, "--allow-other")
 	}
@@ -96,7 +101,7 @@ func runDaemon(options mountOptions) error {
 	return err
 }
 
-func (o mountOptions) prepare() (daemon.Target, *config.Settings, error) {
+func (o *mountOptions) prepare() (daemon.Target, *config.Settings, error) {
 	target, err := daemon.Prepare(o.source, o.point)
 	if err != nil {
 		return target, nil, err
@@ -105,10 +110,13 @@ func (o mountOptions) prepare() (daemon.Target, *config.Settings, error) {
 	return target, settings, err
 }
 
-func (o mountOptions) settings(source string) (*config.Settings, error) {
+func (o *mountOptions) settings(source string) (*config.Settings, error) {
+	if !o.asDaemon {
+		o.projects = paths.ConfiguredProjects(source)
+	}
 	settings, err := config.Load(source)
 	if err == nil {
-		err = paths.AdoptProjects(settings, source)
+		err = paths.AdoptProjects(settings, source, o.projects)
 	}
 	if err != nil {
 		return nil, err
@@ -117,7 +125,7 @@ func (o mountOptions) settings(source string) (*config.Settings, error) {
 	return settings, nil
 }
 
-func (o mountOptions) serve(target daemon.Target, settings *config.Settings, logTo io.Writer, ready func(store string)) error {
+func (o *mountOptions) serve(target daemon.Target, settings *config.Settings, logTo io.Writer, ready func(store string)) error {
 	return daemon.Run(daemon.Options{
 		Target: target, Settings: settings, AllowOther: o.allowOther, Version: versionNumber(),
 		Log: log.New(logTo, "", log.LstdFlags), EchoHelper: echoHelper(target.Point), Notify: notify.Later, Ready: ready,

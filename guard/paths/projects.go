@@ -1,20 +1,15 @@
 package paths
 
 import (
-	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/config"
 )
 
-// projectDepth reaches src/HOST/OWNER/NAME.
-const projectDepth = 3
-
-// AdoptProjects adds the settings of the projects in a folder that holds several.
-func AdoptProjects(settings *config.Settings, source string) error {
-	for _, inside := range configuredProjects(source, ".", projectDepth) {
+// AdoptProjects adds the settings of the projects that ConfiguredProjects found in source.
+func AdoptProjects(settings *config.Settings, source string, projects []string) error {
+	for _, inside := range projects {
 		inner, err := config.Load(filepath.Join(source, inside))
 		if err != nil {
 			return err
@@ -22,28 +17,6 @@ func AdoptProjects(settings *config.Settings, source string) error {
 		Adopt(settings, inner, inside)
 	}
 	return nil
-}
-
-// configuredProjects lists the folders with a settings file. It enters no
-// repository, where such a file would be a fixture or a dependency's.
-func configuredProjects(source, folder string, depth int) (found []string) {
-	has := func(name string) bool {
-		_, err := os.Lstat(filepath.Join(source, folder, name))
-		return err == nil
-	}
-	if folder != "." && has(config.WorkspaceFile) {
-		found = append(found, folder)
-	}
-	if depth == 0 || has(".git") {
-		return found
-	}
-	entries, _ := os.ReadDir(filepath.Join(source, folder)) // What cannot be listed is no project to work in.
-	for _, entry := range entries {
-		if name := entry.Name(); entry.IsDir() && name[0] != '.' && name != "node_modules" {
-			found = append(found, configuredProjects(source, path.Join(folder, name), depth-1)...)
-		}
-	}
-	return found
 }
 
 // Adopt adds the settings of the folder at inside.
