@@ -72,7 +72,10 @@ func (s *Server) Serve(ctx context.Context, input io.Reader, output io.Writer) e
 	server.WithWorkerPoolSize(workers)(stdio)
 	server.WithQueueSize(100 * workers)(stdio)
 	stdio.SetErrorLogger(s.Log)
-	if err := stdio.Listen(ctx, s.bulk.filter(input), output); !errors.Is(err, context.Canceled) {
+	if !s.ReadOnly {
+		input = s.bulk.filter(input)
+	}
+	if err := stdio.Listen(ctx, input, output); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil

@@ -65,6 +65,7 @@ type call struct {
 
 func (s *Server) handler(t tool) server.ToolHandlerFunc {
 	return func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
+		defer s.bulk.claim(request.GetString("content", "")) // A call that is refused early would leave it in memory.
 		selection, err := s.selection()
 		if err != nil {
 			return failed(err), nil
