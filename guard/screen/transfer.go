@@ -185,6 +185,7 @@ func (c *check) rsync(k call) string {
 		s = s.Elsewhere(&shell.Machine{}, remoteHome)
 	}
 	deletes := a.Has("--del --delete --delete-before --delete-during --delete-delay --delete-after --delete-excluded") && !a.Has("-b --backup --backup-dir")
+	moves := a.Has("--remove-source-files") && !a.Has("-f --filter --include --include-from --files-from")
 	for _, source := range sources {
 		into := cmp.Or(target, ".")
 		if !strings.HasSuffix(source, "/") && shell.Literal(source) {
@@ -198,6 +199,11 @@ func (c *check) rsync(k call) string {
 			c.copyOver(s, c.Absolute(s, source), c.Absolute(s, into))
 		default:
 			c.copyHere(s, source, target, len(sources) > 1)
+		}
+		if _, elsewhere := remotePath(source); moves && !elsewhere {
+			if from := c.locate(k.Scope, source); !shell.Opaque(from) {
+				c.moveAway(k.Scope, from, c.Absolute(s, into))
+			}
 		}
 	}
 	return ""

@@ -152,6 +152,8 @@ func (in *interpreter) statement(tokens []token, indent int) (rest []token, hand
 		return nil, false
 	case in.language == Python && shell.In(first.text, "import from"):
 		return in.imports(tokens), true
+	case shell.In(first.text, "const let var import") && at(tokens, 1).is("{"):
+		in.renames(tokens[1].children)
 	case shell.In(first.text, "def function") && at(tokens, 1).kind == name:
 		_, body, rest := in.split(tokens, indent)
 		in.functions[tokens[1].text] = &function{parameters: at(tokens, 2).children, body: body}
@@ -221,6 +223,15 @@ func (in *interpreter) imports(tokens []token) []token {
 		}
 	}
 	return tokens[end:]
+}
+
+// renames notes JavaScript's new names in {old: new} and {old as new}.
+func (in *interpreter) renames(names []token) {
+	for i, t := range names {
+		if t.is(":") || t.is("as") {
+			in.variables[at(names, i+1).text] = value{text: shell.Unknown, name: at(names, i-1).text}
+		}
+	}
 }
 
 // loop runs body for each item of a header such as: x in items.
