@@ -18,7 +18,8 @@ type mountOptions struct {
 	// These are how a background mount and a login service call guardian.
 	asDaemon, asService bool
 	// projects are the source's folders with settings. A daemon is told them, to spare a second search.
-	projects []string
+	projects       []string
+	settingsDigest string
 
 	limits limitFlags
 }

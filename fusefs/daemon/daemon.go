@@ -34,8 +34,9 @@ type Options struct {
 	Target
 	Settings   *config.Settings
 	AllowOther bool
-	Version    string
 	Log        *log.Logger
+	// Version and SettingsDigest go into the registry.
+	Version, SettingsDigest string
 	// EchoHelper, if set, returns a command that calls fusefs.RunEcho for Point.
 	EchoHelper func() *exec.Cmd
 	// Notify, if set, is told of holds and refusals. It must not block.
@@ -61,7 +62,7 @@ func Run(options Options) (err error) {
 		return err
 	}
 	d := &daemon{Options: options, forced: make(chan struct{}, 1)}
-	if err := d.start(workspace.Mount{Version: options.Version, Unmount: d.unmount}, d.mount); err != nil {
+	if err := d.start(workspace.Mount{Version: options.Version, SettingsDigest: options.SettingsDigest, Unmount: d.unmount}, d.mount); err != nil {
 		removePoint()
 		return err
 	}

@@ -74,10 +74,11 @@ func readEntry(path string) (Mount, error) {
 	}
 	pid, pidErr := strconv.Atoi(fields[3])
 	started, startedErr := strconv.ParseInt(fields[4], 10, 64)
+	optional := append(fields[entryFields+1:], "", "") // a daemon of another version may have fewer
 	return Mount{
 		Source: fields[0], Point: fields[1], Store: fields[2], PID: pid, Started: time.Unix(0, started),
 		Socket: strings.TrimSuffix(path, entrySuffix) + socketSuffix, Live: locked(file), Run: fields[entryFields],
-		Version: append(fields, "")[entryFields+1],
+		Version: optional[0], SettingsDigest: optional[1],
 	}, errors.Join(pidErr, startedErr)
 }
 
@@ -108,7 +109,8 @@ func register(m Mount) (*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = fmt.Fprintf(file, "%s\x00%s\x00%s\x00%d\x00%d\x00%s\x00%s\x00", m.Source, m.Point, m.Store, m.PID, m.Started.UnixNano(), m.Run, m.Version)
+	_, err = fmt.Fprintf(file, "%s\x00%s\x00%s\x00%d\x00%d\x00%s\x00%s\x00%s\x00",
+		m.Source, m.Point, m.Store, m.PID, m.Started.UnixNano(), m.Run, m.Version, m.SettingsDigest)
 	if err = errors.Join(err, lock(file)); err == nil {
 		err = os.Rename(file.Name(), m.EntryPath())
 	}

@@ -8,9 +8,10 @@ import (
 	"runtime"
 
 	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
-// examineMounts reads the registry and touches no mount.
+// examineMounts reads the registry and touches no mount but the one at root.
 func examineMounts(root string) []Check {
 	if runtime.GOOS == "windows" {
 		return nil
@@ -28,7 +29,11 @@ func examineMounts(root string) []Check {
 				"guardian unmount " + typed(m.Point) + ", then mount again"})
 		}
 	}
-	if _, mounted := control.Around(mounts, root); !mounted && exists(root+"/.git") {
+	switch m, mounted := control.Around(mounts, root); {
+	case mounted && m.Live && workspace.SettingsChanged(m):
+		checks = append(checks, Check{"mounts", Failure, "the settings have changed since " + m.Point + " was mounted, and are not in force there",
+			"guardian unmount " + typed(m.Point) + ", then mount again"})
+	case !mounted && exists(root+"/.git"):
 		checks = append(checks, Check{"mounts", Warning, root + " is not mounted, so only what the hook can foresee is kept there",
 			"guardian mount " + typed(root)})
 	}

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/guard"
+	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/notice"
+	"github.com/guardian-fs/guardian/guard/paths"
 )
 
 const (
@@ -23,8 +25,8 @@ type Mount struct {
 	Point string
 	// Run is the id of the `guardian run` that the mount serves, or "".
 	Run string
-	// Version is that of the daemon's binary.
-	Version string
+	// Version and SettingsDigest go into the registry.
+	Version, SettingsDigest string
 	// Began, if set, is told the id of each operation made through the mount.
 	Began func(id string)
 	// Refresh makes the kernel and file watchers see changes made directly on the source.
@@ -41,6 +43,11 @@ type Server struct {
 	control *control.Server
 	stop    context.CancelFunc
 	upkeep  sync.WaitGroup
+}
+
+// SettingsChanged reports whether mounting again would read other settings files than m did.
+func SettingsChanged(m control.Mount) bool {
+	return m.SettingsDigest != "" && m.SettingsDigest != config.Digest(m.Source, paths.ConfiguredProjects(m.Source))
 }
 
 // Serve registers the mount and serves it in the background until Close.
@@ -67,7 +74,9 @@ func (w *Workspace) Serve(mount Mount) (*Server, error) {
 		}
 		return control.None{}, mount.Unmount(force)
 	})
-	socket, err := control.Serve(control.Mount{Source: w.source, Point: mount.Point, Store: w.store.Dir(), Run: mount.Run, Version: mount.Version}, mux, mount.Log)
+	socket, err := control.Serve(control.Mount{
+		Source: w.source, Point: mount.Point, Store: w.store.Dir(), Run: mount.Run, Version: mount.Version, SettingsDigest: mount.SettingsDigest,
+	}, mux, mount.Log)
 	if err != nil {
 		return nil, err
 	}

@@ -216,6 +216,6 @@ func TestStatusNoticesAMountOfAnotherVersion(t *testing.T) {
 	r.Guardian("status").OK().Omits("another version")
 	// The daemon's lock is on the file, so the entry is changed in place.
 	r.Env("RUNTIME=" + config.RuntimePathOf(r.Home)).Sh(`entry=$(echo "$RUNTIME"/*.mount)
-		printf X | dd of="$entry" bs=1 seek=$(($(wc -c < "$entry") - 2)) conv=notrunc`).OK()
+		printf X | dd of="$entry" bs=1 seek=$(tr '\0' '\n' < "$entry" | head -n 6 | wc -c) conv=notrunc`).OK()
 	r.Guardian("status").OK().Says("another version")
 }
