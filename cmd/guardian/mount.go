@@ -18,8 +18,7 @@ type mountOptions struct {
 	// These are how a background mount and a login service call guardian.
 	asDaemon, asService bool
 	// projects are the source's folders with settings. A daemon is told them, to spare a second search.
-	projects       []string
-	settingsDigest string
+	projects []string
 
 	limits limitFlags
 }

@@ -114,7 +114,6 @@ func (o *mountOptions) settings(source string) (*config.Settings, error) {
 	if !o.asDaemon {
 		o.projects = paths.ConfiguredProjects(source)
 	}
-	o.settingsDigest = config.Digest(source, o.projects)
 	settings, err := config.Load(source)
 	if err == nil {
 		err = paths.AdoptProjects(settings, source, o.projects)
@@ -128,7 +127,7 @@ func (o *mountOptions) settings(source string) (*config.Settings, error) {
 
 func (o *mountOptions) serve(target daemon.Target, settings *config.Settings, logTo io.Writer, ready func(store string)) error {
 	return daemon.Run(daemon.Options{
-		Target: target, Settings: settings, AllowOther: o.allowOther, Version: versionNumber(), SettingsDigest: o.settingsDigest,
+		Target: target, Settings: settings, AllowOther: o.allowOther, Version: versionNumber(), SettingsDigest: config.Digest(target.Source, o.projects),
 		Log: log.New(logTo, "", log.LstdFlags), EchoHelper: echoHelper(target.Point), Notify: notify.Later, Ready: ready,
 	})
 }

@@ -74,7 +74,8 @@ func readEntry(path string) (Mount, error) {
 	}
 	pid, pidErr := strconv.Atoi(fields[3])
 	started, startedErr := strconv.ParseInt(fields[4], 10, 64)
-	optional := append(fields[entryFields+1:], "", "") // a daemon of another version may have fewer
+	var optional [2]string // a daemon of another version may have fewer
+	copy(optional[:], fields[entryFields+1:])
 	return Mount{
 		Source: fields[0], Point: fields[1], Store: fields[2], PID: pid, Started: time.Unix(0, started),
 		Socket: strings.TrimSuffix(path, entrySuffix) + socketSuffix, Live: locked(file), Run: fields[entryFields],
