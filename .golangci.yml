@@ -1,6 +1,8 @@
 version: "2"
 run:
   tests: true
+  # The language version, which would otherwise be taken from go.mod's toolchain line.
+  go: "1.26"
 linters:
   default: standard
   enable:

@@ -2,6 +2,8 @@ module github.com/guardian-fs/guardian
 
 go 1.26.8
 
+toolchain go1.27.3
+
 require (
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/bmatcuk/doublestar/v4 v4.10.7

@@ -180,7 +180,7 @@ func ordinaryCaches(t *testing.T) []string {
 	}
 	build, modules, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
 	home, _ := os.UserHomeDir()
-	return []string{"GOCACHE=" + build, "GOMODCACHE=" + modules, "GOPROXY=off", "GOFLAGS=-mod=mod", "GONOSUMDB=*", "RUSTUP_HOME=" + home + "/.rustup"}
+	return []string{"GOCACHE=" + build, "GOMODCACHE=" + modules, "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-mod=mod", "GONOSUMDB=*", "RUSTUP_HOME=" + home + "/.rustup"}
 }
 
 func TestOrdinaryGo(t *testing.T) {
