@@ -92,12 +92,12 @@ echo "$TAG" | tee CACHEDIR.TAG > cache/CACHEDIR.TAG; git add fixtures; put .venv
 }
 
 func TestIgnoredFiles(t *testing.T) {
-	s := newScratch(t, `printf '%s\n' '*.o' '*.d' '*.obj' app notes data/ out/ dist lib/ gen/ '*.db' 'coverage/*' '!.gitkeep' > .gitignore
+	s := newScratch(t, `printf '%s\n' '*.o' '*.d' .deps .libs '*.obj' app notes data/ out/ dist lib/ gen/ '*.db' 'coverage/*' '!.gitkeep' > .gitignore
 put notes model.obj kept.o dist/kept build/a; printf '\x7fELF' > app; cp app tool; git add -f kept.o dist/kept
 printf '\xef\xbb\xbf{"compilerOptions": {\n // "outDir": "gen",\n "outDir": "./lib/",}}' > tsconfig.json; git init -q out/clone`)
-	s.expect("a.o src/a.d app .git/index.lock .git/refs/heads/a.lock .git/objects/ab/tmp_obj_1 .git/objects/pack/.tmp-1-pack",
+	s.expect("a.o src/a.d .deps/a.Po .deps/a.Plo .deps/a.Tpo .libs/a.lai app .git/index.lock .git/refs/heads/a.lock .git/objects/ab/tmp_obj_1 .git/objects/pack/.tmp-1-pack",
 		"src/.DS_Store out/ out/a dist/a/b.js coverage/a lib/a.js",
-		"notes model.obj kept.o a.so tool data/a.csv a.db build/a build/a.db dist/kept gen/a sub/lib/a out/clone/a "+
+		"notes .deps/de.po model.obj kept.o a.so tool data/a.csv a.db build/a build/a.db dist/kept gen/a sub/lib/a out/clone/a "+
 			"yarn.lock .git/index .git/objects/ab/cd .git/refs/heads/tmp_x .git/refs/heads/node_modules/a")
 }
 

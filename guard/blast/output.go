@@ -28,7 +28,8 @@ func (c *Classifier) isTracked(f *folder, name string) bool {
 func (c *Classifier) isCompiled(f *folder, name string) bool {
 	byName := false
 	switch path.Ext(strings.TrimSuffix(name, ".tmp")) {
-	case ".o", ".d", ".a", ".so", ".dylib", ".lo", ".la", ".gch", ".pch", ".pyc", ".pyo", ".class", ".rlib", ".rmeta", ".gcno", ".tsbuildinfo":
+	case ".o", ".d", ".a", ".so", ".dylib", ".gch", ".pch", ".pyc", ".pyo", ".class", ".rlib", ".rmeta", ".gcno", ".tsbuildinfo",
+		".lo", ".la", ".lai", ".Po", ".Plo", ".Tpo": // libtool's and automake's forms of .o, .a and .d
 		byName = true
 	case "", ".exe", ".dll", ".lib", ".obj", ".out", ".test", ".elf", ".wasm":
 		// These also name models, results and notes, so the content decides.
