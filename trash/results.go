@@ -182,7 +182,9 @@ type UndoOptions struct {
 	// FromCommand takes back only this command of Op and the later ones; see [Store.Commands].
 	FromCommand int
 	// Only, if set, narrows the choice where no Op is named.
-	Only          func(Operation) bool
+	Only func(Operation) bool
+	// Leaves, if set, picks the paths of an operation that stay as they are.
+	Leaves        func(op Operation, path string) bool
 	DryRun, Force bool
 	Check         func(path string, st Stat) error // as for a restore
 	Progress      func(done, total int)

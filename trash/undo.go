@@ -15,6 +15,7 @@ type selection struct {
 	entries []*entry
 	records []*record
 	from    int32
+	leaves  func(Operation, string) bool
 }
 
 // Undo takes operations back, all or nothing. If paths have changed since and Force is not set, it
@@ -59,17 +60,17 @@ func (v *view) choose(o UndoOptions) (*selection, *planner, error) {
 		if e.UndoneBy != "" {
 			return nil, nil, fmt.Errorf("%w: %s was already undone by %s", ErrNothingToUndo, e.ID, e.UndoneBy)
 		}
-		return v.planFor(v.selectOne(e, int32(o.FromCommand)))
+		return v.planFor(v.selectOne(e, int32(o.FromCommand), o.Leaves))
 	}
 	if !o.Since.IsZero() {
-		return v.planFor(v.selectSince(o.Since.UnixNano(), o.Only))
+		return v.planFor(v.selectSince(o.Since.UnixNano(), o.Only, o.Leaves))
 	}
 	for _, e := range entries {
 		// Repeating an undo walks further back, so undos themselves are passed over.
 		if e.Kind == KindUndo && len(e.marks) > 0 || e.Kind == KindRollback || e.UndoneBy != "" || !e.ChangedPrecious() || o.Only != nil && !o.Only(e.Operation) {
 			continue
 		}
-		chosen, p, err := v.planFor(v.selectOne(e, 0))
+		chosen, p, err := v.planFor(v.selectOne(e, 0, o.Leaves))
 		if !errors.Is(err, ErrNothingToUndo) && (err != nil || len(p.conflicts) > 0 || p.changesPrecious()) {
 			return chosen, p, err
 		}
@@ -103,7 +104,7 @@ func (v *view) include(chosen *selection, e *entry, marks []undoMark) error {
 	}
 	count := len(chosen.records)
 	for _, r := range j.records {
-		if r.command >= chosen.from && !isCovered(marks, r) {
+		if r.command >= chosen.from && !isCovered(marks, r) && !chosen.leavesOut(e, r) {
 			chosen.records = append(chosen.records, r)
 		}
 	}
@@ -113,9 +114,14 @@ func (v *view) include(chosen *selection, e *entry, marks []undoMark) error {
 	return nil
 }
 
+// leavesOut keeps a rename unless both of its names are left.
+func (chosen *selection) leavesOut(e *entry, r *record) bool {
+	return chosen.leaves != nil && chosen.leaves(e.Operation, r.path) && (r.to == "" || chosen.leaves(e.Operation, r.to))
+}
+
 // selectOne takes what is left of an operation, with the roll-back that put part of it back.
-func (v *view) selectOne(target *entry, from int32) (*selection, error) {
-	chosen := &selection{from: from}
+func (v *view) selectOne(target *entry, from int32, leaves func(Operation, string) bool) (*selection, error) {
+	chosen := &selection{from: from, leaves: leaves}
 	for _, e := range v.all {
 		if e == target {
 			break
@@ -130,8 +136,8 @@ func (v *view) selectOne(target *entry, from int32) (*selection, error) {
 }
 
 // selectSince takes every operation from a time on. An exact undo and what it took back cancel out.
-func (v *view) selectSince(since int64, only func(Operation) bool) (*selection, error) {
-	chosen := &selection{}
+func (v *view) selectSince(since int64, only func(Operation) bool, leaves func(Operation, string) bool) (*selection, error) {
+	chosen := &selection{leaves: leaves}
 	inRange := func(id string) bool { return v.byID[id] != nil && v.byID[id].End.UnixNano() >= since }
 	cancelled := map[string][]undoMark{}
 	for _, e := range v.all {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/guardian-fs/guardian/guard"
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/trash"
 )
@@ -97,7 +98,7 @@ func (s *Selection) Latest(ctx context.Context) (Operation, error) {
 	for page := (Page{Limit: 20}); ; page = (Page{page.Offset + page.Limit, page.Limit * 4}) {
 		operations, more, err := s.Operations(ctx, Query{Page: page})
 		for _, op := range operations {
-			if op.ChangedPrecious() {
+			if op.ChangedPrecious() && !guard.OnlySwapped(op.Operation) {
 				return op, nil
 			}
 		}

@@ -30,7 +30,12 @@ func (w *Workspace) undoTarget(_ context.Context, peer control.Peer, args undoAr
 
 // passesOver reports whether an undo of the latest operation cannot mean this one.
 func (args *undoArgs) passesOver(peer control.Peer, op trash.Operation) bool {
-	return args.Since.IsZero() && guard.Logging(peer.PID, op)
+	return args.Since.IsZero() && (guard.Logging(peer.PID, op) || guard.OnlySwapped(op))
+}
+
+// leaves spares an editor's swap files, unless they are all that the named operation changed.
+func (args *undoArgs) leaves(op trash.Operation, path string) bool {
+	return guard.OwnSwapFile(op, path) && (op.ID != args.Op || !guard.OnlySwapped(op))
 }
 
 func undoable(op trash.Operation) bool {
@@ -46,7 +51,7 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 		return undoReply{}, err
 	}
 	options := trash.UndoOptions{
-		Info: args.Info, Op: args.Op, Since: args.Since, DryRun: args.DryRun, Force: args.Force,
+		Info: args.Info, Op: args.Op, Since: args.Since, DryRun: args.DryRun, Force: args.Force, Leaves: args.leaves,
 		Progress: func(done, total int) { peer.Progress(int64(done), int64(total)) },
 	}
 	if options.Check, err = w.checker((*guard.Gate).CheckPutBack); err != nil {

@@ -112,6 +112,31 @@ func TestOperationsUndoPassesOverAServersLog(t *testing.T) {
 	r.Guardian("undo").OK().Says("finished")
 }
 
+func TestOperationsUndoLeavesAnEditorsSwapFile(t *testing.T) {
+	r := operationsMount(t)
+	// Each call is a stretch of one session between two pauses.
+	vim := func(script string) {
+		t.Helper()
+		r.Run("bash", "-c", `exec -a vim bash -c "$0; true"`, script).OK()
+	}
+	r.Sh("rm b").OK()
+	vim("echo opened > .a.swp")
+	vim("echo typed > .a.swp; echo saved > a")
+	vim("echo final > a; rm .a.swp")
+	vim("echo viewed > .c.swp")
+	vim("rm .c.swp")
+	r.Guardian("diff").OK().Says("+final")
+	for _, want := range []string{"saved", "2"} {
+		r.Guardian("undo").OK().Omits("restore", "remove")
+		r.Sh("head -1 a; ls -A").OK().Says(want + "\na\nc\n")
+	}
+	r.Guardian("undo").OK().Says("rm b")
+
+	vim("echo unsaved > .d.swp")
+	r.Sh("rm .d.swp").OK()
+	r.Guardian("undo").OK().Says("restore  .d.swp")
+}
+
 func TestUndoAndLogLeadWithWorkingFiles(t *testing.T) {
 	t.Parallel()
 	rig.Need(t, "git")

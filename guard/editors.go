@@ -1,0 +1,34 @@
+package guard
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/guardian-fs/guardian/guard/proc"
+	"github.com/guardian-fs/guardian/trash"
+)
+
+// OwnSwapFile reports whether an operation is an editor's, and file one that vim
+// or nano keeps beside a file for as long as that is open. A session spans several
+// operations, so an undo that took these back would leave a stale one.
+func OwnSwapFile(op trash.Operation, file string) bool {
+	isSwap, _ := path.Match(".*.sw[a-px]", path.Base(file))
+	return isSwap && op.Kind == trash.KindCommand && programOf(op).Is(proc.Editor)
+}
+
+// OnlySwapped reports whether an operation changed nothing but its editor's swap files.
+func OnlySwapped(op trash.Operation) bool {
+	changes := op.Deleted.Files + op.Changed.Files + op.Created.Files + op.Renamed.Files
+	return changes > 0 && changes == len(op.Paths) && !slices.ContainsFunc(op.Paths, func(file string) bool { return !OwnSwapFile(op, file) })
+}
+
+// headlineOf returns an operation's command without those that its title lists after it.
+func headlineOf(op trash.Operation) string {
+	headline, _, _ := strings.Cut(op.Command, ": ")
+	return headline
+}
+
+func programOf(op trash.Operation) proc.Program {
+	return proc.Identify(strings.Fields(headlineOf(op)), "")
+}
