@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,6 +55,33 @@ func insideGit(path string) bool { return strings.Contains(path, ".git/") }
 // neverCounts reports whether p's delete of path is exempt whatever the file holds.
 func (p *process) neverCounts(path string) bool {
 	return p.origin.git == carefulGit || p.origin.git == plainGit && insideGit(path)
+}
+
+// builds reports whether p is a build tool, or a step of one's recipe or of a configure script.
+func (p *process) builds() bool {
+	for _, each := range slices.Backward(p.origin.chain) {
+		switch program := each.Program(); {
+		case program.Is(proc.Builder):
+			return true
+		case program.Is(proc.Shell):
+			if script, _ := shellOperand(each); filepath.Base(script) == "configure" {
+				return true
+			}
+		case !program.Is(proc.Deleter | proc.Wrapper):
+			return false
+		}
+	}
+	return false
+}
+
+// reuses notes that op deletes a file that it made, and reports whether it has done so at this path before.
+func (op *operation) reuses(path string) bool {
+	if op.scratchNames == nil {
+		op.scratchNames = map[string]struct{}{}
+	}
+	_, before := op.scratchNames[path]
+	op.scratchNames[path] = struct{}{}
+	return before
 }
 
 // regenerates reports whether p is git, a build tool or a generator: a program

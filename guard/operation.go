@@ -46,6 +46,8 @@ type operation struct {
 	verdict *verdict
 	// deleters holds the pids whose deletes a roll-back takes back.
 	deleters map[int]struct{}
+	// scratchNames holds the paths of the files that it has made and deleted.
+	scratchNames map[string]struct{}
 }
 
 func (op *operation) cutPID() int { return int(op.cut.Load()) }

@@ -88,10 +88,11 @@ func (t *tally) empty() bool {
 // admit decides on a delete. It returns its entry in the tally if it counts,
 // a *Held if it must wait, and EPERM if its command was not confirmed.
 func (g *Gate) admit(op *operation, c *Caller, at trash.Place, path blast.Class) (*deletion, error) {
+	made := path.Counted && !at.Stat.IsDir() && op.Made(at.Stat)
 	t := op.tally
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	exempt := c.neverCounts(at.Path)
+	exempt := c.neverCounts(at.Path) || made && (c.builds() || op.reuses(at.Path))
 	counts := path.Counted && !exempt && !at.Stat.IsDir()
 	now := time.Now()
 	if counts {

@@ -215,6 +215,13 @@ func (op *Op) Temporary(by By, st Stat) bool {
 	return f.isScratch(op, by, st)
 }
 
+// Made reports whether op created this file, and nothing else has changed it.
+func (op *Op) Made(st Stat) bool {
+	f := op.store.files.hold(st.inode())
+	defer op.store.files.release(f)
+	return f.creator == op && f.knows(st)
+}
+
 func (f *file) isScratch(op *Op, by By, st Stat) bool {
 	return by.Scratch && by.Process != 0 && f.creator == op && f.madeBy == by.Process && f.knows(st)
 }

@@ -172,6 +172,19 @@ func TestOrdinaryC(t *testing.T) {
 	)
 }
 
+func TestOrdinaryScratchFiles(t *testing.T) {
+	w := newOrdinaryWork(t, "make")
+	const churn = `for i in $(seq 110); do echo $i > made$i; done; rm made*`
+	w.Write(w.Path("guarded"), map[string]string{
+		"configure": churn, "other": churn,
+		"Makefile": "all:\n\t" + strings.ReplaceAll(churn, "$", "$$") + "\nclean:\n\trm kept*\n",
+	})
+	w.passes("sh ./configure", "make", "for i in {1..110}; do echo $i > tmp; rm tmp; done", "touch kept{1..110}")
+	w.stopped("timed out", "make clean")
+	w.stopped("timed out", "sh ./other")
+	w.stopped("timed out", "for f in kept*; do mv $f tmp; rm tmp; done")
+}
+
 // ordinaryCaches lends a test the tools' caches, which its scratch home folder lacks.
 func ordinaryCaches(t *testing.T) []string {
 	output, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
