@@ -137,9 +137,10 @@ func (g *Gate) begin(p *process, previous *operation) {
 }
 
 func (g *Gate) endIfQuiet(op *operation) {
+	paused := op.awaitsGit() && time.Since(op.start) < g.timing.period
 	g.mu.Lock()
 	left := g.timing.quiet
-	if op.active == 0 {
+	if op.active == 0 && !paused {
 		left -= time.Since(op.last)
 	}
 	if left > 0 && !op.ended {
@@ -149,6 +150,13 @@ func (g *Gate) endIfQuiet(op *operation) {
 	if left <= 0 {
 		g.end(op)
 	}
+}
+
+// awaitsGit reports whether the operation's git command still runs. It waits for
+// editors and servers with its locks taken, and an undo must not stop there.
+func (op *operation) awaitsGit() bool {
+	latest := op.current.Load()
+	return latest != nil && latest.origin.command.Program().Is(proc.Git) && latest.origin.command.Alive()
 }
 
 func (g *Gate) end(op *operation) {

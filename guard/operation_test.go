@@ -62,6 +62,19 @@ func TestOperationEndsWhenQuiet(t *testing.T) {
 	}
 }
 
+func TestOperationOfGitLastsWhileItWaits(t *testing.T) {
+	f := newFixture(t, nil)
+	f.timing.quiet = 10 * time.Millisecond
+	git := f.start("git", "commit")
+	first := f.operationOf(f.callerOf(git))
+	time.Sleep(10 * f.timing.quiet)
+	if f.operationOf(f.callerOf(git)) != first {
+		t.Error("the pause split it")
+	}
+	git.stop()
+	f.eventually("it ends", func() bool { return f.openOperations() == 0 })
+}
+
 func TestBusyServerIsCutIntoPeriods(t *testing.T) {
 	f := newFixture(t, nil)
 	f.timing.quiet, f.timing.period = time.Hour, 10*time.Millisecond
