@@ -3,7 +3,6 @@ package guard
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/trash"
@@ -21,14 +20,4 @@ func OwnSwapFile(op trash.Operation, file string) bool {
 func OnlySwapped(op trash.Operation) bool {
 	changes := op.Deleted.Files + op.Changed.Files + op.Created.Files + op.Renamed.Files
 	return changes > 0 && changes == len(op.Paths) && !slices.ContainsFunc(op.Paths, func(file string) bool { return !OwnSwapFile(op, file) })
-}
-
-// headlineOf returns an operation's command without those that its title lists after it.
-func headlineOf(op trash.Operation) string {
-	headline, _, _ := strings.Cut(op.Command, ": ")
-	return headline
-}
-
-func programOf(op trash.Operation) proc.Program {
-	return proc.Identify(strings.Fields(headlineOf(op)), "")
 }

@@ -117,6 +117,9 @@ func undoneOf(result workspace.Undone, dryRun bool) undone {
 		out.Undid, out.Message = op.ID, fmt.Sprintf("%s `%s`", out.Message, shorten(op.Command))
 	}
 	out.Message += ": " + cmp.Or(result.Summary, "no step is needed") + "."
+	if result.Earlier != "" {
+		out.Message += " It changed more before a pause; for that too, undo " + result.Earlier + "."
+	}
 	for _, step := range result.Steps {
 		text := string(step.Kind) + " " + result.In.Show(step.Path)
 		if step.To != "" {

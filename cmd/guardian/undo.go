@@ -113,6 +113,9 @@ func printUndone(out *page, undone workspace.Undone, dryRun bool) {
 	}
 	printConflicts(out, undone.In, "Forced, with any newer content kept in the trash:", undone.Conflicts)
 	printConflicts(out, undone.In, "Not put back:", undone.Skipped)
+	if undone.Earlier != "" {
+		out.linef("%s", out.paint(styleYellow, "It changed more before a pause. For that too: guardian undo "+undone.Earlier))
+	}
 	if undone.Op != "" {
 		out.linef("%s", out.paint(styleFaint, "To redo: guardian undo "+undone.Op))
 	}
@@ -137,6 +140,7 @@ type undoneJSON struct {
 	Steps      []stepJSON      `json:"steps"`
 	Conflicts  []conflictJSON  `json:"conflicts"`
 	Skipped    []conflictJSON  `json:"skipped"`
+	Earlier    string          `json:"earlier,omitempty"`
 }
 
 type stepJSON struct {
@@ -155,7 +159,7 @@ type conflictJSON struct {
 func newUndoneJSON(undone workspace.Undone, dryRun bool) undoneJSON {
 	conflict := func(c trash.Conflict) conflictJSON { return conflictJSON{newPathJSON(c.Path), c.Reason} }
 	return undoneJSON{
-		ID: undone.Op, Workspace: undone.In.Source, DryRun: dryRun, Refused: undone.Refused,
+		ID: undone.Op, Workspace: undone.In.Source, DryRun: dryRun, Refused: undone.Refused, Earlier: undone.Earlier,
 		Operations: mapped(undone.Operations, func(op trash.Operation) operationJSON {
 			return newOperationJSON(workspace.Operation{Operation: op, In: undone.In})
 		}),

@@ -164,6 +164,8 @@ func (w watched) undo(id string) tui.Job {
 			return err
 		case len(undone.Skipped) > 0:
 			printUndone(in.out, undone, false)
+		case undone.Earlier != "":
+			in.out.linef("Undid %s. It changed more before a pause: undo %s too.", id, undone.Earlier)
 		default:
 			in.out.linef("Undid %s. To redo, undo %s.", id, undone.Op)
 		}

@@ -46,6 +46,8 @@ type undoReply struct {
 	TotalSteps int
 	Summary    string
 	Refused    bool
+	// Earlier is an operation of the same command, from before it paused, that the undo leaves in effect.
+	Earlier string
 }
 
 // Undo takes operations back with those tied to them, all or nothing. With ErrConflict it also returns the conflicts.

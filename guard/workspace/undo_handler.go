@@ -86,10 +86,25 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 		w.gate.Uncount(idsOf(undone.Operations))
 	}
 	reply := summarize(*undone, args.MaxSteps)
+	if err == nil && options.FromCommand == 0 && len(undone.Operations) > 0 {
+		reply.Earlier = earlierPart(store, undone.Operations[len(undone.Operations)-1])
+	}
 	if _, reply.Refused = errors.AsType[*trash.ConflictError](err); reply.Refused {
 		err = nil
 	}
 	return reply, coded(err)
+}
+
+// earlierPart returns the id of what op's command did before its last pause, if that is recent and still in effect.
+func earlierPart(store *trash.Store, op trash.Operation) string {
+	const recent = 200
+	operations, _ := store.Operations(trash.OpQuery{Limit: recent})
+	for _, earlier := range operations {
+		if undoable(earlier) && guard.Resumes(op, earlier) {
+			return earlier.ID
+		}
+	}
+	return ""
 }
 
 // mayUnmake reports whether a refused undo may remove the secrets that its commands created, which nothing has changed

@@ -137,6 +137,16 @@ func TestOperationsUndoLeavesAnEditorsSwapFile(t *testing.T) {
 	r.Guardian("undo").OK().Says("restore  .d.swp")
 }
 
+func TestOperationsUndoNamesWhatItsCommandDidBeforeAPause(t *testing.T) {
+	r := operationsMount(t)
+	r.Sh("rm a").OK()
+	r.Sh("rm b; sleep 3; rm c; true").OK()
+	var log []struct{ ID string }
+	r.Guardian("log", "b", "--json").OK().JSON(&log)
+	r.Guardian("undo").OK().Says("restore  c", "For that too: guardian undo "+log[0].ID)
+	r.Guardian("undo").OK().Says("restore  b").Omits("For that too")
+}
+
 func TestUndoAndLogLeadWithWorkingFiles(t *testing.T) {
 	t.Parallel()
 	rig.Need(t, "git")
