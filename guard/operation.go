@@ -111,7 +111,9 @@ func (g *Gate) begin(p *process, previous *operation) {
 		// The shell has moved on from its own redirections.
 		g.endIf(func(op *operation) bool { return op.first.ID == o.jobShell.ID })
 	}
-	op := &operation{first: p, script: script{headline: shown(o.headline())}}
+	dir := o.command.LatestCwd()
+	folder, _ := g.relative(dir)
+	op := &operation{first: p, script: script{headline: shown(o.headline()), folder: folder}}
 	if previous != nil {
 		previous.tally.mu.Lock()
 		if v := previous.verdict; v != nil {
@@ -119,7 +121,7 @@ func (g *Gate) begin(p *process, previous *operation) {
 		}
 		previous.tally.mu.Unlock()
 	}
-	info := trash.Info{Command: op.script.headline, Dir: o.dir, Agent: p.Agent(), PID: o.chain[0].PID, Session: o.chain[0].SID}
+	info := trash.Info{Command: op.script.headline, Dir: dir, Agent: p.Agent(), PID: o.chain[0].PID, Session: o.chain[0].SID}
 
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -22,7 +22,6 @@ type origin struct {
 	jobShell *proc.Process
 	// owner is the shell or agent whose deletes add up.
 	owner proc.ID
-	dir   string
 	// lineage holds the pids of chain for the journal, the process's own first.
 	lineage []int
 	git     gitRole
@@ -49,9 +48,10 @@ func originOf(p *proc.Process) origin {
 		o.jobShell = parent
 	}
 	o.command, o.hosted = commandOf(o.chain)
-	o.owner, o.dir = ownerOf(top, o.jobShell), o.command.Cwd()
+	o.owner = ownerOf(top, o.jobShell)
 	// Writeback can come when they have gone, or hold the lock that these reads need.
 	p.Agent()
+	o.command.Cwd()
 	for _, each := range slices.Backward(o.chain) {
 		each.Args()
 		o.lineage = append(o.lineage, each.PID)

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +19,7 @@ type script struct {
 	seen     map[*process]struct{}
 	headline string
 	parts    []string
+	folder   string // where the operation began, in the workspace; "" outside it
 	// redirect is the file that a shell opened last, perhaps for its next child.
 	redirect string
 }
@@ -42,7 +44,7 @@ func (op *operation) follow(p *process, opens string) {
 	if s.redirect = ""; isShell && opens != "" {
 		s.redirect = opens
 		if p.origin.command == p.Process {
-			line = "> " + quote(opens)
+			line = s.redirection(opens)
 		}
 	}
 	if redirect != "" && !isShell && inherits(p, previous, redirect) {
@@ -56,6 +58,14 @@ func (op *operation) follow(p *process, opens string) {
 	}
 }
 
+// redirection names the file from the operation's folder, as it was most likely typed.
+func (s *script) redirection(file string) string {
+	if typed, err := filepath.Rel(s.folder, file); err == nil {
+		file = filepath.ToSlash(typed)
+	}
+	return "> " + quote(file)
+}
+
 // inherits reports whether shell opened the file for p. Bash does so in the
 // child before exec, and dash in itself before the fork.
 func inherits(p, shell *process, file string) bool {
@@ -64,7 +74,7 @@ func inherits(p, shell *process, file string) bool {
 
 // addRedirected gives the title the command that a redirection was for.
 func (op *operation) addRedirected(p *process, line, file string) {
-	s, opening := &op.script, "> "+quote(file)
+	s, opening := &op.script, op.script.redirection(file)
 	s.parts = slices.DeleteFunc(s.parts, func(part string) bool { return part == opening })
 	switch {
 	case p.ID == op.first.ID && len(p.origin.chain) == 1 && readsCommands(op.first.Process):

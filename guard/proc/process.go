@@ -96,8 +96,18 @@ func (p *Process) Args() []string { return p.args.get(p, readArgs) }
 // Exe returns the executable's path, or "".
 func (p *Process) Exe() string { return p.exe.get(p, readExe) }
 
-// Cwd returns the current folder, or "". It does not touch that folder.
+// Cwd returns the current folder as it was first read, or "". It does not touch that folder.
 func (p *Process) Cwd() string { return p.cwd.get(p, readCwd) }
+
+// LatestCwd is Cwd, but read again for a shell, which moves from folder to folder.
+func (p *Process) LatestCwd() string {
+	if p.Program().Is(Shell) {
+		if now := readCwd(p); now != "" {
+			return now
+		}
+	}
+	return p.Cwd()
+}
 
 // Getenv returns a variable as it was when the process started.
 func (p *Process) Getenv(name string) string {

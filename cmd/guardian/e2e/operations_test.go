@@ -60,6 +60,15 @@ func TestOperationsTypedInATerminal(t *testing.T) {
 	}
 }
 
+func TestOperationsFollowATerminalsShellFromFolderToFolder(t *testing.T) {
+	r := operationsMount(t)
+	r.AsPerson().Stdin("echo new > b\nmkdir -p sub/deep; cd sub\necho new > deep/f\necho A=1 > .env\nexit 0\n").Run("bash", "--norc", "-i").OK().Says("guardian allow .env")
+	log, got := operationsLog(r)
+	if !strings.Contains(got[len(got)-1], "> .env") || !strings.Contains(got[2], "> deep/f") || log[0].Dir != r.Path("guarded/sub") {
+		t.Errorf("got %q", log)
+	}
+}
+
 func TestOperationsUndoInAScriptTakesBackOneCommand(t *testing.T) {
 	for _, shell := range []string{"bash", "sh"} {
 		t.Run(shell, func(t *testing.T) {
