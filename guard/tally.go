@@ -46,9 +46,9 @@ type deletion struct {
 	when time.Time
 	// unjudged is set while it is not known whether the file was committed.
 	unjudged bool
-	// byGenerator makes it an overwrite, and so not counted, once its command has written the file again.
-	byGenerator bool
-	kept        bool
+	// byRewriter makes it an overwrite, and so not counted, once the file has been written again.
+	byRewriter bool
+	kept       bool
 }
 
 // tallyOf is called with g.mu held.
@@ -115,7 +115,7 @@ func (g *Gate) admit(op *operation, c *Caller, at trash.Place, path blast.Class)
 		return nil, nil
 	}
 	d := &deletion{op: op, by: c.process, cut: op.cutPID(), path: at.Path, stat: at.Stat, when: now, unjudged: c.regenerates()}
-	d.byGenerator = d.unjudged && c.origin.git == notGit
+	d.byRewriter = d.unjudged && c.origin.git == notGit || c.Program().Is(proc.Copier)
 	return g.count(d, c, job)
 }
 
@@ -169,7 +169,7 @@ func (g *Gate) exceeds(t *tally, next *deletion) bool {
 func (g *Gate) sift(t *tally, next *deletion) bool {
 	t.sifted = true
 	t.drop(func(d *deletion) bool {
-		if d.op != next.op && (next.when.Sub(d.when) > g.timing.window || d.byGenerator && g.isBack(d)) {
+		if d.op != next.op && next.when.Sub(d.when) > g.timing.window || d.byRewriter && g.isBack(d) {
 			return true
 		}
 		if !d.unjudged {
@@ -249,7 +249,7 @@ func (t *tally) joinLoop(op *operation) {
 	switch {
 	case previous == op || slices.Contains(t.loop, op):
 		return
-	case now.Sub(t.looped) > loopGap || previous.first.Program().Name != op.first.Program().Name:
+	case now.Sub(t.looped) > loopGap || previous.first.Program() != op.first.Program():
 		t.loop = nil
 	case len(t.loop) >= minLoop && previous.verdict != nil && op.verdict == nil:
 		op.verdict = &verdict{allowed: previous.verdict.allowed, used: now}

@@ -370,6 +370,21 @@ func TestHoldDoesNotCountWhatAGeneratorWroteAgain(t *testing.T) {
 	s.Sh("set -m; python3 ~/generate.py && rm src/*.txt; exit $?").OK()
 }
 
+func TestHoldDoesNotCountUnpackingOverATree(t *testing.T) {
+	s := newHoldScene(t, 250, "--hold-timeout", "100ms")
+	s.Sh("tar cf ~/old.tar src && echo edited > src/1.txt && tar xf ~/old.tar").OK()
+	s.Guardian("trash", "show", "src/1.txt").OK().Says("edited")
+	s.Sh("tar cf ~/new.tar --remove-files src").Fails("held")
+}
+
+func TestHoldTakesNoRunOfDifferentGitCommandsForALoop(t *testing.T) {
+	rig.Need(t, "git")
+	s := newHoldScene(t, 130, "--hold-timeout", "100ms")
+	s.Sh("git init -q && git add -A && git -c user.name=a -c user.email=a@b commit -qm all && echo > stray && echo edited > other/note").OK()
+	s.Sh("set -m; git clean -fq; git checkout -q .; git rm -rq src; exit $?").Fails("held")
+	s.Sh("test ! -e stray && grep hello other/note").OK()
+}
+
 func TestUndoneDeletesNoLongerCount(t *testing.T) {
 	// With job control each command is an operation. Without, undo takes back part of one.
 	for _, control := range []string{"set -m", "set +m"} {
