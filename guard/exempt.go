@@ -54,7 +54,12 @@ func insideGit(path string) bool { return strings.Contains(path, ".git/") }
 
 // neverCounts reports whether p's delete of path is exempt whatever the file holds.
 func (p *process) neverCounts(path string) bool {
-	return p.origin.git == carefulGit || p.origin.git == plainGit && insideGit(path)
+	return p.origin.git == carefulGit || p.origin.git == plainGit && insideGit(path) || p.revendors(path)
+}
+
+// revendors reports whether p is a package manager replacing its copies of dependencies.
+func (p *process) revendors(path string) bool {
+	return slices.Contains([]string{"go", "cargo", "composer", "bundle"}, p.Program().Name) && strings.Contains("/"+path, "/vendor/")
 }
 
 // builds reports whether p is a build tool, or a step of one's recipe or of a configure script.

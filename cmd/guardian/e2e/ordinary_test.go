@@ -214,11 +214,12 @@ for i in range(150):
 `,
 	})
 	w.passes(
-		"python3 gen.py; go mod vendor; git init -q; git add -A; git commit -qm go",
+		"python3 gen.py; go mod vendor; go mod vendor; git init -q; git add -A; git commit -qm go",
 		"go build -o app . && go test ./...", `for i in 1 2; do echo "var v$i int" >> main.go; go build -o app .; done`,
 		"go mod vendor", "python3 gen.py", "sed -i 's/const/var/' gen/*.go", "gofmt -w gen", "mkdir t; tar -cf - gen | tar -xf - -C t",
 	)
 	w.heldOnce("rm -rf t")
+	w.stopped("timed out", "rm -rf vendor")
 }
 
 func TestOrdinaryPythonAndSQLite(t *testing.T) {
