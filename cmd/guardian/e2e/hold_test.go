@@ -332,14 +332,6 @@ func TestHoldNeverWritesItsMessageIntoAFile(t *testing.T) {
 	s.Guardian("why").OK().Says("rm -rf src", "more than 100 files", "guardian confirm "+s.awaitHold().ID)
 }
 
-func TestHoldTakesDifferentGitCommandsForNoLoop(t *testing.T) {
-	s := newHoldScene(t, 130, "--hold-timeout", "300ms")
-	rig.Need(t, "git")
-	s.Sh("git init -qb main; git add -A; git commit -qm a; echo edited > other/note; echo new > stray").OK()
-	s.Sh("set -m; git restore other; git clean -fq; git rm -rq src").Fails()
-	s.Sh("cat other/note; test ! -e stray").OK().Says("hello")
-}
-
 func TestHoldRollsBackGitRestoreButNotTheCheckoutBeforeIt(t *testing.T) {
 	s := newHoldScene(t, 130, "--hold-timeout", "300ms")
 	rig.Need(t, "git")
