@@ -8,6 +8,7 @@ import (
 	"slices"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/guardian-fs/guardian/trash/trashtest"
 )
@@ -90,6 +91,20 @@ func TestRollBack(t *testing.T) {
 	equal(t, "note", sure(r.Operation(op.ID())).Notes[0].Kind, "denied")
 	_, err := r.Undo(UndoOptions{})
 	r.fails(err, ErrNothingToUndo)
+}
+
+func TestUndoSinceATimeWithinAHoldLeavesItsRollBack(t *testing.T) {
+	r := newRig(t)
+	r.put("held", "1", "later", "2")
+	op := r.Begin(Info{})
+	r.in(op, rm("held"))
+	r.must(op.End())
+	waiting := time.Unix(0, r.now())
+	sure(op.RollBack(nil))
+	r.run(rm("later"))
+	r.undo(UndoOptions{Since: waiting})
+	r.has("held", "1")
+	r.has("later", "2")
 }
 
 func TestRollBackOfPartOfAScript(t *testing.T) {

@@ -144,8 +144,11 @@ func (v *view) selectSince(since int64, only func(Operation) bool, leaves func(O
 		if !inRange(e.ID) {
 			break
 		}
-		cancels := e.Kind == KindUndo && len(e.marks) > 0 && !e.forced && len(cancelled[e.ID]) == 0 &&
-			!slices.ContainsFunc(e.marks, func(m undoMark) bool { return !inRange(m.op) })
+		takesBackEarlier := slices.ContainsFunc(e.marks, func(m undoMark) bool { return !inRange(m.op) })
+		if e.Kind == KindRollback && takesBackEarlier {
+			continue // The time falls within a hold, when the files were half deleted.
+		}
+		cancels := e.Kind == KindUndo && len(e.marks) > 0 && !e.forced && len(cancelled[e.ID]) == 0 && !takesBackEarlier
 		if cancels {
 			for _, mark := range e.marks {
 				cancelled[mark.op] = append(cancelled[mark.op], mark)
