@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -56,7 +55,7 @@ func execute(args []string) int {
 	case errors.As(err, &status):
 		return int(status)
 	case !parsed:
-		fmt.Fprintf(os.Stderr, "guardian: %s\nSee '%s --help'.\n", display.Lines(strings.TrimSpace(err.Error())), command.CommandPath())
+		fmt.Fprintf(os.Stderr, "guardian: %s\nSee '%s --help'.\n", display.Lines(explainUsage(command, err)), command.CommandPath())
 		return exitUsage
 	default:
 		fmt.Fprintf(os.Stderr, "guardian: %s\n", display.Lines(err.Error()))
