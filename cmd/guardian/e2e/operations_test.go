@@ -121,6 +121,17 @@ func TestOperationsUndoPassesOverAServersLog(t *testing.T) {
 	r.Guardian("undo").OK().Says("finished")
 }
 
+func TestOperationsUndoPassesOverALogThatItsServerMade(t *testing.T) {
+	r := operationsMount(t)
+	r.Sh("rm b").OK()
+	r.StartSh("exec > dev.log; echo ready; sleep 60; true")
+	r.Eventually("the server has logged", func() bool { return strings.Contains(r.Sh("cat dev.log; true").OK().Stdout, "ready") })
+	r.Guardian("undo").OK().Says("rm b")
+	r.StartSh("echo made > result; sleep 60; true")
+	r.Eventually("the program has written", func() bool { return strings.Contains(r.Sh("cat result; true").OK().Stdout, "made") })
+	r.Guardian("undo").OK().Says("remove   result")
+}
+
 func TestOperationsUndoLeavesAnEditorsSwapFile(t *testing.T) {
 	r := operationsMount(t)
 	// Each call is a stretch of one session between two pauses.
