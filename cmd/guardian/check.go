@@ -46,6 +46,7 @@ The exit status is 0 whatever the verdict.`,
 	}
 	command.Flags().SetInterspersed(false)
 	command.Flags().StringVar(&options.shell, "shell", "bash", "the command's `language`: bash, powershell or cmd")
+	_ = command.RegisterFlagCompletionFunc("shell", cobra.FixedCompletions([]string{"bash", "powershell", "cmd"}, cobra.ShellCompDirectiveNoFileComp))
 	command.Flags().StringVar(&options.dir, "cwd", "", "judge it as if run in `DIR` (default: the current folder)")
 	addJSONFlag(command, &options.json)
 	return command

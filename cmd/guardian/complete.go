@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/workspace"
@@ -31,6 +32,18 @@ func completeWith(limit int, candidates func(context.Context, *workspace.Selecti
 			}
 		}
 		return found, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	}
+}
+
+// completeNoFiles keeps the shell from offering files for a time, a size or a number.
+func completeNoFiles(command *cobra.Command) {
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if value, _ := pflag.UnquoteUsage(flag); value != "" && value != "PATH" && value != "DIR" {
+			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.NoFileCompletions) // A flag that has its own keeps it.
+		}
+	})
+	for _, sub := range command.Commands() {
+		completeNoFiles(sub)
 	}
 }
 

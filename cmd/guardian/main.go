@@ -40,6 +40,9 @@ func main() { os.Exit(execute(os.Args[1:])) }
 func execute(args []string) int {
 	root := newRootCommand()
 	root.SetArgs(args)
+	if len(args) > 0 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd) {
+		completeNoFiles(root)
+	}
 	parsed := false
 	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
 		err := refuseEmpty(command, args)

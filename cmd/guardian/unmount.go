@@ -21,7 +21,10 @@ the one around the current folder, or else your only mount. The trash stays,
 and 'guardian trash', 'log' and 'undo' keep working.`,
 		Example: "  guardian unmount ~/work-guarded\n  guardian unmount ~/work --at-login",
 		Args:    cobra.MaximumNArgs(1),
-		ValidArgsFunction: func(*cobra.Command, []string, string) (points []string, _ cobra.ShellCompDirective) {
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) (points []string, _ cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
 			mounts, _ := control.Mounts()
 			for _, m := range mounts {
 				points = append(points, m.Point)
