@@ -3,6 +3,7 @@ package guard
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/trash"
@@ -12,12 +13,29 @@ import (
 // or nano keeps beside a file for as long as that is open. A session spans several
 // operations, so an undo that took these back would leave a stale one.
 func OwnSwapFile(op trash.Operation, file string) bool {
-	isSwap, _ := path.Match(".*.sw[a-px]", path.Base(file))
-	return isSwap && op.Kind == trash.KindCommand && programOf(op).Is(proc.Editor)
+	return isSwapFile(file) && op.Kind == trash.KindCommand && programOf(op).Is(proc.Editor)
 }
 
 // OnlySwapped reports whether an operation changed nothing but its editor's swap files.
 func OnlySwapped(op trash.Operation) bool {
 	changes := op.Deleted.Files + op.Changed.Files + op.Created.Files + op.Renamed.Files
 	return changes > 0 && changes == len(op.Paths) && !slices.ContainsFunc(op.Paths, func(file string) bool { return !OwnSwapFile(op, file) })
+}
+
+// EditedThrough returns the files of which file may be an editor's swap or backup file.
+func EditedThrough(file string) []string {
+	if original, isBackup := strings.CutSuffix(file, "~"); isBackup && path.Base(file) != "~" {
+		return []string{original}
+	}
+	if !isSwapFile(file) {
+		return nil
+	}
+	// vim adds no second dot to a hidden file's name.
+	folder, hidden := path.Split(strings.TrimSuffix(file, path.Ext(file)))
+	return []string{folder + hidden, folder + hidden[1:]}
+}
+
+func isSwapFile(file string) bool {
+	isSwap, _ := path.Match(".?*.sw[a-px]", path.Base(file))
+	return isSwap
 }

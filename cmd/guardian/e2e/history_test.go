@@ -116,6 +116,18 @@ func TestHistoryShowsNoSecret(t *testing.T) {
 	r.AsPerson().Guardian("trash", "restore", ".env", "--to", "plain.txt").OK()
 }
 
+func TestHistoryShowsNoEditorsCopyOfASecret(t *testing.T) {
+	t.Parallel()
+	const secret = "hunter2hunter2"
+	copies := map[string]string{".env.swp": secret, ".env~": secret, "api/.prod.env.swo": secret, "api/..env.swp": secret, ".notes.swp": "a draft"}
+	r, _ := historyMount(t, false, copies)
+	r.Sh("rm -r api .env.swp .env~ .notes.swp").OK()
+	r.Guardian("diff").OK().Says("a draft").Omits(secret)
+	for name := range copies {
+		r.Guardian("trash", "show", name).OK().Omits(secret)
+	}
+}
+
 func TestHistoryNamesStayText(t *testing.T) {
 	t.Parallel()
 	const name = "caf\xe9 \x1b[2J\n.txt"
