@@ -92,7 +92,7 @@ func (g *Gate) admit(op *operation, c *Caller, at trash.Place, path blast.Class)
 	t := op.tally
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	exempt := c.neverCounts(at.Path) || made && (c.builds() || op.reuses(at.Path))
+	exempt := c.neverCounts(at.Path) || made && op.reuses(at.Path)
 	counts := path.Counted && !exempt && !at.Stat.IsDir()
 	now := time.Now()
 	if counts {

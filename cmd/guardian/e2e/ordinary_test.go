@@ -180,7 +180,8 @@ func TestOrdinaryScratchFiles(t *testing.T) {
 		"Makefile": "all:\n\t" + strings.ReplaceAll(churn, "$", "$$") + "\nclean:\n\trm kept*\n",
 	})
 	w.passes("sh ./configure", "make", "for i in {1..110}; do echo $i > tmp; rm tmp; done", "touch kept{1..110}")
-	w.stopped("timed out", "make clean")
+	w.stopped("timed out", "make all clean")
+	w.passes("test -e kept1 -a ! -e made1")
 	w.stopped("timed out", "sh ./other")
 	w.stopped("timed out", "for f in kept*; do mv $f tmp; rm tmp; done")
 }
