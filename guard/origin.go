@@ -2,7 +2,6 @@ package guard
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/trash"
@@ -149,31 +148,6 @@ func ancestorPIDs(p *proc.Process) (pids []int) {
 		pids = append(pids, each.PID)
 	}
 	return pids
-}
-
-// Logging reports whether an operation is a program in the background adding to
-// its log, as the process with this pid sees it: the program still runs, and
-// has destroyed nothing and made nothing else. It would otherwise always be the latest.
-func Logging(pid int, op trash.Operation) bool {
-	if op.Kind != trash.KindCommand || op.Precious.Files+op.Deleted.Files+op.Renamed.Files > 0 {
-		return false
-	}
-	writer, err := proc.Lookup(op.PID)
-	if err != nil || writer.Zombie || writer.SID != op.Session || readsCommands(writer) || writer.Program().Is(proc.Agent|proc.Editor) {
-		return false
-	}
-	if op.Created.Files > 0 && !onlyOutputOf(writer, op) {
-		return false
-	}
-	asker, err := proc.Lookup(pid)
-	return err == nil && !slices.Contains(ancestorPIDs(asker), op.PID)
-}
-
-// onlyOutputOf reports whether all that op changed is where p's standard output or error goes.
-func onlyOutputOf(p *proc.Process, op trash.Operation) bool {
-	return op.Created.Files+op.Changed.Files == len(op.Paths) && !slices.ContainsFunc(op.Paths, func(file string) bool {
-		return !strings.HasSuffix(p.Descriptor(1), "/"+file) && !strings.HasSuffix(p.Descriptor(2), "/"+file)
-	})
 }
 
 // PreviousCommand returns the number of the command from which an undo takes

@@ -16,9 +16,10 @@ func (w *Workspace) undoTarget(_ context.Context, peer control.Peer, args undoAr
 	if _, err := w.history(peer); err != nil {
 		return trash.Operation{}, err
 	}
+	passesOver := w.passingOver(peer, args)
 	for q := (trash.OpQuery{Since: args.Since, Limit: 8}); ; q.Offset, q.Limit = q.Offset+q.Limit, q.Limit*4 {
 		operations, err := w.scoped(q, args.Scope)
-		wanted := func(op trash.Operation) bool { return undoable(op) && !args.passesOver(peer, op) }
+		wanted := func(op trash.Operation) bool { return undoable(op) && !passesOver(op) }
 		if i := slices.IndexFunc(operations, wanted); i >= 0 {
 			return operations[i], nil
 		}
@@ -28,9 +29,21 @@ func (w *Workspace) undoTarget(_ context.Context, peer control.Peer, args undoAr
 	}
 }
 
-// passesOver reports whether an undo of the latest operation cannot mean this one.
-func (args *undoArgs) passesOver(peer control.Peer, op trash.Operation) bool {
-	return args.Since.IsZero() && (guard.Logging(peer.PID, op) || guard.OnlySwapped(op))
+// passingOver returns the test for operations that an undo of the latest one cannot mean.
+// A busy server's always ends last, so it gives way to a command that has come and gone since it began.
+func (w *Workspace) passingOver(peer control.Peer, args undoArgs) func(trash.Operation) bool {
+	if args.Op != "" || !args.Since.IsZero() {
+		return func(trash.Operation) bool { return false }
+	}
+	const recent = 20
+	operations, _ := w.scoped(trash.OpQuery{Limit: recent}, args.Scope) // The undo itself reports a store that cannot be read.
+	finished := slices.IndexFunc(operations, func(op trash.Operation) bool {
+		return undoable(op) && !guard.OnlySwapped(op) && guard.InBackground(peer.PID, op) == nil
+	})
+	return func(op trash.Operation) bool {
+		writer := guard.InBackground(peer.PID, op)
+		return guard.OnlySwapped(op) || writer != nil && (guard.OnlyLogged(writer, op) || finished >= 0 && op.Start.Before(operations[finished].Start))
+	}
 }
 
 // leaves spares an editor's swap files, unless they are all that the named operation changed.
@@ -57,14 +70,15 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 	if options.Check, err = w.checker((*guard.Gate).CheckPutBack); err != nil {
 		return undoReply{}, err
 	}
-	options.Only = func(op trash.Operation) bool { return !args.passesOver(peer, op) }
+	passesOver := w.passingOver(peer, args)
+	options.Only = func(op trash.Operation) bool { return !passesOver(op) }
 	if args.Scope != "" && args.Op == "" {
 		operations, err := w.scoped(trash.OpQuery{Since: args.Since, All: true}, args.Scope)
 		if err != nil {
 			return undoReply{}, err
 		}
 		ids := idsOf(operations)
-		options.Only = func(op trash.Operation) bool { return ids[op.ID] && !args.passesOver(peer, op) }
+		options.Only = func(op trash.Operation) bool { return ids[op.ID] && !passesOver(op) }
 	}
 	if w.mount != nil {
 		w.aimAtRunning(ctx, peer, args, &options)

@@ -132,6 +132,16 @@ func TestOperationsUndoPassesOverALogThatItsServerMade(t *testing.T) {
 	r.Guardian("undo").OK().Says("remove   result")
 }
 
+func TestOperationsUndoPassesOverABusyServer(t *testing.T) {
+	r := operationsMount(t)
+	server := r.StartSh("echo 1 > a; echo ready; while test -e b; do echo 2 > a; sleep 0.05; done; echo 3 > a; echo saved; sleep 60; true")
+	r.Eventually("the server runs", func() bool { return strings.Contains(server.Output(), "ready") })
+	r.Sh("rm b").OK()
+	r.Eventually("it has written since", func() bool { return strings.Contains(server.Output(), "saved") })
+	r.Guardian("undo").OK().Says("rm b")
+	r.Sh("test -e b && grep 3 a").OK()
+}
+
 func TestOperationsUndoLeavesAnEditorsSwapFile(t *testing.T) {
 	r := operationsMount(t)
 	// Each call is a stretch of one session between two pauses.
