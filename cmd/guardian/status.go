@@ -112,7 +112,7 @@ func printState(out *page, state workspace.State, detailed bool) {
 			if m.Run == "" && m.Version != versionNumber() {
 				field("Version", styleYellow, "the mount runs another version of guardian than this: unmount and mount again to change that")
 			}
-			if state.Err == nil && workspace.SettingsChanged(m) {
+			if state.Err == nil && workspace.SettingsChangedInSight(m) {
 				field("Settings", styleYellow, "changed since it was mounted, and not in force there: unmount and mount again")
 			}
 		} else {

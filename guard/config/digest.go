@@ -7,19 +7,23 @@ import (
 	"path/filepath"
 )
 
-// Digest stands for the settings files of the user, of source and of these folders in it.
+// Digest stands for the settings files of the user, of source and of these folders in it. It begins with UserDigest.
 func Digest(source string, projects []string) string {
 	digest := sha256.New()
-	add := func(name, file string) {
-		if text, err := readFile(file); err == nil {
-			fmt.Fprintf(digest, "%q%q", name, text)
+	for _, inside := range append([]string{"."}, projects...) {
+		if text, err := readFile(filepath.Join(source, inside, WorkspaceFile)); err == nil {
+			fmt.Fprintf(digest, "%q%q", inside, text)
 		}
 	}
+	return UserDigest() + hex.EncodeToString(digest.Sum(nil))
+}
+
+// UserDigest stands for the user's settings file.
+func UserDigest() string {
+	var text []byte
 	if file, err := UserFile(); err == nil {
-		add("", file)
+		text, _ = readFile(file)
 	}
-	for _, inside := range append([]string{"."}, projects...) {
-		add(inside, filepath.Join(source, inside, WorkspaceFile))
-	}
-	return hex.EncodeToString(digest.Sum(nil))
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:])
 }

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"log"
+	"strings"
 	"sync"
 	"time"
 
@@ -48,6 +49,15 @@ type Server struct {
 // SettingsChanged reports whether mounting again would read other settings files than m did.
 func SettingsChanged(m control.Mount) bool {
 	return m.SettingsDigest != "" && m.SettingsDigest != config.Digest(m.Source, paths.ConfiguredProjects(m.Source))
+}
+
+// SettingsChangedInSight is SettingsChanged without touching the mount, where a hold may have locked
+// a folder. A mount in place covers the workspace's files, so there it compares only the user's.
+func SettingsChangedInSight(m control.Mount) bool {
+	if m.Point != m.Source {
+		return SettingsChanged(m)
+	}
+	return m.SettingsDigest != "" && !strings.HasPrefix(m.SettingsDigest, config.UserDigest())
 }
 
 // Serve registers the mount and serves it in the background until Close.
