@@ -106,13 +106,14 @@ func undoCutShort(id string) string {
 func printState(out *page, state workspace.State, detailed bool) {
 	field := func(label string, s style, text string) { out.paragraph("  "+padRight(label, 9), 11, s, text) }
 	out.linef("%s", out.paint(styleBold, showAbsolute(state.In.Source)))
+	_, badSettings := config.Load("") // The workspace's own file may lie in a folder that a hold has locked.
 	for _, m := range state.Mounts {
 		if m.Live {
 			field("Mounted", styleGreen, mountedWhere(m))
 			if m.Run == "" && m.Version != versionNumber() {
 				field("Version", styleYellow, "the mount runs another version of guardian than this: unmount and mount again to change that")
 			}
-			if state.Err == nil && workspace.SettingsChangedInSight(m) {
+			if state.Err == nil && badSettings == nil && workspace.SettingsChangedInSight(m) {
 				field("Settings", styleYellow, "changed since it was mounted, and not in force there: unmount and mount again")
 			}
 		} else {
@@ -127,6 +128,9 @@ func printState(out *page, state workspace.State, detailed bool) {
 	if state.Err != nil {
 		field("Problem", styleRed, display.Text(state.Err.Error()))
 		return
+	}
+	if badSettings != nil {
+		field("Settings", styleRed, "have an error, which stops new mounts and your agents' tools: "+display.Text(badSettings.Error()))
 	}
 	if state.In.Mount != nil {
 		field("Holds", styleNone, fmt.Sprintf("past %s or %s, for %s; confirm-by %s",
