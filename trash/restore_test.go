@@ -107,6 +107,19 @@ func TestUndoSinceATimeWithinAHoldLeavesItsRollBack(t *testing.T) {
 	r.has("later", "2")
 }
 
+func TestUndoOfACommandThatWentOnAfterItsRollBack(t *testing.T) {
+	r := newRig(t)
+	r.put("old", "1")
+	before, op := r.tree(), r.Begin(Info{})
+	r.in(op, mkdir("tmp"), makeFile("tmp/a", "2"), rm("tmp/a", "old"))
+	sure(op.RollBack(nil))
+	r.has("tmp/a", "2")
+	r.in(op, makeFile("tmp/b", "3"))
+	r.must(op.End())
+	r.undo(UndoOptions{})
+	equal(t, "differences", before.Timeless().Diff(r.tree().Timeless()), "")
+}
+
 func TestRollBackOfPartOfAScript(t *testing.T) {
 	r := newRig(t)
 	r.put("switched", "1", "d/a", "2", "taken", "3")

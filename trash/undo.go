@@ -123,7 +123,8 @@ func (chosen *selection) leavesOut(e *entry, r *record) bool {
 func (v *view) selectOne(target *entry, from int32, leaves func(Operation, string) bool) (*selection, error) {
 	chosen := &selection{from: from, leaves: leaves}
 	for _, e := range v.all {
-		if e == target {
+		// A command that went on after its roll-back ends later than that.
+		if e.End.Before(target.Start) {
 			break
 		}
 		if e.Kind == KindRollback && e.UndoneBy == "" && len(e.marks) == 1 && e.marks[0].op == target.ID && e.marks[0].from == linksOnly {
