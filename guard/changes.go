@@ -103,7 +103,7 @@ func (g *Gate) Remove(c *Caller, at trash.Place) error {
 	err := g.within(c, "", func(op *operation) error {
 		op.deleting.RLock()
 		defer op.deleting.RUnlock()
-		if op.Temporary(by, at.Stat) || c.builds() && op.Made(at.Stat) {
+		if op.Temporary(by, at.Stat) || (c.builds() || c.tidiesTemporary(at.Path)) && op.Made(at.Stat) {
 			return op.Remove(by, at)
 		}
 		counted, err := g.admit(op, c, at, path)

@@ -79,6 +79,19 @@ func (p *process) builds() bool {
 	return false
 }
 
+// tidiesTemporary reports whether path is in a folder named for scratch work, and p is not where a person or an agent works.
+func (p *process) tidiesTemporary(path string) bool {
+	if p.Program().Is(proc.Agent | proc.Editor) {
+		return false
+	}
+	for name := range strings.SplitSeq(path, "/") {
+		if name == "tmp" || name == "temp" || name == ".tmp" || name == ".git-rewrite" {
+			return true
+		}
+	}
+	return false
+}
+
 // reuses notes that op deletes a file that it made, and reports whether it has done so at this path before.
 func (op *operation) reuses(path string) bool {
 	if op.scratchNames == nil {

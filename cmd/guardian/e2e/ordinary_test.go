@@ -179,11 +179,13 @@ func TestOrdinaryScratchFiles(t *testing.T) {
 		"configure": churn, "other": churn,
 		"Makefile": "all:\n\t" + strings.ReplaceAll(churn, "$", "$$") + "\nclean:\n\trm kept*\n",
 	})
-	w.passes("sh ./configure", "make", "for i in {1..110}; do echo $i > tmp; rm tmp; done", "touch kept{1..110}")
+	w.passes("sh ./configure", "make", "for i in {1..110}; do echo $i > one; rm one; done", "touch kept{1..110}")
+	w.passes("mkdir -p tests/tmp; touch tests/tmp/{1..110}; rm -r tests/tmp", "mkdir -p tests/tmp; touch tests/tmp/{1..110}")
+	w.stopped("timed out", "rm -r tests/tmp")
 	w.stopped("timed out", "make all clean")
 	w.passes("test -e kept1 -a ! -e made1")
 	w.stopped("timed out", "sh ./other")
-	w.stopped("timed out", "for f in kept*; do mv $f tmp; rm tmp; done")
+	w.stopped("timed out", "for f in kept*; do mv $f one; rm one; done")
 }
 
 // ordinaryCaches lends a test the tools' caches, which its scratch home folder lacks.
