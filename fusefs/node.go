@@ -36,6 +36,8 @@ type node struct {
 	id  uint64
 	key inodeKey
 	dir *directory
+	// fileType is the part of mode that never changes, and so needs no lock.
+	fileType uint32
 
 	// changing is held from a change made through the mount until the table
 	// shows it, so that it is not mistaken for one made in the source.
@@ -129,5 +131,5 @@ func (n *node) isAncestorOf(other *node) bool {
 }
 
 func (n *node) matches(st *unix.Stat_t) bool {
-	return n.key == keyOf(st) && uint32(n.mode)&unix.S_IFMT == modeOf(st)&unix.S_IFMT
+	return n.key == keyOf(st) && n.fileType == modeOf(st)&unix.S_IFMT
 }

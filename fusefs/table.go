@@ -66,7 +66,7 @@ func (t *table) createLocked(st *unix.Stat_t) *node {
 
 func (t *table) allocateLocked(mode uint32) *node {
 	t.lastID++
-	n := &node{id: t.lastID, mode: uint16(mode)}
+	n := &node{id: t.lastID, fileType: mode & unix.S_IFMT, mode: uint16(mode)}
 	if isDir(mode) {
 		n.dir = &directory{}
 	}
