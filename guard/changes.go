@@ -103,10 +103,11 @@ func (g *Gate) Remove(c *Caller, at trash.Place) error {
 	err := g.within(c, "", func(op *operation) error {
 		op.deleting.RLock()
 		defer op.deleting.RUnlock()
-		if op.Temporary(by, at.Stat) || (c.builds() || c.tidiesTemporary(at.Path)) && op.Made(at.Stat) {
+		made := op.Made(at.Stat)
+		if made && (op.Temporary(by, at.Stat) || c.builds() || c.tidiesTemporary(at.Path)) {
 			return op.Remove(by, at)
 		}
-		counted, err := g.admit(op, c, at, path)
+		counted, err := g.admit(op, c, at, path, made)
 		if err != nil {
 			return err
 		}

@@ -86,14 +86,14 @@ func (t *tally) empty() bool {
 }
 
 // admit decides on a delete. It returns its entry in the tally if it counts,
-// a *Held if it must wait, and EPERM if its command was not confirmed.
-func (g *Gate) admit(op *operation, c *Caller, at trash.Place, path blast.Class) (*deletion, error) {
-	made := path.Counted && !at.Stat.IsDir() && op.Made(at.Stat)
+// a *Held if it must wait, and EPERM if its command was not confirmed. made says that op created the file.
+func (g *Gate) admit(op *operation, c *Caller, at trash.Place, path blast.Class, made bool) (*deletion, error) {
 	t := op.tally
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	exempt := c.neverCounts(at.Path) || made && op.reuses(at.Path)
-	counts := path.Counted && !exempt && !at.Stat.IsDir()
+	countable := path.Counted && !at.Stat.IsDir()
+	exempt := c.neverCounts(at.Path) || countable && made && op.reuses(at.Path)
+	counts := countable && !exempt
 	now := time.Now()
 	if counts {
 		t.joinLoop(op)

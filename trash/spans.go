@@ -219,9 +219,11 @@ func (op *Op) Temporary(by By, st Stat) bool {
 func (op *Op) Made(st Stat) bool {
 	f := op.store.files.hold(st.inode())
 	defer op.store.files.release(f)
-	return f.creator == op && f.knows(st)
+	return f.isOwn(op, st)
 }
 
+func (f *file) isOwn(op *Op, st Stat) bool { return f.creator == op && f.knows(st) }
+
 func (f *file) isScratch(op *Op, by By, st Stat) bool {
-	return by.Scratch && by.Process != 0 && f.creator == op && f.madeBy == by.Process && f.knows(st)
+	return by.Scratch && by.Process != 0 && f.madeBy == by.Process && f.isOwn(op, st)
 }
