@@ -53,11 +53,12 @@ func printStatus(in invocation, status workspace.Status) {
 		printHeld(out, held, in.Seen(held.Dir))
 		out.linef("")
 	}
+	_, badSettings := config.Load("") // A workspace's own file may lie in a folder that a hold has locked.
 	for i, state := range status.Workspaces {
 		if i > 0 {
 			out.linef("")
 		}
-		printState(out, state, len(status.Workspaces) == 1)
+		printState(out, state, badSettings, len(status.Workspaces) == 1)
 	}
 	if len(status.Workspaces) == 0 {
 		out.linef("Nothing is mounted and nothing has been kept. Start with 'guardian mount DIR'.")
@@ -103,10 +104,9 @@ func undoCutShort(id string) string {
 	return "the next mount, or 'guardian undo " + id + "', puts back what it had deleted"
 }
 
-func printState(out *page, state workspace.State, detailed bool) {
+func printState(out *page, state workspace.State, badSettings error, detailed bool) {
 	field := func(label string, s style, text string) { out.paragraph("  "+padRight(label, 9), 11, s, text) }
 	out.linef("%s", out.paint(styleBold, showAbsolute(state.In.Source)))
-	_, badSettings := config.Load("") // The workspace's own file may lie in a folder that a hold has locked.
 	for _, m := range state.Mounts {
 		if m.Live {
 			field("Mounted", styleGreen, mountedWhere(m))
