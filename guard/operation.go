@@ -120,7 +120,7 @@ func (g *Gate) begin(p *caller.Process, previous *operation) {
 	}
 	info := trash.Info{
 		Command: caller.Shown(o.Headline()), Dir: o.Command.LatestCwd(), Agent: p.Agent(),
-		PID: o.Chain[0].PID, Session: o.Chain[0].SID, Role: o.Role(), Call: o.Call(),
+		PID: o.Chain[0].PID, SID: o.Chain[0].SID, Role: o.Role(), Call: o.Call(),
 	}
 	folder, _ := g.files().Relative(info.Dir)
 

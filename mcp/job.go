@@ -67,7 +67,7 @@ func (j *job) start(stdout, stderr io.Writer) error {
 }
 
 // made reports whether a mount's operation came from the job.
-func (j *job) made(op workspace.Operation) bool { return op.Session == j.Process.PID }
+func (j *job) made(op workspace.Operation) bool { return op.SID == j.Process.PID }
 
 // reused reports whether the job's pid now belongs to another process.
 func (j *job) reused() bool {

@@ -142,6 +142,8 @@ const (
 	RoleCommand     = journal.RoleCommand
 	RoleEditor      = journal.RoleEditor
 	RoleInteractive = journal.RoleInteractive
+	RoleBackground  = journal.RoleBackground
+	RoleUnseen      = journal.RoleUnseen
 
 	KindCommand  = journal.KindCommand
 	KindRestore  = journal.KindRestore

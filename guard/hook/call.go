@@ -12,12 +12,14 @@
 package hook
 
 import (
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/guardian-fs/guardian/guard/screen"
+	"github.com/guardian-fs/guardian/trash"
 )
 
 // phase says when, in a tool's use, the hook is called.
@@ -69,6 +71,11 @@ type action struct {
 	shell  screen.Shell
 	// keepOnly marks a less likely reading of a command, which can add a copy but stops nothing.
 	keepOnly bool
+}
+
+// info describes the call for the operations that it makes.
+func (c *call) info() trash.Info {
+	return trash.Info{Command: c.caption(), Dir: c.workDir(), Agent: string(c.client), PID: os.Getppid()}
 }
 
 // describe puts the call as a person sees it in the log and when confirming.

@@ -1,10 +1,7 @@
 package hook
 
 import (
-	"os"
-
 	"github.com/guardian-fs/guardian/guard/fallback"
-	"github.com/guardian-fs/guardian/trash"
 )
 
 // keep copies the files that the call would change, and leaves a ticket for the hook after it.
@@ -28,8 +25,7 @@ func (c *call) snapshot(j judgement) error {
 	if c.isCommand() {
 		commandLine = c.describe()
 	}
-	info := trash.Info{Command: c.caption(), Dir: c.workDir(), Agent: string(c.client), PID: os.Getppid()}
-	kept, err := plan.Keep(info, commandLine)
+	kept, err := plan.Keep(c.info(), commandLine)
 	if len(kept.Kept) == 0 {
 		return err
 	}

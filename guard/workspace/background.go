@@ -14,7 +14,7 @@ func inBackground(pid int, op trash.Operation) *proc.Process {
 		return nil
 	}
 	writer, err := proc.Lookup(op.PID)
-	if err != nil || writer.Zombie || writer.SID != op.Session {
+	if err != nil || writer.Zombie || writer.SID != op.SID {
 		return nil
 	}
 	asker, err := proc.Lookup(pid)
@@ -37,7 +37,7 @@ func isOneCommand(op trash.Operation) bool {
 
 // resumes reports whether later is the command of earlier going on after a pause.
 func resumes(later, earlier trash.Operation) bool {
-	sameProcess := later.PID != 0 && later.PID == earlier.PID && later.Session == earlier.Session
+	sameProcess := later.PID != 0 && later.PID == earlier.PID && later.SID == earlier.SID
 	return sameProcess && isOneCommand(later) && isOneCommand(earlier) && earlier.Start.Before(later.Start)
 }
 

@@ -92,7 +92,7 @@ func (s *Selection) tiedParts(ctx context.Context, targets []string) (parts []pa
 // then means one period of a server, or one line of a script, and not all that they did.
 func stillRuns(op trash.Operation) bool {
 	top, err := proc.Lookup(op.PID)
-	return err == nil && op.Session != 0 && top.SID == op.Session && !top.Zombie
+	return err == nil && op.SID != 0 && top.SID == op.SID && !top.Zombie
 }
 
 // takeBack undoes the first steps of something that could not be finished.

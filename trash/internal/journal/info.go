@@ -2,13 +2,17 @@ package journal
 
 import "time"
 
-// Info describes who made an operation. Mask secrets in Command before passing it.
+// Info describes who made an operation. Mask secrets in Command and PromptText before passing it.
 type Info struct {
 	Command, Dir, Agent string
-	PID, Session        int
+	PID, SID            int // of the command's first process, and of its Unix session
 	Role                Role
 	// Call is the same in each operation that one command makes, in whatever store. It may be "".
 	Call string
+	// Session and Prompt are the ids of an agent's conversation, and of the person's message
+	// that led to the operation. They are "" for work that is no agent's.
+	Session, Prompt string
+	PromptText      string // how that message begins
 }
 
 // Role is the sort of program that began an operation. Callers choose by it what an undo means.
@@ -19,6 +23,8 @@ const (
 	RoleCommand     Role = ""            // it does one job and ends, or serves unasked
 	RoleEditor      Role = "editor"      // it saves when a person asks, and keeps swap files meanwhile
 	RoleInteractive Role = "interactive" // an agent's own process or a terminal's shell
+	RoleBackground  Role = "background"  // it has outlived its call or stays up, as a dev server does
+	RoleUnseen      Role = "unseen"      // whatever changed files between two calls, where nothing is mounted
 )
 
 // OpKind tells the store's own operations from a command's.

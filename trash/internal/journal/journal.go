@@ -85,7 +85,10 @@ func (j *Journal) Add(r Record) {
 		j.markGone(&r)
 	case KindBegin:
 		j.Start, j.Ahead, j.Writer, j.Kind = r.Time, r.Ahead, r.To, OpKind(r.Name)
-		j.Info = Info{Command: r.Text, Dir: r.Dir, Agent: r.Agent, Role: r.Role, Call: r.Call, Session: r.Files}
+		j.Info = Info{
+			Command: r.Text, Dir: r.Dir, Agent: r.Agent, Role: r.Role, SID: r.Files,
+			Call: r.Call, Session: r.Session, Prompt: r.Prompt, PromptText: r.PromptText,
+		}
 		if len(r.PIDs) > 0 {
 			j.Info.PID = r.PIDs[0]
 		}

@@ -52,7 +52,7 @@ func (p *parser) field(r *Record, key, value string) {
 		r.Sum = fsys.Sum(p.number(value))
 	case "kept":
 		r.Kept = parseKeeping(value)
-	case "name", "text", "dir", "agent", "role", "call", "from", "other", "files", "bytes", "xattr", "pid":
+	case "name", "text", "dir", "agent", "role", "call", "session", "prompt", "prompt-text", "from", "other", "files", "bytes", "xattr", "pid":
 		if r.Details == NoDetails {
 			r.Details = &Details{}
 		}
@@ -78,6 +78,12 @@ func (p *parser) detail(d *Details, key, value string) {
 		d.Agent = unescape(value)
 	case "call":
 		d.Call = unescape(value)
+	case "session":
+		d.Session = unescape(value)
+	case "prompt":
+		d.Prompt = unescape(value)
+	case "prompt-text":
+		d.PromptText = unescape(value)
 	case "from":
 		d.From = unescape(value)
 	case "role":

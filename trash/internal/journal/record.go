@@ -86,16 +86,17 @@ type Record struct {
 
 // Details are the fields that few records have. A record that was read always has some, perhaps NoDetails.
 type Details struct {
-	Name, Text string
-	Dir, Agent string
-	Role       Role
-	Call, From string
-	Xattrs     []fsys.Xattr
-	Other      fsys.Stat // what was at the far side of an exchange, or the origin of what comes back
-	Files      int
-	Bytes      int64
-	PIDs       []int
-	Supersedes int // a record to void in the same write; not stored
+	Name, Text                  string
+	Dir, Agent                  string
+	Role                        Role
+	Call, From                  string
+	Session, Prompt, PromptText string
+	Xattrs                      []fsys.Xattr
+	Other                       fsys.Stat // what was at the far side of an exchange, or the origin of what comes back
+	Files                       int
+	Bytes                       int64
+	PIDs                        []int
+	Supersedes                  int // a record to void in the same write; not stored
 }
 
 // NoDetails is shared, so nobody may change it.
@@ -182,6 +183,9 @@ func (d *Details) appendDetails(b []byte, dev uint64) []byte {
 	b = appendText(b, "agent", d.Agent)
 	b = appendText(b, "role", string(d.Role))
 	b = appendText(b, "call", d.Call)
+	b = appendText(b, "session", d.Session)
+	b = appendText(b, "prompt", d.Prompt)
+	b = appendText(b, "prompt-text", d.PromptText)
 	b = appendText(b, "from", d.From)
 	b = appendStat(b, "other", &d.Other, dev)
 	b = appendNumber(b, "files", int64(d.Files))
