@@ -47,6 +47,7 @@ func openBound(l Location, folder sighting, folders Folders) (*Store, error) {
 	if err == nil {
 		s.bind(l, folder, folders)
 		s.reserve.place = folders.reservePlace(s.dev, s.path)
+		s.poolPlace = folders.poolPlace(s.path)
 	}
 	return s, err
 }

@@ -21,6 +21,7 @@ import (
 // Store holds what was kept of one source folder.
 type Store struct {
 	source, path, inside string
+	poolPlace            string
 	root                 fsys.Dir
 	dev                  uint64
 	folder               folderID // of the source
@@ -68,6 +69,7 @@ func openStore(source, place string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{source: source, path: place, root: root, dev: st.Dev, open: map[*Op]struct{}{}}
+	s.poolPlace = Folders{}.poolPlace(place)
 	s.linked.store = s
 	s.upkeep.copies = unsyncedCopies{}
 	s.files.byKey = map[fsys.Inode]*file{}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"hash"
 	"iter"
 	"slices"
 	"sort"
@@ -58,9 +59,7 @@ func (h Handle) Digest() (string, error) {
 	}
 	buffer := Chunks.Get().(*ChunkBuffer)
 	defer Chunks.Put(buffer)
-	hash := sha256.New()
-	writeOffset := func(offset int64) { hash.Write(binary.LittleEndian.AppendUint64(nil, uint64(offset))) }
-	writeOffset(st.Size)
+	digest := newDigest(st.Size)
 	var at int64
 	for part := range h.Data(Extent{0, st.Size}) {
 		at = max(at, BlockStart(part.Start))
@@ -69,16 +68,39 @@ func (h Handle) Digest() (string, error) {
 			if _, err := h.ReadAt(chunk, at); err != nil {
 				return "", err
 			}
-			for block := range slices.Chunk(chunk, BlockSize) {
-				if !IsZeros(block) {
-					writeOffset(at)
-					hash.Write(block)
-				}
-				at += int64(len(block))
-			}
+			digest.addBlocks(at, chunk)
+			at += int64(len(chunk))
 		}
 	}
-	return string(hash.Sum(nil)), nil
+	return string(digest.Sum(nil)), nil
+}
+
+// DigestOf is the Digest of a file that holds data.
+func DigestOf(data []byte) string {
+	digest := newDigest(int64(len(data)))
+	digest.addBlocks(0, data)
+	return string(digest.Sum(nil))
+}
+
+// digest is the SHA-256 of a file's size, then of the offset and bytes of each block that is not all zeros.
+type digest struct{ hash.Hash }
+
+func newDigest(size int64) digest {
+	d := digest{sha256.New()}
+	d.addNumber(size)
+	return d
+}
+
+func (d digest) addNumber(n int64) { d.Write(binary.LittleEndian.AppendUint64(nil, uint64(n))) }
+
+func (d digest) addBlocks(offset int64, data []byte) {
+	for block := range slices.Chunk(data, BlockSize) {
+		if !IsZeros(block) {
+			d.addNumber(offset)
+			d.Write(block)
+		}
+		offset += int64(len(block))
+	}
 }
 
 func BlockStart(offset int64) int64 { return offset - offset%BlockSize }

@@ -6,10 +6,12 @@ import "os"
 type LockMode int
 
 // A lock is exclusive, and waited for or only tried. A probe is shared, so that two do not see each other.
+// LockShared waits only for an exclusive lock.
 const (
 	LockWait LockMode = iota
 	LockTry
 	LockProbe
+	LockShared
 )
 
 // LockFile takes over an open file, and closes it on unlock. unlock is nil if it did not get the lock.

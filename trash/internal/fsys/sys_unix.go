@@ -200,7 +200,7 @@ func (h Handle) RemoveXattr(name string) error {
 
 // Lock takes an advisory lock, which ends with the process. Unless told to wait, it reports whether it got it.
 func (h Handle) Lock(how LockMode) (bool, error) {
-	flags := [...]int{LockWait: unix.LOCK_EX, LockTry: unix.LOCK_EX | unix.LOCK_NB, LockProbe: unix.LOCK_SH | unix.LOCK_NB}[how]
+	flags := [...]int{LockWait: unix.LOCK_EX, LockTry: unix.LOCK_EX | unix.LOCK_NB, LockProbe: unix.LOCK_SH | unix.LOCK_NB, LockShared: unix.LOCK_SH}[how]
 	for {
 		err := unix.Flock(int(h), flags)
 		if errors.Is(err, unix.EWOULDBLOCK) {

@@ -224,9 +224,10 @@ func lockedByte() *windows.Overlapped { return &windows.Overlapped{OffsetHigh: 1
 // Lock takes a lock that ends with the process. Unless told to wait, it reports whether it got it.
 func (h Handle) Lock(how LockMode) (bool, error) {
 	flags := [...]uint32{
-		LockWait:  windows.LOCKFILE_EXCLUSIVE_LOCK,
-		LockTry:   windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY,
-		LockProbe: windows.LOCKFILE_FAIL_IMMEDIATELY,
+		LockWait:   windows.LOCKFILE_EXCLUSIVE_LOCK,
+		LockTry:    windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY,
+		LockProbe:  windows.LOCKFILE_FAIL_IMMEDIATELY,
+		LockShared: 0,
 	}[how]
 	err := windows.LockFileEx(windows.Handle(h), flags, 0, 1, 0, lockedByte())
 	if errors.Is(err, windows.ERROR_LOCK_VIOLATION) {
