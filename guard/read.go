@@ -18,7 +18,7 @@ func (g *Gate) Sensitive(path string, st *trash.Stat) bool {
 	if path == "" {
 		return false
 	}
-	if rule := g.rules.ByName(path, false); rule != nil && rule.Secret {
+	if g.rules.MayBeSecret(path) {
 		return true
 	}
 	found, ok := g.aliases.of(path, *st)
@@ -37,8 +37,8 @@ func (g *Gate) CheckRead(c *Caller, f trash.File) error {
 	if !c.Program().Is(proc.Agent | proc.Printer | proc.Copier | proc.Inline | proc.Git | proc.Echo) {
 		return nil
 	}
-	r := g.guarding(f.Path, f.Stat)
-	if r == nil || !r.Rule.Secret || !g.wouldShow(c.Process, r) {
+	r := g.concealing(f.Path, f.Stat)
+	if r == nil || !g.wouldShow(c.Process, r) {
 		return nil
 	}
 	if g.unlessLifted(c, r) == nil {
@@ -47,8 +47,21 @@ func (g *Gate) CheckRead(c *Caller, f trash.File) error {
 	return g.refuse(c, readAction, r)
 }
 
+// concealing returns the rule against showing what is at path, by its name, its content or its identity.
+func (g *Gate) concealing(path string, st trash.Stat) *Refusal {
+	if rule := g.rules.Secret(path); rule != nil {
+		return &Refusal{Path: path, Guarded: path, Rule: rule}
+	}
+	if r := g.guarding(path, st); r != nil && r.Rule.Secret {
+		return r
+	}
+	return nil
+}
+
 func (g *Gate) wouldShow(p *caller.Process, r *Refusal) bool {
 	switch program := p.Program(); {
+	case program.Is(proc.Agent):
+		return !r.Rule.LoadedByAgents
 	case program.Is(proc.Git):
 		return printsAnyFile(program.Subcommand) && !g.repo.Tracked(r.Guarded)
 	case program.Is(proc.Echo):

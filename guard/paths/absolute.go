@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/guardian-fs/guardian/guard/secrets"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
@@ -79,17 +78,14 @@ func (r *Rules) matchAbsolute(path string, isDir bool) *Rule {
 	if r.realHome != nil && subpath.Within(r.realHome.key(path), r.realHome.home) {
 		system = r.realHome.system(r.realHome.key(path))
 	}
-	read := func() ([]byte, error) { return ReadPath(path, secrets.MaxFileSize) }
+	read := pathReader(path)
 	if inside, ok := r.Relative(path); ok {
-		rule := r.ByName(inside, isDir)
-		if rule != nil && rule.ByContent {
-			rule = r.decide(rule, inside, read)
-		}
+		rule := r.decide(r.ByName(inside, isDir), inside, read)
 		// A project in /usr/src/app is the user's, though /usr is not.
 		return stricter(rule, unless(system == &systemTree && strings.Count(r.source, "/") > 1, system))
 	}
 	rule := r.outside(path, isDir)
-	if rule != nil && rule.ByContent && !mayHoldSecret(path, read) {
+	if rule != nil && rule.ByContent && !rule.foundIn(path, read) {
 		rule = nil
 	}
 	return stricter(stricter(rule, r.protect.matchOutside(path, isDir)), system)

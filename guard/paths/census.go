@@ -63,7 +63,7 @@ func (l *listing) list(ctx context.Context, r *Rules, parent fs.FS, folder strin
 	err := listFolder(ctx, parent, path.Base(folder), func(name string, isDir bool) bool {
 		child := prefix + name
 		if !isDir {
-			if rule := r.ByName(child, false); rule != nil && rule.Secret {
+			if r.MayBeSecret(child) {
 				l.files = append(l.files, child)
 			}
 			return true

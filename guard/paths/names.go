@@ -12,6 +12,14 @@ import (
 var (
 	envFile = Rule{ID: "env-file", Pattern: ".env and its variants", Secret: true, Versioned: true, floating: true,
 		Reason: "an environment file, which holds secrets", Instead: insteadOfSecret}
+	envVariant = Rule{ID: "env-file", Pattern: ".env and its variants", Secret: true, Versioned: true, floating: true, trackedByContent: true,
+		Reason: "an environment file, which holds secrets", Instead: insteadOfSecret}
+	direnvFile = Rule{ID: "env-file", Pattern: ".envrc with a token or password in it", Secret: true, Versioned: true, floating: true,
+		ByContent: true, Presumed: true, evenTracked: true, Owners: "direnv", Reason: "an environment file, which holds secrets", Instead: insteadOfSecret}
+	terraformFile = Rule{ID: "terraform", Pattern: "untracked Terraform state and variables that hold a secret", Secret: true, Versioned: true, floating: true,
+		ByContent: true, Owners: "terraform tofu terragrunt", Reason: "a Terraform file that holds a password or key", Instead: insteadOfCredentials}
+	accountKey = Rule{ID: "key-file", Pattern: "untracked JSON files that hold a private key", Secret: true, Versioned: true, floating: true,
+		ByContent: true, keyOnly: true, Owners: "gcloud", Reason: "a file that holds a private key", Instead: insteadOfCredentials}
 	sshKey = Rule{ID: "ssh-key", Pattern: "SSH private keys", Secret: true, Versioned: true, floating: true, Owners: "ssh-keygen",
 		Reason: "an SSH private key", Instead: "Let ssh or git use the key, or read the .pub file beside it."}
 	credentialFile = Rule{ID: "credentials", Pattern: "credential files", Secret: true, Versioned: true, floating: true,
@@ -69,6 +77,8 @@ func secretByName(name string) *Rule {
 	switch name {
 	case ".env", ".dev.vars":
 		return &envFile
+	case ".envrc", ".envrc.local", ".envrc.private":
+		return &direnvFile
 	case ".netrc", "_netrc", ".pgpass", "pgpass.conf", "credentials.json", ".credentials.json", "credentials.toml", "credentials.tfrc.json",
 		"application_default_credentials.json", ".vault-token", ".s3cfg", ".htpasswd":
 		return &credentialFile
@@ -81,7 +91,7 @@ func secretByName(name string) *Rule {
 	}
 	switch {
 	case strings.HasPrefix(name, ".env") && strings.IndexByte("._-", name[4]) >= 0:
-		return unlessHarmless(name[5:], &envFile)
+		return unlessHarmless(name[5:], &envVariant)
 	case strings.HasPrefix(name, "id_"):
 		return sshKeyByName(name[3:])
 	}
@@ -106,10 +116,12 @@ func secretByExtension(name string) *Rule {
 	case ".env":
 		switch stem {
 		case "prod", "production", "staging", "secret", "secrets", ".secrets", "local", ".local", ".prod", ".production":
-			return &envFile
+			return &envVariant
 		}
 		return unlessHarmless(stem, &possibleKey)
-	case ".key", ".ppk", ".p12", ".pfx":
+	case ".tfstate", ".tfvars":
+		return unlessHarmless(stem, &terraformFile)
+	case ".key", ".ppk", ".p8", ".p12", ".pfx":
 		return &likelyKey
 	case ".pem":
 		if (strings.Contains(stem, "key") || strings.Contains(stem, "priv")) && !strings.Contains(stem, "pub") {
@@ -117,13 +129,39 @@ func secretByExtension(name string) *Rule {
 		}
 		return &possibleKey
 	case ".json":
-		for _, prefix := range [...]string{"client_secret", "service-account", "service_account", "serviceAccount", "serviceaccount"} {
-			if strings.HasPrefix(stem, prefix) {
-				return unlessHarmless(stem, &likelyKey)
-			}
-		}
+		return jsonByName(stem)
 	}
 	return nil
+}
+
+func jsonByName(stem string) *Rule {
+	for _, prefix := range [...]string{"client_secret", "service-account", "service_account", "serviceAccount", "serviceaccount"} {
+		if strings.HasPrefix(stem, prefix) {
+			return unlessHarmless(stem, &likelyKey)
+		}
+	}
+	if strings.HasSuffix(stem, ".tfvars") {
+		return unlessHarmless(stem, &terraformFile)
+	}
+	if suggestsAccountKey(stem) {
+		return unlessHarmless(stem, &accountKey)
+	}
+	return nil
+}
+
+// suggestsAccountKey knows the names that Google Cloud and Firebase give a key, and those that people rename it to.
+func suggestsAccountKey(stem string) bool {
+	const keyIDLength = 12
+	last := stem[strings.LastIndexAny(stem, "-_.")+1:]
+	if last == "sa" || last != stem && len(last) == keyIDLength && strings.Trim(last, "0123456789abcdef") == "" {
+		return true
+	}
+	for _, hint := range [...]string{"adminsdk", "firebase", "google", "gcp", "gcloud", "account", "Account", "cred", "Cred", "secret", "key", "Key"} {
+		if strings.Contains(stem, hint) {
+			return true
+		}
+	}
+	return false
 }
 
 // unlessHarmless returns rule, unless the rest of a name shows a template, an
@@ -131,10 +169,10 @@ func secretByExtension(name string) *Rule {
 func unlessHarmless(rest string, rule *Rule) *Rule {
 	switch extension := rest[strings.LastIndexByte(rest, '.')+1:]; extension {
 	case "js", "mjs", "cjs", "ts", "mts", "cts", "jsx", "tsx", "py", "pyc", "rb", "go", "rs", "c", "h", "java", "md", "html", "snap",
-		"pub", "enc", "encrypted", "gpg", "age", "sops", "vault", "kate-swp", "lock", "in":
+		"pub", "enc", "encrypted", "gpg", "age", "sops", "vault", "lock", "in":
 		return nil
 	default:
-		if len(extension) == 3 && strings.HasPrefix(extension, "sw") || strings.HasSuffix(extension, "~") {
+		if isSwapExtension("."+extension) || strings.HasSuffix(extension, "~") {
 			return nil
 		}
 	}

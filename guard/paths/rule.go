@@ -5,7 +5,8 @@
 //
 // [Rules] combines the built-in names, the home folder's places and the system's trees with
 // the settings' patterns, for one workspace. [Machine] and [Named] judge by name alone, for
-// a path that may be on another system. [Rules.Find] and [Census] search a tree, through
+// a path that may be on another system. [Rules.Secret] says what may not be shown.
+// [Rules.Find] and [Census] search a tree, through
 // a view from [NewFS].
 package paths
 
@@ -27,7 +28,7 @@ type Rule struct {
 
 	// Secret means that the content must not reach an agent either.
 	Secret bool
-	// ByContent rules hold only for an untracked file with a private key or token in it.
+	// ByContent rules hold only for a file with a private key or token in it, and most only for an untracked one.
 	ByContent bool
 	// Presumed ByContent rules also hold when the file cannot be examined, as on another machine.
 	Presumed bool
@@ -38,6 +39,13 @@ type Rule struct {
 	// Owners are the programs, separated by spaces, that keep this file and cannot work without rewriting it.
 	Owners string
 
+	// LoadedByAgents means that an agent's own process needs to read the file.
+	LoadedByAgents bool
+
+	// evenTracked extends a ByContent rule to tracked files, and keyOnly narrows it to those with a private key.
+	evenTracked, keyOnly bool
+	// trackedByContent rules hold for an untracked file by its name, and for a tracked one by its content.
+	trackedByContent bool
 	// floating rules match at any depth, so a file stays covered when a parent is renamed.
 	floating bool
 	// otherwise is what remains of a ByContent rule when the content is harmless.
@@ -89,8 +97,10 @@ func (r *Rule) strictness() int {
 		return 2
 	case !r.Secret:
 		return 3
+	case r.trackedByContent:
+		return 4
 	}
-	return 4
+	return 5
 }
 
 const (

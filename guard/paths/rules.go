@@ -2,7 +2,6 @@ package paths
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -123,6 +122,7 @@ func withProtection(rule, protect *Rule) *Rule {
 	both := *protect
 	both.Secret, both.Reason, both.otherwise = true, rule.Reason, protect
 	both.ByContent, both.Presumed = rule.ByContent, rule.Presumed
+	both.evenTracked, both.keyOnly, both.trackedByContent = rule.evenTracked, rule.keyOnly, rule.trackedByContent
 	return &both
 }
 
@@ -138,32 +138,53 @@ func (r *Rules) isForeign(folder string) bool {
 // Match is ByName, but reads the file where its content decides.
 func (r *Rules) Match(path string, isDir bool) *Rule {
 	rule := r.ByName(path, isDir)
-	if rule == nil || !rule.ByContent {
+	if !rule.dependsOnContent() {
 		return rule
 	}
-	return r.decide(rule, path, func() ([]byte, error) { return ReadFile(r.workspace.FS, path, secrets.MaxFileSize) })
+	return r.decide(rule, path, r.reader(path))
 }
 
-// MatchOpen is Match for a file that is already open.
-func (r *Rules) MatchOpen(path string, file io.ReaderAt) *Rule {
-	rule := r.ByName(path, false)
-	if rule == nil || !rule.ByContent {
+// A reader gives a file's content, which is read only where it decides.
+type reader func() ([]byte, error)
+
+func (r *Rules) reader(path string) reader {
+	return func() ([]byte, error) { return ReadFile(r.workspace.FS, path, secrets.MaxFileSize) }
+}
+
+func pathReader(path string) reader {
+	return func() ([]byte, error) { return ReadPath(path, secrets.MaxFileSize) }
+}
+
+// decide returns what remains of a rule by name, once git and the file's content have had their say.
+func (r *Rules) decide(rule *Rule, path string, read reader) *Rule {
+	if !rule.dependsOnContent() {
 		return rule
 	}
-	return r.decide(rule, path, func() ([]byte, error) { return io.ReadAll(io.NewSectionReader(file, 0, secrets.MaxFileSize)) })
-}
-
-func (r *Rules) decide(rule *Rule, path string, read func() ([]byte, error)) *Rule {
-	if mayHoldSecret(r.spelling.key(path), read) && (r.workspace.Tracked == nil || !r.workspace.Tracked(path)) {
+	tracked := func() bool { return r.workspace.Tracked != nil && r.workspace.Tracked(path) }
+	var holds bool
+	if rule.trackedByContent {
+		holds = !tracked() || rule.foundIn(r.spelling.key(path), read)
+	} else {
+		holds = rule.foundIn(r.spelling.key(path), read) && (rule.evenTracked || !tracked())
+	}
+	if holds {
 		return rule
 	}
 	return rule.otherwise
 }
 
-// mayHoldSecret takes the name's word for a file that it is not allowed to read.
-func mayHoldSecret(path string, read func() ([]byte, error)) bool {
+func (r *Rule) dependsOnContent() bool { return r != nil && (r.ByContent || r.trackedByContent) }
+
+// foundIn reports whether a file holds what the rule looks for. It takes the name's word for one that it is not allowed to read.
+func (r *Rule) foundIn(path string, read reader) bool {
 	content, err := read()
-	return errors.Is(err, fs.ErrPermission) || secrets.Held(path, content)
+	switch {
+	case r.keyOnly:
+		return secrets.HoldsPrivateKey(content)
+	case errors.Is(err, fs.ErrPermission):
+		return true
+	}
+	return secrets.Held(path, content)
 }
 
 // Parent returns a rule that names a path below this folder, whether or not that

@@ -28,7 +28,7 @@ func (r *Rules) ValuesIn(files []string) (values []secrets.Value, links []string
 				links = append(links, file)
 			}
 		}
-		if rule := r.Match(file, false); rule == nil || !rule.Secret {
+		if r.Secret(file) == nil {
 			continue
 		}
 		if errors.Is(err, fs.ErrPermission) {

@@ -42,7 +42,7 @@ func (g gitCall) output(args []string) string {
 		return g.content()
 	case "add":
 		for _, pathspec := range g.Operands {
-			if p := g.Absolute(g.Scope, pathspec); shell.Literal(p) && !g.Has("-n --dry-run") && !g.tracked(p) && path.Base(p) != ".envrc" {
+			if p := g.Absolute(g.Scope, pathspec); shell.Literal(p) && !g.Has("-n --dry-run") && !g.tracked(p) {
 				g.send(g.call, g.Read(g.Scope, pathspec))
 			}
 		}

@@ -121,18 +121,20 @@ func (c *check) secretAmong(s *shell.Scope, p string) string {
 	return ""
 }
 
+// isSecret reports whether an agent may not be shown p.
 func (c *check) isSecret(s *shell.Scope, p string) bool {
-	if path.Base(p) == ".envrc" { // direnv must read it, so a mount cannot refuse it
-		return !c.declaredHarmless(p)
-	}
 	guard := c.guardOf(s, p, writing)
-	if guard == nil && onDisk(s, p) && c.lstat(s, p) == nil {
+	switch {
+	case guard != nil && guard.Secret:
+		return !c.allowed(p)
+	case !onDisk(s, p):
+		return false
+	case c.lstat(s, p) == nil:
 		// It may be there by the time it is read, or the shell may be in another folder.
-		if guard = c.machine(s).Match(p, false); guard != nil && (!guard.Presumed || c.declaredHarmless(p)) {
-			guard = nil
-		}
+		guard = c.machine(s).Match(p, false)
+		return guard != nil && guard.Secret && guard.Presumed && !c.declaredHarmless(p) && !c.allowed(p)
 	}
-	return guard != nil && guard.Secret && !c.allowed(p)
+	return c.budget.Spend(lookupCost) && c.pathRules().SecretAbsolute(native(p)) != nil && !c.allowed(p)
 }
 
 // secretExample returns a usual secret's path that the pattern p is aimed at, or "".

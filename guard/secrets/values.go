@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/words"
 )
 
 // MaxFileSize is how much of a file is worth reading for its secrets.
@@ -59,13 +60,44 @@ func Held(file string, content []byte) bool {
 			return true
 		}
 	}
-	for _, p := range pairs(file, content) {
-		if p.Key == privateKey || isPrivateKey(p.Text) || len(embedded(p.Text)) > 0 || SensitiveName(p.Key) && !isPlaceholder(p.Text) {
+	return slices.ContainsFunc(pairs(file, content), func(p Value) bool {
+		named := SensitiveName(p.Key) && !isPlaceholder(p.Text)
+		return named || p.Key == privateKey || isPrivateKey(p.Text) || isWebhook(p) || isSecret(p) && looksRandom(p.Text) ||
+			slices.ContainsFunc(embedded(p.Text), func(text string) bool { return !isPlaceholder(text) })
+	})
+}
+
+// HoldsPrivateKey reports whether a JSON document is a service account's key.
+func HoldsPrivateKey(content []byte) bool {
+	text, err := config.DecodeText(content)
+	if err != nil || !bytes.Contains(text, []byte("PRIVATE KEY-----")) {
+		return false
+	}
+	var fields map[string]any
+	if json.Unmarshal(text, &fields) != nil {
+		return false
+	}
+	for _, field := range fields {
+		if key, ok := field.(string); ok && isPrivateKey(key) {
 			return true
 		}
 	}
 	return false
 }
+
+// looksRandom reports whether text is one long run of letters and digits that alternate as no word's do.
+func looksRandom(text string) bool {
+	const minLength, minAlternations = 20, 6
+	alternations := 0
+	for i := 1; i < len(text); i++ {
+		if isDigit(text[i]) != isDigit(text[i-1]) {
+			alternations++
+		}
+	}
+	return len(text) >= minLength && alternations >= minAlternations && !strings.ContainsAny(text, " .:") && strings.Count(text, "-") < 4
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // isDERKey looks for a sequence that begins with a version, as PKCS #1, PKCS #8 and SEC 1 do.
 func isDERKey(content []byte) bool {
@@ -108,32 +140,45 @@ func embedded(text string) (found []string) {
 }
 
 func isSecret(p Value) bool {
-	words := splitWords(p.Key)
+	parts := splitWords(p.Key)
 	switch {
 	case isPrivateKey(p.Text) || SensitiveName(p.Key):
 		return true
-	case isPublic(words) || len(words) > 0 && describesSetting(words[len(words)-1]):
+	case isPublic(parts) || len(parts) > 0 && describesSetting(parts[len(parts)-1]):
 		return false
 	case strings.Contains(p.Text, "://"):
-		return len(embedded(p.Text)) > 0 || strings.Contains(strings.ToLower(p.Key+p.Text), "hook") && strings.ContainsAny(path.Base(p.Text), digits)
+		return len(embedded(p.Text)) > 0 || isWebhook(p)
 	case strings.ContainsAny(p.Text, " ,@") || strings.IndexAny(p.Text, "/.~") == 0 || strings.Trim(p.Text, digits+".:-") == "":
 		return false
 	}
 	return len(p.Text) >= 16 || len(p.Text) >= 10 && strings.ContainsAny(p.Text, digits)
 }
 
+// isWebhook reports whether a value is an address that works for whoever knows it.
+func isWebhook(p Value) bool {
+	last := path.Base(p.Text)
+	return strings.HasPrefix(p.Text, "https://") && strings.Contains(strings.ToLower(p.Key+p.Text), "hook") && strings.ContainsAny(last, digits) && !strings.Contains(last, ".")
+}
+
 const digits = "0123456789"
 
-// isPlaceholder reports whether text is a reference, a blank to fill in or a service's well-known default.
+// isPlaceholder reports whether text is a reference, a switch, a blank to fill in or a service's well-known default.
 func isPlaceholder(text string) bool {
 	lower := strings.ToLower(text)
-	switch lower {
-	case "null", "none", "changeme", "change-me", "change_me", "password", "secret", "postgres", "example", "development", "production":
+	if words.In(lower, commonValues) || refersElsewhere(text) || strings.Trim(lower, "x*.") == "" {
 		return true
 	}
-	return refersElsewhere(text) || strings.Trim(lower, "x*.") == "" || strings.HasPrefix(lower, "your-") || strings.HasPrefix(lower, "your_") ||
-		strings.HasPrefix(text, "<") && strings.HasSuffix(text, ">") || strings.HasPrefix(text, "{{")
+	isSmallNumber := len(text) < minValueLength && strings.Trim(text, digits) == ""
+	isBlank := strings.HasPrefix(text, "<") && strings.HasSuffix(text, ">")
+	return isSmallNumber || isBlank || slices.ContainsFunc(placeholderStarts, func(start string) bool { return strings.HasPrefix(lower, start) })
 }
+
+const commonValues = "null none undefined true false yes no on off enabled disabled required optional default localhost " +
+	"changeme change-me change_me changeit password pass secret postgres postgresql mysql root admin guest minioadmin " +
+	"example dummy placeholder todo dev test testing local staging development production"
+
+// placeholderStarts begin a blank, a template's field or the path of the real secret.
+var placeholderStarts = []string{"your-", "your_", "{{", "op://", "~/", "./", "../", "$home/", "/home/", "/users/", "/etc/", "/run/", "/var/"}
 
 // pairs reads every key and value of a file, by the format that its name or content shows.
 func pairs(file string, content []byte) []Value {
@@ -146,6 +191,8 @@ func pairs(file string, content []byte) []Value {
 	switch name := path.Base(file); {
 	case strings.HasPrefix(text, "{") && json.Unmarshal(content, &document) == nil:
 		return jsonPairs(nil, "", document)
+	case strings.HasPrefix(text, "<"):
+		return xmlPairs(text)
 	case name == ".netrc" || name == "_netrc":
 		return netrcPairs(text)
 	case name == ".pgpass" || name == "pgpass.conf":
@@ -183,7 +230,23 @@ func jsonPairs(found []Value, key string, node any) []Value {
 		}
 	case map[string]any:
 		for _, name := range slices.Sorted(maps.Keys(node)) {
-			found = jsonPairs(found, name, node[name])
+			if name == "value" && key != "" { // as in Terraform's outputs
+				found = jsonPairs(found, key, node[name])
+			} else {
+				found = jsonPairs(found, name, node[name])
+			}
+		}
+	}
+	return found
+}
+
+// xmlPairs reads the elements that hold only text, as Maven's <password> does.
+func xmlPairs(text string) (found []Value) {
+	for element := range strings.SplitSeq(text, "<") {
+		name, value, _ := strings.Cut(element, ">")
+		value = strings.TrimSpace(value)
+		if value != "" && !strings.ContainsAny(name, "/!? ") {
+			found = append(found, Value{Key: name, Text: value})
 		}
 	}
 	return found

@@ -3,7 +3,6 @@ package workspace
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/guardian-fs/guardian/trash"
 )
@@ -19,19 +18,6 @@ func ownSwapFile(op trash.Operation, file string) bool {
 func onlySwapped(op trash.Operation) bool {
 	changes := op.Deleted.Files + op.Changed.Files + op.Created.Files + op.Renamed.Files
 	return changes > 0 && changes == len(op.Paths) && !slices.ContainsFunc(op.Paths, func(file string) bool { return !ownSwapFile(op, file) })
-}
-
-// editedThrough returns the files of which file may be an editor's swap or backup file.
-func editedThrough(file string) []string {
-	if original, isBackup := strings.CutSuffix(file, "~"); isBackup && path.Base(file) != "~" {
-		return []string{original}
-	}
-	if !isSwapFile(file) {
-		return nil
-	}
-	// vim adds no second dot to a hidden file's name.
-	folder, hidden := path.Split(strings.TrimSuffix(file, path.Ext(file)))
-	return []string{folder + hidden, folder + hidden[1:]}
 }
 
 func isSwapFile(file string) bool {

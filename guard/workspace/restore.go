@@ -154,7 +154,7 @@ func (w *Workspace) checkSecretsStay(peer control.Peer, item trash.Item) error {
 		}
 	}
 	for _, member := range members {
-		if rule := rules.ByName(member.Path, false); rule != nil && rule.Secret && w.keptSecret(rules, member) || w.secretByLink(member.Path) {
+		if rules.MayBeSecret(member.Path) && w.keptSecret(rules, member) || w.secretByLink(member.Path) {
 			return w.requirePerson(peer, fmt.Sprintf("restore the secret %s elsewhere", member.Path))
 		}
 	}

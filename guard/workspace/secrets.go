@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/guardian-fs/guardian/guard/blast"
@@ -35,13 +34,9 @@ func (w *Workspace) rules() (*paths.Rules, error) {
 	return nil, err
 }
 
-// isSecret judges a version of a file by its own content, where content decides. An editor's
-// copy of a secret is not one in the mount, but the trash keeps it long after the editor has closed.
+// isSecret judges a version of a file by its own content, where content decides.
 func (w *Workspace) isSecret(rules *paths.Rules, path string, content io.ReaderAt) bool {
-	return slices.ContainsFunc(append(editedThrough(path), path), func(path string) bool {
-		rule := rules.MatchOpen(path, content)
-		return rule != nil && rule.Secret || w.secretByLink(path)
-	})
+	return rules.SecretVersion(path, content) != nil || w.secretByLink(path)
 }
 
 // secretByLink is false once the source has gone, and its links with it.
