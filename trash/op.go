@@ -152,7 +152,7 @@ func (op *Op) start() error {
 	op.started = true
 	op.queue(&journal.Record{Kind: journal.KindBegin, Time: s.now(), To: token, Details: &journal.Details{
 		Name: string(op.kind), Text: clip(op.info.Command), Dir: op.info.Dir, Agent: op.info.Agent, Role: op.info.Role, PIDs: []int{op.info.PID}, Files: op.info.SID,
-		Call: op.info.Call, Session: op.info.Session, Prompt: op.info.Prompt, PromptText: op.info.PromptText,
+		Call: op.info.Call, Session: op.info.Session, Prompt: op.info.Prompt, PromptText: op.info.PromptText, Run: op.info.Run,
 	}})
 	return nil
 }

@@ -55,6 +55,12 @@ const (
 // Interrupt reports whether the caller has been killed. Keeping then stops with EINTR, and the change is not made. It may be nil.
 type Interrupt = fsys.Interrupt
 
+// NewID returns an id in the form of an operation's, for a call, prompt or session.
+func NewID() string { return journal.NewID() }
+
+// IDFor returns such an id, which is always the same for one name.
+func IDFor(name string) string { return journal.IDFor(name) }
+
 // CheckNoMount fails if something is mounted at or below a real, absolute path. A rename would take the mount along.
 func CheckNoMount(path string) error { return fsys.CheckNoMount(path) }
 

@@ -12,6 +12,9 @@ type Agent struct {
 	Editors     string // the editors that have it built in, where a person works too
 	Installs    string // parts of its path, for a program whose name says nothing, such as cli.js or 2.1.0
 	Variables   string // what it sets for its commands; not what people set to configure it
+	Helpers     string // those of Commands that it starts to run one tool
+	// SessionVariable gives its commands the session id that its hooks are given.
+	SessionVariable string
 
 	Folders []Folder
 	// Project has the patterns of a project's files that can turn the hook off, each a dot folder and
@@ -116,6 +119,11 @@ func ByVariable(getenv func(string) string) (agent, variable string) {
 		return getenv(name) != "" && getenv(name) != "0"
 	})
 	return agent, variable
+}
+
+// IsHelper reports whether the program of this name is one that an agent starts to run one tool.
+func IsHelper(name string) bool {
+	return find(func(a *Agent) string { return a.Helpers }, func(helper string) bool { return name == helper }) != ""
 }
 
 // IsEditor reports whether the program of this name is an editor with an agent built in.

@@ -44,7 +44,7 @@ var EditorProfiles = [...]Path{
 var All = [...]Agent{
 	{
 		Name: "claude", Title: "Claude Code", Commands: "claude", Variables: "CLAUDECODE CLAUDE_CODE_ENTRYPOINT",
-		Installs: "/@anthropic-ai/claude-code /@anthropic-ai/claude-agent-sdk /claude/versions/",
+		Installs: "/@anthropic-ai/claude-code /@anthropic-ai/claude-agent-sdk /claude/versions/", SessionVariable: "CLAUDE_CODE_SESSION_ID",
 		Folders: []Folder{{
 			Path: claudeHome, Settings: "settings.json", Logins: ".credentials.json", Transcripts: "projects history.jsonl paste-cache",
 			Records: "projects history.jsonl backups file-history plans plugins rm-guard tasks teams todos",
@@ -92,6 +92,7 @@ var All = [...]Agent{
 	},
 	{
 		Name: "copilot", Title: "Copilot CLI", Commands: "copilot", Variables: "COPILOT_CLI COPILOT_AGENT", Installs: "/@github/copilot/ /.cache/copilot/pkg/",
+		SessionVariable: "COPILOT_AGENT_SESSION_ID",
 		Folders: []Folder{{
 			Path: copilotHome, Settings: "settings.json mcp-config.json hooks/", Transcripts: "session-state history-session-state *.db *.db-wal",
 			Records: "session-state", Passes: true, Scratch: "ide logs pkg",
@@ -130,6 +131,7 @@ var All = [...]Agent{
 	{
 		Name: "codex", Title: "Codex", Commands: "codex apply_patch applypatch codex-linux-sandbox codex-x86_64-* codex-aarch64-*",
 		Variables: "CODEX_THREAD_ID CODEX_SANDBOX CODEX_SANDBOX_NETWORK_DISABLED CODEX_CI", Installs: "/@openai/codex",
+		Helpers: "apply_patch applypatch codex-linux-sandbox", SessionVariable: "CODEX_SESSION_ID",
 		Folders: []Folder{{
 			Path: codexHome, Settings: "config.toml hooks.json", Logins: "auth.json",
 			Transcripts: "sessions archived_sessions history.jsonl *.sqlite *.sqlite-wal",

@@ -33,6 +33,8 @@ type Settings struct {
 	// Notify is a program and its first arguments, to be run when a hold begins.
 	Notify               []string
 	DesktopNotifications bool
+	// RecordPrompts lets the history show how each of the person's messages to an agent begins.
+	RecordPrompts bool
 
 	TrashDir         string        // absolute, or "" to let the store choose
 	Retention        time.Duration // how long precious content stays; 0 is for ever
@@ -108,6 +110,7 @@ func Defaults() *Settings {
 		TrashBudget:       10_000_000_000,
 
 		DesktopNotifications: true,
+		RecordPrompts:        true,
 	}
 }
 

@@ -26,7 +26,7 @@ func (e entry) originOf(element int) Origin {
 }
 
 var (
-	workspaceKeys = [...]string{"max_files", "max_bytes", "confirm_by", "protect", "secret", "shared_tree", "pinned_installs", "rule"}
+	workspaceKeys = [...]string{"max_files", "max_bytes", "confirm_by", "protect", "secret", "shared_tree", "pinned_installs", "record_prompts", "rule"}
 	userOnlyKeys  = [...]string{"hold_timeout", "notify", "desktop_notifications", "trash_dir", "retention", "disposable_expiry", "trash_budget", "disposable", "not_secret", "exception"}
 )
 
@@ -66,6 +66,8 @@ func (s *Settings) assign(e entry) error {
 		return set(e, &s.SharedTree, parseSwitch, func(on bool) bool { return s.SharedTree && !on })
 	case "pinned_installs":
 		return set(e, &s.PinnedInstalls, parseSwitch, func(on bool) bool { return s.PinnedInstalls && !on })
+	case "record_prompts":
+		return set(e, &s.RecordPrompts, parseSwitch, func(on bool) bool { return on && !s.RecordPrompts })
 	case "hold_timeout":
 		return set(e, &s.HoldTimeout, parseHoldTimeout, nil)
 	case "retention":

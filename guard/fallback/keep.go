@@ -7,6 +7,7 @@
 package fallback
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -56,7 +57,7 @@ func NewPlan(effects []screen.Effect, maxBytes int64) (Plan, error) {
 // a shell is about to run, or "" for a file tool. Beside an error, the ticket
 // names what was kept.
 func (p Plan) Keep(info trash.Info, commandLine string) (Ticket, error) {
-	info.Call = caller.NewCall()
+	info.Call = cmp.Or(info.Call, trash.NewID())
 	kept, err := workspace.Keep(info, p.paths)
 	ticket := Ticket{Kept: kept, Lingers: detaches(commandLine)}
 	if commandLine == "" || len(kept) == 0 {

@@ -6,33 +6,43 @@
 // would skip the user's own permission prompt.
 //
 // Each client's protocol is in the file of its name. By it, decode.go, tools.go
-// and patch.go turn a payload into a call.
+// and patch.go turn a payload into a call, and track.go enters it in the record of sessions.
 // decide.go judges it, keep.go and ticket.go keep its files, report.go follows
 // it up, and answer.go puts the result in the client's format.
 package hook
 
 import (
+	"cmp"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/guardian-fs/guardian/guard/caller"
+	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/screen"
+	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
-// phase says when, in a tool's use, the hook is called.
+// phase says when, in a session, the hook is called.
 type phase int
 
 const (
-	unrelated phase = iota // an event that concerns no tool
-	before
+	unrelated phase = iota // an event that guardian has no use for
+	sessionStart
+	prompted // a message is about to go to the model
+	before   // these three concern a tool
 	during
 	after
+	turnEnd // the agent has answered, or was interrupted
+	sessionEnd
 )
 
-// call is one tool use, whichever client reported it.
+// call is one event, most often of a tool's use, whichever client reported it.
 type call struct {
 	protocol
 	phase     phase
@@ -51,6 +61,12 @@ type call struct {
 	forPerson string // what the answer also shows in the client's own screen, if it can
 	canAsk    bool   // the client would put a question to a person
 	actions   []action
+
+	message   string // the text of a prompt
+	automatic bool   // no person typed that message
+	subagent  bool   // the event is of an agent that the session's own has started
+	// record has the ids of the tool's call, its prompt and its session, once track has run.
+	record sessions.Call
 }
 
 // verb is what an action does.
@@ -75,31 +91,46 @@ type action struct {
 
 // info describes the call for the operations that it makes.
 func (c *call) info() trash.Info {
-	return trash.Info{Command: c.caption(), Dir: c.workDir(), Agent: string(c.client), PID: os.Getppid()}
+	info := c.record.Info
+	info.Command, info.Dir, info.Agent, info.PID = c.title(), c.workDir(), string(c.client), os.Getppid()
+	return info
 }
 
-// describe puts the call as a person sees it in the log and when confirming.
+// title names the call in the log: a command line, or a tool and its files in the project. It is masked.
+func (c *call) title() string {
+	if c.isCommand() {
+		return caller.Shown(strings.TrimSpace(c.describe()))
+	}
+	project := cmp.Or(config.FindProject(c.dir).Root, c.dir)
+	words := []string{c.tool}
+	for _, file := range c.targets() {
+		if relative, inside := subpath.InRoot(filepath.Clean(file), project); inside {
+			file = relative
+		}
+		words = append(words, file)
+	}
+	return caller.Shown(strings.Join(words, " "))
+}
+
+// describe puts the call as a person sees it when confirming.
 func (c *call) describe() string {
-	var targets []string
+	if c.isCommand() {
+		return strings.Join(c.targets(), "\n")
+	}
+	return c.tool + " " + strings.Join(c.targets(), " ")
+}
+
+func (c *call) targets() (targets []string) {
 	for _, a := range c.actions {
 		targets = append(targets, a.target)
 	}
-	targets = slices.Compact(targets)
-	if c.isCommand() {
-		return strings.Join(targets, "\n")
-	}
-	return c.tool + " " + strings.Join(targets, " ")
+	return slices.Compact(targets)
 }
 
-// caption is describe without the bulk of a long script. It cuts between
-// words, so that a secret stays whole and is masked.
-func (c *call) caption() string {
-	const longest = 2000
-	text := c.describe()
-	if len(text) <= longest {
-		return text
-	}
-	return text[:strings.LastIndexAny(text[:longest], " \n")+1] + "..."
+// mayChange reports whether the tool is not known to leave all files as they are.
+func (c *call) mayChange() bool {
+	changes := slices.ContainsFunc(c.actions, func(a action) bool { return a.verb != reads })
+	return changes || c.unknown || isGuardiansTool(c.tool)
 }
 
 func (c *call) isCommand() bool { return len(c.actions) > 0 && c.actions[0].verb == runs }

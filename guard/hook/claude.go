@@ -3,6 +3,7 @@ package hook
 import (
 	"cmp"
 	"os"
+	"strings"
 
 	"github.com/guardian-fs/guardian/guard/screen"
 	"github.com/guardian-fs/guardian/guard/words"
@@ -19,6 +20,9 @@ var Claude = register(protocol{
 	adjust: func(c *call, f fields) {
 		headless := os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
 		c.canAsk = !headless && words.In(cmp.Or(f.text("permission_mode"), "default"), "default acceptEdits plan")
+		// Its own messages, such as the news that a background task has ended, do not always name their source.
+		isPersons := words.In(cmp.Or(f.text("source"), "user"), "user sdk")
+		c.automatic = !isPersons || strings.HasPrefix(c.message, "<task-notification>")
 	},
 	sample: `{"session_id":"sample","cwd":$DIR,"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":$COMMAND}}`,
 })

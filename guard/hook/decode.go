@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -11,7 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/guardian-fs/guardian/guard/config"
-	"github.com/guardian-fs/guardian/guard/words"
 )
 
 // fields are an object's members. Nested values stay undecoded
@@ -65,6 +65,8 @@ func decode(payload string) (*call, error) {
 	c.event = f.find("hook_event_name hookEventName", c.keys.event).Str
 	c.session = f.find("session_id", c.keys.session).String()
 	c.prompt = f.find(c.keys.prompt).String()
+	c.message = f.find("prompt", c.keys.message).Str
+	c.subagent = f.find(cmp.Or(c.keys.subagent, "agent_id")).Exists()
 	c.id = f.find("tool_use_id", c.keys.id).String()
 	c.dir = startDir(f.find("cwd", c.keys.dir).Str)
 	c.tool = f.find("tool_name", c.keys.tool).Str
@@ -76,22 +78,25 @@ func decode(payload string) (*call, error) {
 	if c.event == "" && c.tool == "" && c.phase == before {
 		return nil, errors.New("the input names neither an event nor a tool")
 	}
-	if err := c.readActions(c.input); c.phase == before {
-		return c, err
+	switch c.phase {
+	case before:
+		return c, c.readActions(c.input)
+	case after:
+		_ = c.readActions(c.input) // The hook before the call has logged it.
 	}
 	return c, nil
 }
 
 func (c *call) phaseOf(f fields) phase {
-	switch hasResult := f.has("toolResult") || f.has("error"); {
-	case c.event == "" && hasResult, words.In(c.event, "PostToolUse PostToolUseFailure "+c.after):
+	switch {
+	case c.event == "" && (f.has("toolResult") || f.has("error")):
 		return after
+	case c.event == "":
+		return before
 	case c.event == toolRunning:
 		return during
-	case c.event == "", words.In(c.event, "PreToolUse "+c.before):
-		return before
 	}
-	return unrelated
+	return cmp.Or(commonEvents.phaseOf(c.event), c.events.phaseOf(c.event))
 }
 
 // unwrap opens an object or list that a client sent encoded as a string.

@@ -42,21 +42,39 @@ func Answer(input io.Reader) Reply {
 		logFault("passed unreadable input", err)
 		return Reply{}
 	}
-	if c.phase == before && c.unknown {
+	c.track()
+	return c.reply(c.respond())
+}
+
+// respond takes the steps of the call's phase. By now c.info() has the ids of its session, prompt and call.
+func (c *call) respond() answer {
+	switch c.phase {
+	case before:
+		return c.beforeTool()
+	case during:
+		return heldNow()
+	case after:
+		return c.report()
+	case sessionStart, prompted, turnEnd, sessionEnd:
+	}
+	return answer{}
+}
+
+func (c *call) beforeTool() answer {
+	if c.unknown {
 		c.noteUnknown()
 	}
-	switch {
-	case c.phase == before && len(c.actions) > 0:
-		if c.terminal != "" && c.isCommand() {
-			c.followTerminal()
-		}
-		return c.reply(c.decide(c.judge))
-	case c.phase == during:
-		return c.reply(heldNow())
-	case c.phase == after:
-		return c.reply(c.report())
+	if len(c.actions) == 0 {
+		return answer{}
 	}
-	return Reply{}
+	if c.terminal != "" && c.isCommand() {
+		c.followTerminal()
+	}
+	a := c.decide(c.judge)
+	if a.stance == deny {
+		c.record.End() // No event follows a denial.
+	}
+	return a
 }
 
 // readAll grows in one step for a large payload; untouched pages cost nothing.

@@ -1,8 +1,8 @@
 package hook
 
 import (
-	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -64,13 +64,14 @@ func TestAHugeCommandIsNotPassedUnseen(t *testing.T) {
 	}
 }
 
-func TestACallThatKeptNothingLeavesNothing(t *testing.T) {
+func TestASessionThatKeptNothingLeavesNothing(t *testing.T) {
 	useScratchHome(t)
 	before := Sample(Claude, t.TempDir(), "make")
-	for _, payload := range []string{before, strings.Replace(before, "PreToolUse", "PostToolUse", 1)} {
-		Answer(strings.NewReader(payload))
+	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreToolUse", "SessionEnd"} {
+		Answer(strings.NewReader(strings.Replace(before, "PreToolUse", event, 1)))
 	}
-	if runtime, _ := config.RuntimePath(); !errors.Is(os.Remove(runtime), os.ErrNotExist) {
-		t.Errorf("%s was made", runtime)
+	runtime, _ := config.RuntimePath()
+	if left, _ := filepath.Glob(filepath.Join(runtime, "*", "*")); len(left) > 0 {
+		t.Errorf("%s are left", left)
 	}
 }

@@ -24,7 +24,7 @@ func pluginProtocol(name string) protocol {
 		sent: func(f fields) bool {
 			return f.text("guardian_plugin") == name || Client(name) == OpenCode && f.has("opencode_event")
 		},
-		keys: payloadKeys{event: "opencode_event"}, before: "tool.execute.before", after: "tool.execute.after",
+		keys: payloadKeys{event: "opencode_event"}, events: eventNames{before: "tool.execute.before", after: "tool.execute.after"},
 		denial: `{"decision":"deny","reason":$TEXT}`, context: `{"additionalContext":$TEXT}`,
 		sample: `{"guardian_plugin":$CLIENT,"hook_event_name":"PreToolUse","cwd":$DIR,"tool_name":"bash","tool_input":{"command":$COMMAND}}`,
 	}

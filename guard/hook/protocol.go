@@ -20,10 +20,9 @@ type protocol struct {
 	client Client
 	// sent tells the client from the payload. A flag would not do: several clients also
 	// run the hooks that they find in Claude Code's settings.
-	sent func(fields) bool
-	keys payloadKeys
-	// before and after are its names for the events around a tool.
-	before, after    string
+	sent             func(fields) bool
+	keys             payloadKeys
+	events           eventNames
 	tools            toolNames
 	windowsShell     screen.Shell // if known; most editors use whichever terminal the user chose
 	runsClaudesHooks bool         // as well as its own, from the user's settings
@@ -42,7 +41,28 @@ type protocol struct {
 }
 
 // payloadKeys say where a payload has each value, as lists of paths to try.
-type payloadKeys struct{ event, session, prompt, id, dir, tool, input string }
+type payloadKeys struct{ event, session, prompt, message, subagent, id, dir, tool, input string }
+
+// eventNames lists a client's names for the events of each phase.
+type eventNames struct{ start, prompt, before, after, stop, end string }
+
+// commonEvents are Claude Code's, which most clients use too.
+var commonEvents = eventNames{
+	start: "SessionStart", prompt: "UserPromptSubmit", before: "PreToolUse", after: "PostToolUse PostToolUseFailure",
+	stop: "Stop StopFailure Interrupt", end: "SessionEnd",
+}
+
+func (names eventNames) phaseOf(event string) phase {
+	lists := [...]string{
+		sessionStart: names.start, prompted: names.prompt, before: names.before, after: names.after, turnEnd: names.stop, sessionEnd: names.end,
+	}
+	for p, list := range lists {
+		if words.In(event, list) {
+			return phase(p)
+		}
+	}
+	return unrelated
+}
 
 // protocols follows the order of the table. An agent that has no hook has the zero protocol.
 var protocols [len(agents.All)]protocol

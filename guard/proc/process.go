@@ -110,6 +110,11 @@ func Above(lowest int) ([]*Process, error) {
 	return all, nil
 }
 
+// After reports whether the process was started after another. Within one tick of the clock, pids tell.
+func (id ID) After(other ID) bool {
+	return id.Start > other.Start || id.Start == other.Start && id.PID > other.PID
+}
+
 // Alive reports whether that very process still runs.
 func (id ID) Alive() bool {
 	p, err := Lookup(id.PID)

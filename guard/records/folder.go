@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -152,8 +153,8 @@ func (f Folder[T]) Get(name string) (record T, age time.Duration, err error) {
 
 // List leaves out what it cannot read, so that one bad record hides no other.
 func (f Folder[T]) List() (all []T) {
-	for _, entry := range f.entries() {
-		if record, _, err := f.Get(entry.Name()); err == nil {
+	for _, name := range f.Names() {
+		if record, _, err := f.Get(name); err == nil {
 			all = append(all, record)
 		}
 	}
@@ -162,17 +163,24 @@ func (f Folder[T]) List() (all []T) {
 
 // Expire removes the records that are past their life, and that nobody has asked for since.
 func (f Folder[T]) Expire() {
-	for _, entry := range f.entries() {
-		f.Has(entry.Name())
+	for _, name := range f.Names() {
+		f.Has(name)
 	}
 }
 
-func (f Folder[T]) entries() []fs.DirEntry {
+// Names lists the records in order, without reading them. Some may have expired, or be half written.
+func (f Folder[T]) Names() []string {
 	root, err := f.open(false)
 	if err != nil {
 		return nil
 	}
 	defer root.Close()
-	entries, _ := fs.ReadDir(root.FS(), ".")
-	return entries
+	folder, err := root.Open(".")
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(-1)
+	slices.Sort(names)
+	return names
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // entryVersion changes with an entry's fields. Entries of another version are made anew.
-const entryVersion = 9
+const entryVersion = 10
 
 // fields passes each stored field through the coder, which writes or reads it.
 func (e *Entry) fields(c *coder) {
@@ -19,7 +19,7 @@ func (e *Entry) fields(c *coder) {
 	if e.Size < 0 {
 		return
 	}
-	for _, text := range []*string{&e.Command, &e.Dir, &e.Agent, (*string)(&e.Role), &e.Call, &e.Session, &e.Prompt, &e.PromptText, (*string)(&e.Kind), (*string)(&e.Filter), (*string)(&e.Grams)} {
+	for _, text := range []*string{&e.Command, &e.Dir, &e.Agent, (*string)(&e.Role), &e.Call, &e.Session, &e.Prompt, &e.PromptText, &e.Run, (*string)(&e.Kind), (*string)(&e.Filter), (*string)(&e.Grams)} {
 		c.text(text)
 	}
 	c.time(&e.Start)

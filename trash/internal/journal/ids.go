@@ -1,6 +1,8 @@
 package journal
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -16,13 +18,27 @@ const (
 )
 
 // NewID starts with a letter and a digit, so that it reads as neither a number nor a word.
-func NewID() string {
+func NewID() string { return spellID(rand.Uint64()) }
+
+// IDFor returns an id like NewID's, which is always the same for one name.
+func IDFor(name string) string {
+	sum := sha256.Sum256([]byte(name))
+	return spellID(binary.BigEndian.Uint64(sum[:]))
+}
+
+func spellID(number uint64) string {
 	var id [IDLength]byte
 	for i := range id {
-		id[i] = idAlphabet[rand.IntN(len(idAlphabet))]
+		characters := idAlphabet
+		switch i {
+		case 0:
+			characters = idAlphabet[:idLetters]
+		case 1:
+			characters = idAlphabet[idLetters:]
+		}
+		id[i] = characters[number%uint64(len(characters))]
+		number /= uint64(len(characters))
 	}
-	id[0] = idAlphabet[rand.IntN(idLetters)]
-	id[1] = idAlphabet[idLetters+rand.IntN(len(idAlphabet)-idLetters)]
 	return string(id[:])
 }
 

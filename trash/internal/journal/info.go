@@ -13,6 +13,8 @@ type Info struct {
 	// that led to the operation. They are "" for work that is no agent's.
 	Session, Prompt string
 	PromptText      string // how that message begins
+	// Run is the id of the `guardian run` that the command ran inside, or "". It is selected like a session's.
+	Run string
 }
 
 // Role is the sort of program that began an operation. Callers choose by it what an undo means.

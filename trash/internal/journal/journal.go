@@ -87,7 +87,7 @@ func (j *Journal) Add(r Record) {
 		j.Start, j.Ahead, j.Writer, j.Kind = r.Time, r.Ahead, r.To, OpKind(r.Name)
 		j.Info = Info{
 			Command: r.Text, Dir: r.Dir, Agent: r.Agent, Role: r.Role, SID: r.Files,
-			Call: r.Call, Session: r.Session, Prompt: r.Prompt, PromptText: r.PromptText,
+			Call: r.Call, Session: r.Session, Prompt: r.Prompt, PromptText: r.PromptText, Run: r.Run,
 		}
 		if len(r.PIDs) > 0 {
 			j.Info.PID = r.PIDs[0]

@@ -52,7 +52,7 @@ func (p *parser) field(r *Record, key, value string) {
 		r.Sum = fsys.Sum(p.number(value))
 	case "kept":
 		r.Kept = parseKeeping(value)
-	case "name", "text", "dir", "agent", "role", "call", "session", "prompt", "prompt-text", "from", "other", "files", "bytes", "xattr", "pid":
+	case "name", "text", "dir", "agent", "role", "call", "session", "prompt", "prompt-text", "run", "from", "other", "files", "bytes", "xattr", "pid":
 		if r.Details == NoDetails {
 			r.Details = &Details{}
 		}
@@ -84,6 +84,8 @@ func (p *parser) detail(d *Details, key, value string) {
 		d.Prompt = unescape(value)
 	case "prompt-text":
 		d.PromptText = unescape(value)
+	case "run":
+		d.Run = unescape(value)
 	case "from":
 		d.From = unescape(value)
 	case "role":

@@ -89,7 +89,7 @@ type Details struct {
 	Name, Text                  string
 	Dir, Agent                  string
 	Role                        Role
-	Call, From                  string
+	Call, Run, From             string
 	Session, Prompt, PromptText string
 	Xattrs                      []fsys.Xattr
 	Other                       fsys.Stat // what was at the far side of an exchange, or the origin of what comes back
@@ -186,6 +186,7 @@ func (d *Details) appendDetails(b []byte, dev uint64) []byte {
 	b = appendText(b, "session", d.Session)
 	b = appendText(b, "prompt", d.Prompt)
 	b = appendText(b, "prompt-text", d.PromptText)
+	b = appendText(b, "run", d.Run)
 	b = appendText(b, "from", d.From)
 	b = appendStat(b, "other", &d.Other, dev)
 	b = appendNumber(b, "files", int64(d.Files))

@@ -56,6 +56,7 @@ func listSettings(s *config.Settings) []Setting {
 		{"disposable_expiry", config.FormatDuration(s.DisposableExpiry)},
 		{"shared_tree", s.SharedTree},
 		{"pinned_installs", s.PinnedInstalls},
+		{"record_prompts", s.RecordPrompts},
 	} {
 		list = append(list, Setting{single.key, fmt.Sprint(single.value), s.Origin(single.key).String()})
 	}
