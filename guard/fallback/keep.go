@@ -74,7 +74,7 @@ func (p Plan) Keep(info trash.Info, commandLine string) (Ticket, error) {
 // NotKept makes a call whose files cannot be kept need a person, and tells them why.
 func NotKept(verdict screen.Result, cause error) screen.Result {
 	if verdict.Verdict == screen.Allow {
-		verdict = screen.Result{Verdict: screen.Confirm, Rule: "not-kept", Effects: verdict.Effects}
+		verdict = screen.Result{Verdict: screen.Confirm, Rule: "not-kept", Changes: verdict.Changes}
 	}
 	verdict.Reason = strings.TrimSpace(verdict.Reason + " No copy could be kept of what this changes: " + display.Text(cause.Error()) + ".")
 	return verdict

@@ -33,7 +33,7 @@ func (c *check) tar(k call) string {
 		if !a.Has("-k --keep-old-files --skip-old-files") {
 			c.unpackOver(s, ".")
 		}
-		if dir := c.resolve(s, s.Dir); k.stdin == committedTree && same(dir, c.realRoot()) && !c.mounted(s, dir) {
+		if dir := c.resolve(s, s.Dir); k.stdin == committedTree && same(dir, c.realRoot()) && !c.recoverable(s, dir) {
 			c.report(s, rules.GitDiscard, "Unpacking git archive over the work tree")
 		}
 	case !a.Has("-c --create"):

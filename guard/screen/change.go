@@ -129,10 +129,8 @@ func (c *check) note(s *shell.Scope, kind EffectKind, p string, lossless bool) {
 		c.effects[i].Lossless = c.effects[i].Lossless && lossless
 		return
 	}
-	if !onDisk(s, p) || within(p, "/dev") || within(p, "/proc") || c.mounted(s, p) || c.temporary(s, p) && !c.made[p] || inSystemCache(p) {
-		return
-	}
-	if c.inUserCache(s, p) && !lossless {
+	isFile := onDisk(s, p) && !within(p, "/dev") && !within(p, "/proc")
+	if !isFile || c.temporary(s, p) && !c.made[p] || inSystemCache(p) || c.inUserCache(s, p) && !lossless || c.recoverable(s, p) {
 		return
 	}
 	parts := c.preciousParts(p)
@@ -184,7 +182,7 @@ func (c *check) extended(p, more string) string {
 // modify judges a write to the absolute path p.
 func (c *check) modify(s *shell.Scope, p string, how change) {
 	if p != "/dev/stderr" && p != "/dev/stdout" {
-		c.needSettings(s)
+		c.mayChange(s)
 	}
 	if isDevice(p) {
 		c.report(s, rules.Disk, "Writing to "+p)
@@ -227,8 +225,14 @@ func (c *check) overwriteMoved(p string, how change) {
 }
 
 func (c *check) modifyFile(s *shell.Scope, p string, how change) {
-	if !c.refusesChange(s, p, how) {
-		c.noteWrite(s, c.resolve(s, p), how)
+	if c.refusesChange(s, p, how) {
+		return
+	}
+	target := c.resolve(s, p)
+	c.noteWrite(s, target, how)
+	// Some programs write through a link, and others, such as sed -i, replace it.
+	if link := c.entry(s, p); link != target && how != appending && c.lstat(s, link) != nil {
+		c.note(s, Overwrites, link, false)
 	}
 }
 

@@ -37,6 +37,10 @@ type check struct {
 	effects []Effect
 	noted   map[string]int // indexes of the effects, by path
 
+	changes  bool     // some step is not known to be read-only
+	folders  []string // see Changes.Folders
+	explicit []string // see Changes.Explicit
+
 	written      map[string]string           // content that the command puts in files
 	appended     map[string]*strings.Builder // what written is built in, so that appending stays linear
 	made         map[string]bool             // folders that it creates
@@ -100,6 +104,9 @@ func (c *check) Interpret(s *shell.Scope, d shell.Dialect, code string) string {
 	defer c.budget.Leave()
 	code = c.contents(code)
 	s.Dialect = d
+	if shell.Opaque(code) || d != Bash && !isPlainPipeline(code) {
+		c.changes = true
+	}
 	switch d {
 	case PowerShell:
 		return powershell.Run(c, s, code)
@@ -134,12 +141,16 @@ func (c *check) outranked(rule *rules.Rule) bool {
 
 func (c *check) result() Result {
 	if c.rule == nil {
-		return Result{Verdict: Allow, Warning: c.settingsWarning(), Effects: c.effects}
+		return Result{Verdict: Allow, Warning: c.settingsWarning(), Changes: c.foreseen()}
 	}
 	fill := func(text string) string { return display.Text(strings.ReplaceAll(text, "{}", c.subject)) }
 	result := Result{Verdict: c.rule.Verdict, Rule: display.Text(c.rule.ID), Reason: fill(c.rule.Reason), Instead: fill(c.rule.Instead)}
 	if result.Verdict != Block {
-		result.Effects = c.effects
+		result.Changes = c.foreseen()
 	}
 	return result
+}
+
+func (c *check) foreseen() Changes {
+	return Changes{ReadOnly: !c.changes, Folders: c.folders, Explicit: c.explicit, Effects: c.effects}
 }

@@ -47,7 +47,7 @@ func (c *check) sqlClient(k call) (string, bool) {
 	if program.verb != "" && !slices.Contains(a.Operands, program.verb) {
 		return "", false
 	}
-	if a.Help() || a.Has("--dry_run -readonly") || program.embedded && c.recoverable(k, a) || a.Operand(0) == "local" {
+	if a.Help() || a.Has("--dry_run -readonly") || program.embedded && c.databaseIsKept(k, a) || a.Operand(0) == "local" {
 		return shell.Unknown + "\n", true
 	}
 	texts := append(a.Values(program.code), k.stdin)
@@ -81,8 +81,8 @@ func dump(k call) string {
 	return shell.Unknown + "\n"
 }
 
-// recoverable reports whether an embedded database is a throwaway, or kept by a mount.
-func (c *check) recoverable(k call, a argv.Args) bool {
+// databaseIsKept reports whether an embedded database is a throwaway, or recoverable.
+func (c *check) databaseIsKept(k call, a argv.Args) bool {
 	file := a.Operand(0)
 	if file == "" || file == ":memory:" {
 		text := strings.ToLower(strings.Join(k.args, " ") + k.stdin)
@@ -90,7 +90,7 @@ func (c *check) recoverable(k call, a argv.Args) bool {
 	}
 	p := c.real(k.Scope, file)
 	_, written := c.written[p]
-	return c.temporary(k.Scope, p) || c.mounted(k.Scope, p) || written && c.lstat(k.Scope, p) == nil && !c.movedTo(p)
+	return c.temporary(k.Scope, p) || c.recoverable(k.Scope, p) || written && c.lstat(k.Scope, p) == nil && !c.movedTo(p)
 }
 
 func (c *check) movedTo(p string) bool {

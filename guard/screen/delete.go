@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/screen/rules"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
@@ -21,7 +22,8 @@ func (c *check) delete(s *shell.Scope, written string, recursive bool) {
 	if written == "" || !c.budget.Spend(len(written)+8*lookupCost) {
 		return
 	}
-	c.needSettings(s)
+	c.mayChange(s)
+	c.noteExplicit(s, written)
 	// A drive after a backslash is what is left of \"C:\.
 	if c.brokenQuote && (written == "/" || strings.HasPrefix(written, "//")) || s.Dialect == Cmd && written[0] == '/' && hasDrive(written[1:]) {
 		c.report(s, rules.NestedQuote, "")
@@ -41,6 +43,20 @@ func (c *check) delete(s *shell.Scope, written string, recursive bool) {
 		if p := c.Absolute(failed, written); p != c.Absolute(s, written) && !shell.Opaque(p) && (everything(path.Base(p)) || c.exists(s, p)) {
 			c.deleteKnown(failed, c.locate(failed, written), recursive)
 		}
+	}
+}
+
+// noteExplicit records where the command line itself asks for a delete. A stored script's is a step in its own work.
+func (c *check) noteExplicit(s *shell.Scope, written string) {
+	if c.inCheckpoint == nil || s.Script != "" {
+		return
+	}
+	folder, _ := splitPattern(c.locate(s, written))
+	if folder == "" {
+		folder = c.resolve(s, s.Dir)
+	}
+	if onDisk(s, folder) {
+		c.explicit = append(c.explicit, native(folder))
 	}
 }
 
@@ -84,7 +100,7 @@ func (c *check) deleteUnknown(s *shell.Scope, written string, recursive bool) {
 	name := path.Base(p)
 	switch {
 	case s.Script != "", s.Machine != nil && s.Machine.Disposable && len(s.Machine.Binds) == 0:
-	case folder != "" && (c.refusesSource(s, folder) || c.temporary(s, p) || c.regenerated(s, p) || c.mounted(s, folder)):
+	case folder != "" && (c.refusesSource(s, folder) || c.temporary(s, p) || c.regenerated(s, p) || c.recoverable(s, folder)):
 	case isCacheName(name), !unset && shell.In(name, "dist build obj coverage"), !recursive && isLeftover(name):
 	case !recursive && inProject && !strings.Contains(pattern, "/") && hasExtension(name):
 	default:
@@ -186,6 +202,10 @@ func (c *check) deleteEntry(s *shell.Scope, p string, recursive bool) {
 	if tree && c.refusesTree(s, p) {
 		return
 	}
+	isOtherProject := tree && !within(p, c.realRoot()) && config.IsProjectRoot(native(p))
+	if !isOtherProject && c.checkpointed(s, p) {
+		return
+	}
 	if info != nil && (tree || !info.IsDir()) {
 		c.note(s, Deletes, p, false)
 	}
@@ -255,7 +275,7 @@ func (c *check) deleteMatches(s *shell.Scope, p string, recursive bool) {
 		return
 	}
 	sweeping := strings.Contains(pattern, shell.Tree)
-	harmless := c.mounted(s, folder) || c.regenerated(s, p) ||
+	harmless := c.recoverable(s, folder) || c.regenerated(s, p) ||
 		isLeftover(p) && (!sweeping || !c.outside(s, folder) || shell.In(extension(p), litter))
 	if harmless && (sweeping || c.cached(p)) {
 		c.noteSweep(s, p)
@@ -289,7 +309,7 @@ func (c *check) deleteMatches(s *shell.Scope, p string, recursive bool) {
 
 // noteSweep notes what a search deletes that passes by its name alone, which is no proof that nobody would miss it.
 func (c *check) noteSweep(s *shell.Scope, p string) {
-	if folder, _ := splitPattern(p); c.mounted(s, folder) {
+	if folder, _ := splitPattern(p); c.recoverable(s, folder) {
 		return
 	}
 	for _, match := range c.expandAside(s, p) {

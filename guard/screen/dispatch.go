@@ -31,12 +31,14 @@ func (c *check) Run(s *shell.Scope, run shell.Call) string {
 		c.report(s, rules.RunDownload, "")
 		return ""
 	case (args[0] == shell.Unset || args[0] == shell.Unknown) && len(args) > 1:
+		c.changes = true
 		return c.inner(s, args[1:], run.Stdin) // as in: $SUDO rm
 	}
 	c.customRules(s, args)
 	k := call{s, programs.Name(args[0]), args[1:], run.Stdin}
-	if c.badSettings != nil && !onlyReads(k) {
-		c.needSettings(s)
+	if !onlyReads(k) || !isInstalled(args[0]) {
+		c.mayChange(s)
+		c.runsIn(s)
 	}
 	out, settled := c.tabled(k)
 	for _, family := range []func(call) (string, bool){c.fileProgram, c.textProgram, c.runner, c.tool} {

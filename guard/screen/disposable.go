@@ -181,6 +181,10 @@ func (c *check) temporary(s *shell.Scope, p string) bool {
 			return true
 		}
 	}
+	return c.inTemporaryFolder(s, p)
+}
+
+func (c *check) inTemporaryFolder(s *shell.Scope, p string) bool {
 	for _, root := range c.temporaryRoots(p) {
 		if !within(p, root) || len(p) <= len(root) {
 			continue

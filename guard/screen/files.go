@@ -35,7 +35,7 @@ func (c *check) shred(k call) string {
 		p := c.Absolute(k.Scope, operand)
 		c.modify(k.Scope, p, writing)
 		p = c.resolve(k.Scope, p)
-		if !c.temporary(k.Scope, p) && !c.mounted(k.Scope, p) {
+		if !c.temporary(k.Scope, p) && !c.recoverable(k.Scope, p) {
 			c.report(k.Scope, rules.Shred, c.shown(p))
 		}
 	}

@@ -92,7 +92,7 @@ func (g generalCall) coveredTargets(finding grammar.Finding) bool {
 		p := g.real(g.Scope, target)
 		_, inProject := g.relative(g.Scope, p)
 		isFile := hasExtension(target) && !strings.Contains(target, ":") && !g.isManifest(target)
-		if inProject && isFile && (!finding.Data || g.mounted(g.Scope, p) && isDatabaseFile(p)) {
+		if inProject && isFile && (!finding.Data || g.recoverable(g.Scope, p) && isDatabaseFile(p)) {
 			g.rewrite(g.Scope, target)
 			return true
 		}

@@ -57,6 +57,9 @@ func (c *check) git(k call) string {
 	for _, folder := range globals.Values("-C") {
 		c.enter(k.Scope, folder)
 	}
+	if !gitOnlyReads(k.args) {
+		c.runsIn(k.Scope)
+	}
 	verb := globals.Operand(0)
 	syntax := argv.Syntax{Valued: gitValued(verb), Abbreviated: true}
 	if verb == "commit" {
@@ -252,7 +255,7 @@ func (g gitCall) discard(pathspecs []string) {
 			return
 		}
 		p := g.reach(tree, pathspec)
-		if g.mounted(g.Scope, p) || g.unchanged(p) {
+		if g.recoverable(g.Scope, p) || g.unchanged(p) {
 			continue
 		}
 		g.stopUnkept(p, rules.GitDiscard, "of files")
@@ -277,9 +280,12 @@ func (g gitCall) otherTree() {
 	}
 	tree := g.locate(g.Scope, g.Operand(1))
 	// A work tree can also be named by the end of its path, and then it may be anywhere.
-	kept := g.mounted(g.Scope, tree) && g.exists(g.Scope, tree)
+	kept := g.recoverable(g.Scope, tree) && g.exists(g.Scope, tree)
 	if !kept && (strings.HasPrefix(g.Operand(1), "..") || !g.temporary(g.Scope, tree)) {
 		g.stop(rules.GitWorktree, g.Operand(0)+" --force")
+		if g.Operand(0) == "remove" && g.exists(g.Scope, tree) {
+			g.note(g.Scope, Deletes, tree, false)
+		}
 	}
 }
 

@@ -87,10 +87,10 @@ func (g gitCall) noteRepository() {
 	}
 }
 
-// stopUnkept stops a call that damages place, unless a mount keeps that or it is a scratch folder.
+// stopUnkept stops a call that damages place, unless that is recoverable or a scratch folder.
 func (g gitCall) stopUnkept(place string, rule *rules.Rule, detail string) {
 	unknownInScript := g.Script != "" && shell.Opaque(place)
-	if !g.mounted(g.Scope, place) && !g.temporary(g.Scope, place) && !unknownInScript {
+	if !g.recoverable(g.Scope, place) && !g.temporary(g.Scope, place) && !unknownInScript {
 		g.stop(rule, detail)
 	}
 }

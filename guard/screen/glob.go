@@ -48,6 +48,10 @@ func glob(s *shell.Scope, p string, left *allowance) (matches []string, complete
 	}
 	g := globber{allowance: left, anyCase: s.Dialect != Bash, hidden: s.Dialect != Bash || strings.Contains(pattern, shell.Tree)}
 	g.walk(folder, strings.Split(pattern, "/"))
+	// A shell passes on a pattern that matches nothing, which is how app/[id]/page.tsx names a file.
+	if spelled := folder + "/" + shell.Spell(pattern); len(g.matches) == 0 && strings.Contains(pattern, shell.Class) && paths.Exists(spelled) {
+		g.matches = []string{spelled}
+	}
 	return g.matches, *left >= 0
 }
 

@@ -38,6 +38,17 @@ func (w *workspace) mounted(s *shell.Scope, p string) bool {
 	})
 }
 
+// recoverable reports whether a mount or a checkpoint can take back all that happens to p and below it.
+// Only a mount also refuses what is protected or secret. The links in p must be resolved.
+func (w *workspace) recoverable(s *shell.Scope, p string) bool {
+	return w.mounted(s, p) || w.checkpointed(s, p)
+}
+
+func (w *workspace) checkpointed(s *shell.Scope, p string) bool {
+	folder, _ := splitPattern(p)
+	return w.inCheckpoint != nil && !s.Unguarded && onDisk(s, folder) && w.inCheckpoint(native(folder))
+}
+
 // gapsIn returns the paths in a mount where the command's changes would not reach its daemon.
 func (w *workspace) gapsIn(m control.Mount) []string {
 	gaps, known := w.coverage.gaps[m.Point]

@@ -117,7 +117,7 @@ func (c *check) rewrite(s *shell.Scope, written string) {
 
 // strayed reports whether a folder belongs to no project, and is neither kept nor scratch.
 func (c *check) strayed(s *shell.Scope, folder string) bool {
-	if !c.outside(s, folder) || c.temporary(s, folder+"/"+shell.Token) || c.cached(folder) || c.mounted(s, folder) {
+	if !c.outside(s, folder) || c.temporary(s, folder+"/"+shell.Token) || c.cached(folder) || c.recoverable(s, folder) {
 		return false
 	}
 	for ; !within(c.realHome(), folder) && folder != parent(folder); folder = parent(folder) {
@@ -160,7 +160,7 @@ func (g generalCall) empty(written string) {
 	p := g.real(g.Scope, written)
 	_, inProject := g.relative(g.Scope, p)
 	nothingThere := onDisk(g.Scope, p) && !holdsFile(p) && (g.exists(g.Scope, p) || inProject && !same(p, g.root))
-	if nothingThere || shell.Opaque(p) || g.Script != "" || g.temporary(g.Scope, p) || g.regenerated(g.Scope, p) || g.generated(p) || g.mounted(g.Scope, p) {
+	if nothingThere || shell.Opaque(p) || g.Script != "" || g.temporary(g.Scope, p) || g.regenerated(g.Scope, p) || g.generated(p) || g.recoverable(g.Scope, p) {
 		return
 	}
 	g.report(g.Scope, rules.Rewrite, "what is in "+g.shown(p))

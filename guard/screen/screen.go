@@ -16,6 +16,7 @@
 //   - general.go, statements.go and rewrite.go judge all other programs, by what
 //     package grammar reads in their words.
 //   - database.go, vcs.go, accounts.go, process.go and guardian.go judge their own subjects.
+//   - readonly.go knows the steps that change nothing.
 //   - path.go, glob.go, workspace.go, mounts.go, disposable.go and environment.go
 //     tell what is on the machine.
 package screen
@@ -84,11 +85,32 @@ type Result struct {
 	Instead string  `json:"instead"`
 	// Warning is for the agent, beside a call that passes.
 	Warning string `json:"-"`
-	// Effects are the known changes that nothing else would keep: those on this
-	// machine, outside mounts, to what is neither disposable nor temporary.
-	Effects []Effect `json:"-"`
+	Changes `json:"-"`
 	// Dir is where a command leaves its shell. It suits the next Request, even if a part of it cannot be known.
 	Dir string `json:"-"`
+}
+
+// Changes is what can be foreseen of a call that is not blocked. Its paths are absolute.
+type Changes struct {
+	// ReadOnly means that every step is known to change no file.
+	ReadOnly bool
+	// Folders are where it runs programs that may change files.
+	Folders []string
+	// Explicit are the files and folders in which it deletes by name or pattern, as with rm.
+	Explicit []string
+	// Effects are the known changes that nothing else would keep: those on this machine,
+	// outside mounts and checkpoints, to what is neither disposable nor temporary.
+	Effects []Effect
+}
+
+// Add joins the changes of another step of the same call.
+func (c Changes) Add(step Changes) Changes {
+	return Changes{
+		ReadOnly: c.ReadOnly && step.ReadOnly,
+		Folders:  append(c.Folders, step.Folders...),
+		Explicit: append(c.Explicit, step.Explicit...),
+		Effects:  append(c.Effects, step.Effects...),
+	}
 }
 
 // EffectKind is what happens to a path.
@@ -105,7 +127,7 @@ const (
 type Effect struct {
 	Kind EffectKind
 	Path string
-	// Lossless is set if the command only appends to the path or moves it elsewhere.
+	// Lossless is set if the command only appends to the path or moves it to a name that is free and lasts.
 	Lossless bool
 }
 
@@ -125,6 +147,8 @@ type Screen struct {
 	dir, root   string
 	settings    *config.Settings
 	badSettings error
+	// inCheckpoint is nil unless the caller takes checkpoints.
+	inCheckpoint func(path string) bool
 }
 
 // New returns the screen for the workspace around dir, which need not exist.
@@ -137,6 +161,14 @@ func New(dir string) (*Screen, error) {
 	}
 	settings, err := config.Load(project.Configured)
 	return &Screen{dir: dir, root: root, settings: settings, badSettings: err}, err
+}
+
+// WithCheckpoints returns a screen that relaxes, as in a mount, for each file or folder of which
+// covers reports that a checkpoint holds all of it. The paths are absolute, with links resolved.
+func (s *Screen) WithCheckpoints(covers func(path string) bool) *Screen {
+	relaxed := *s
+	relaxed.inCheckpoint = covers
+	return &relaxed
 }
 
 // Root returns the root of the workspace: the nearest folder with a .git or a

@@ -134,17 +134,41 @@ func (c *check) moveAway(s *shell.Scope, from, to string) {
 	if rule, what := c.catastrophe(s, from, true); rule == rules.WipeSystem || rule != nil && shell.Literal(from) {
 		c.report(s, rule, what)
 	}
+	if s.Machine == nil && !shell.Literal(from) {
+		c.moveMatches(s, from, to)
+	}
 	if s.Machine != nil || !shell.Literal(from) || c.refusesChange(s, from, removing) || c.refusesTree(s, from) {
 		return
 	}
 	if c.lstat(s, from) != nil {
-		c.note(s, Deletes, from, true)
+		c.note(s, Deletes, from, c.isSafeLanding(s, to))
 	}
 	if c.regenerated(s, from) && !c.exists(s, to) {
 		c.made[c.entry(s, to)] = true
 	} else {
 		c.moved = append(c.moved, move{from, c.entry(s, to)})
 	}
+}
+
+// moveMatches notes the move of a pattern's matches. Only into a folder do they keep their names, and so stay apart.
+func (c *check) moveMatches(s *shell.Scope, pattern, to string) {
+	staysApart := path.Base(to) == path.Base(pattern) && !strings.Contains(pattern, shell.Tree)
+	for _, match := range c.expandAside(s, pattern) {
+		left := c.budget.Left
+		landing := parent(to) + "/" + path.Base(match)
+		c.note(s, Deletes, c.entry(s, match), staysApart && c.isSafeLanding(s, landing))
+		if staysApart {
+			c.noteWrite(s, landing, copying)
+		}
+		c.budget.Left = left
+	}
+}
+
+// isSafeLanding reports whether a move to p loses nothing: the name is known and free,
+// and lies in no place where a delete would pass unasked and unkept.
+func (c *check) isSafeLanding(s *shell.Scope, p string) bool {
+	isFree := shell.Literal(p) && c.lstat(s, p) == nil && !c.movedTo(c.entry(s, p))
+	return isFree && !c.inTemporaryFolder(s, p) && !c.cached(p)
 }
 
 func (c *check) link(k call) string {
@@ -270,7 +294,7 @@ func (c *check) mirror(s *shell.Scope, target string) {
 	case shell.Opaque(p) && s.Script != "", c.temporary(s, p):
 		return
 	case c.regenerated(s, p):
-	case s.Machine == nil && c.refusesChange(s, p, changingInside), c.mounted(s, p):
+	case s.Machine == nil && c.refusesChange(s, p, changingInside), c.recoverable(s, p):
 		return
 	default:
 		c.report(s, rules.SyncDelete, c.shown(p))

@@ -11,9 +11,9 @@ import (
 // checkoutMarkers are found at the top of a working copy of the systems other than git.
 const checkoutMarkers = ".hg .sl .svn .bzr .jj .fslckout _FOSSIL_ _darcs .pijul .dvc .dolt .repo .plastic"
 
-// checkoutIsKept reports whether the working copy that a call acts on is a scratch folder, or lies wholly in a mount.
+// checkoutIsKept reports whether the working copy that a call acts on is a scratch folder, or recoverable as a whole.
 func (c *check) checkoutIsKept(k call) bool {
-	kept := func(p string) bool { return c.temporary(k.Scope, p) || c.mounted(k.Scope, p) }
+	kept := func(p string) bool { return c.temporary(k.Scope, p) || c.recoverable(k.Scope, p) }
 	top := c.resolve(k.Scope, k.Dir)
 	for folder := top; onDisk(k.Scope, folder) && folder != parent(folder); folder = parent(folder) {
 		marks := func(marker string) bool { return c.lstat(k.Scope, folder+"/"+marker) != nil }
