@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/guardian-fs/guardian/trash/internal/catalog"
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
 	"github.com/guardian-fs/guardian/trash/internal/journal"
 	"github.com/guardian-fs/guardian/trash/subpath"
@@ -203,9 +202,9 @@ func (s *Store) amend(id string, records ...journal.Record) error {
 	for i := range records {
 		data = s.encode(data, &records[i])
 	}
-	catalog.Withdraw(s.root, id) // in case this process dies before the second
+	s.withdraw(id) // in case this process dies before the second
 	err := s.root.Write(journal.FileName(id), os.O_APPEND|os.O_CREATE, data)
-	catalog.Withdraw(s.root, id)
+	s.withdraw(id)
 	s.later(func(u *upkeep) { addTo(&u.journals, id); addTo(&u.ended, id) })
 	if fsys.IsMissing(err) {
 		return errors.Join(ErrNotFound, err)

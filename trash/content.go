@@ -145,11 +145,12 @@ func (sp *span) covers(e edit, size int64) bool {
 
 func (op *Op) beginWrite(f *file, by By, open File, e edit) error {
 	st, h := open.Stat, fsys.Handle(open.FD)
-	r := journal.Record{Kind: journal.KindWrite, Path: open.Path, Stat: st, Flags: journal.ClassFlag(by.Class)}
+	r := journal.Record{Kind: journal.KindWrite, Path: open.Path, Stat: st}
 	if sp := &f.span; sp.grewFrom != nil && sp.reopened == 0 && !e.truncates && f.continues(op, st) {
 		// The file has been extended and is half written. The version to keep is the one from before.
 		r.Stat, r.Details = *sp.grewFrom, &journal.Details{Supersedes: sp.seq}
 	}
+	by.mark(&r)
 	f.endSpan(op, st)
 	if open.Path == "" {
 		r.Path, r.Flags = op.store.formerName(st), r.Flags|journal.FlagNameless
@@ -252,10 +253,7 @@ func (op *Op) keepClone(r *journal.Record, h fsys.Handle) bool {
 	}
 	// A clone takes no space until the file changes; a block stands for that.
 	plain := r.Details
-	r.Details = &journal.Details{Bytes: fsys.BlockSize}
-	if plain != nil {
-		r.Supersedes = plain.Supersedes
-	}
+	r.Edit().Bytes = fsys.BlockSize
 	err := op.keepCopy(r, func(to fsys.Dir, name string) error { return to.CloneFile(name, h, unsynced(r.Stat)) })
 	if err != nil {
 		r.Details = plain

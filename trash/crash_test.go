@@ -166,6 +166,7 @@ func TestChild(t *testing.T) {
 	})
 	r := rigIn(t, words[2])
 	switch words[0] {
+	case "open":
 	case "damage":
 		r.doDamage()
 	case "undo":

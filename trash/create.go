@@ -7,15 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/guardian-fs/guardian/trash/internal/catalog"
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
-)
-
-const (
-	formatName    = "guardian-store"
-	formatVersion = 1
 )
 
 func openOrCreate(source string, root fsys.Dir, folders Folders) (*Store, error) {
@@ -142,30 +136,7 @@ func furnish(d fsys.Dir, source string) error {
 	if err := errors.Join(err, d.SetLine(".gitignore", "*"), d.SetLine("source", source)); err != nil {
 		return err
 	}
-	return fsys.IgnoreExisting(d.Write("format", os.O_CREATE|os.O_EXCL, []byte(formatLine()+"\n")))
-}
-
-func formatLine() string { return formatName + " " + strconv.Itoa(formatVersion) }
-
-func checkFormat(root fsys.Dir, place string) error {
-	name := filepath.Join(place, "format")
-	data, err := root.ReadFile("format")
-	if err != nil {
-		return fsys.PathError("read", name, err)
-	}
-	line := strings.Trim(string(data), "\ufeff \t\r\n\x00")
-	if line == "" {
-		return nil // it is being written, or the power failed before it had reached the disk
-	}
-	number, named := strings.CutPrefix(line, formatName+" ")
-	version, err := strconv.Atoi(number)
-	if !named || err != nil {
-		return fmt.Errorf("%s is damaged: it should read %q", name, formatLine())
-	}
-	if version > formatVersion {
-		return fmt.Errorf("%s: %w (format %d; this one reads up to %d): upgrade guardian", place, ErrNewerFormat, version, formatVersion)
-	}
-	return nil
+	return fsys.IgnoreExisting(d.Write(formatFile, os.O_CREATE|os.O_EXCL, []byte(formatLine()+"\n")))
 }
 
 // ErrStoreDeleted is for a store that was deleted while it was open. It wraps no errno,

@@ -214,7 +214,7 @@ func (p *purger) makeWhole(r *journal.Record) error {
 	if err != nil {
 		return err
 	}
-	r.Kept, r.Details = journal.KeptExtra, journal.NoDetails
+	r.Journal.Add(journal.Record{Kind: journal.KindWhole, Seq: r.Seq})
 	return fsys.IgnoreMissing(s.root.Unlink(ranges.String()))
 }
 

@@ -83,7 +83,7 @@ func (a *action) restoredItem() string {
 func marksFor(chosen *selection, until int64, forced bool) []*journal.Record {
 	var marks []*journal.Record
 	for _, e := range chosen.entries {
-		mark := &journal.Record{Kind: journal.KindUndoes, To: e.ID, Until: until, Details: &journal.Details{Files: int(chosen.from)}}
+		mark := &journal.Record{Kind: journal.KindUndoes, To: e.ID, Until: until, Details: &journal.Details{FromCommand: int(chosen.from)}}
 		marks = append(marks, mark)
 		if forced {
 			mark.Flags = journal.FlagForced

@@ -23,6 +23,7 @@ const (
 
 // Expire removes what the limits say, and tidies up. While a restore, undo or purge runs, it does nothing.
 func (s *Store) Expire(l Limits) (*Purged, error) {
+	s.upgrade()
 	v, done, err := s.readLocked(context.Background(), 0)
 	if errors.Is(err, errBusy) {
 		return &Purged{}, nil
@@ -35,8 +36,8 @@ func (s *Store) Expire(l Limits) (*Purged, error) {
 		return nil, err
 	}
 	v.compactCatalog()
-	p, now := v.newPurger(), time.Unix(0, s.clock())
-	p.automatic = true
+	p, now := v.newPurger(), s.Now()
+	p.automatic, p.stillDisposable = true, l.StillDisposable
 	var retainedFrom time.Time
 	if l.Retention > 0 {
 		retainedFrom = s.trustedNow().Add(-l.Retention)
@@ -192,7 +193,7 @@ func (s *Store) trustedNow() time.Time {
 	var believed, leap int64
 	text, _ := s.root.ReadFile(trustedName)
 	_, err := fmt.Sscan(string(text), &believed, &leap)
-	clock := s.clock()
+	clock := s.calendar()
 	if leap != 0 && clock >= leap+probation {
 		believed, leap = leap, 0
 	}

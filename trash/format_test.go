@@ -44,7 +44,7 @@ func TestAStoreOfFormat1IsRead(t *testing.T) {
 		writeFixture(t)
 	}
 	r := newRig(t)
-	r.must(errors.Join(r.Close(), os.RemoveAll(r.Dir()), os.CopyFS(r.Dir(), os.DirFS("testdata/format1"))))
+	r.inFormat1()
 	r.reopen()
 	ops := sure(r.Operations(OpQuery{}))
 	equal(t, "operations", len(ops), 3)
@@ -60,11 +60,11 @@ func TestAStoreOfFormat1IsRead(t *testing.T) {
 
 func TestANewerFormatIsRefusedByName(t *testing.T) {
 	r := newRig(t)
-	r.must(os.WriteFile(filepath.Join(r.Dir(), "format"), []byte("guardian-store 2\r\n"), 0o600))
+	r.must(os.WriteFile(filepath.Join(r.Dir(), "format"), []byte("guardian-store 3\r\n"), 0o600))
 	for _, open := range []func(string, Folders) (*Store, error){Open, Find} {
 		_, err := open(r.source, r.folders())
 		r.fails(err, ErrNewerFormat)
-		equal(t, "named", strings.Contains(err.Error(), r.Dir()) && strings.Contains(err.Error(), "format 2"), true)
+		equal(t, "named", strings.Contains(err.Error(), r.Dir()) && strings.Contains(err.Error(), "format 3"), true)
 	}
 }
 

@@ -47,6 +47,7 @@ func Open(source string, folders Folders) (*Store, error) {
 	}
 	s.sourceDir, s.sourceOpen = root, true
 	s.reserve.refill()
+	s.upgrade()
 	return s, nil
 }
 

@@ -108,13 +108,14 @@ func (op *Op) remove(by By, at Place) (*journal.Record, error) {
 // removal prepares the record of a name's going.
 func (op *Op) removal(f *file, by By, at Place) journal.Record {
 	if f.isScratch(op, by, at.Stat) {
-		by.Class = Disposable
+		by.Class, by.Reason = Disposable, ""
 	}
 	f.endSpan(op, at.Stat)
-	r := journal.Record{Kind: journal.KindRemove, Path: at.Path, Stat: at.Stat, Flags: journal.ClassFlag(by.Class)}
+	r := journal.Record{Kind: journal.KindRemove, Path: at.Path, Stat: at.Stat}
+	by.mark(&r)
 	if at.Stat.IsDir() {
 		if xattrs := op.store.parentOf(at).Xattrs(at.Name, at.Stat); xattrs != nil {
-			r.Details = &journal.Details{Xattrs: xattrs}
+			r.Edit().Xattrs = xattrs
 		}
 	}
 	return r
@@ -166,7 +167,7 @@ func (op *Op) tryRename(by By, from *Place, to Place, mode RenameMode) error {
 		r.Kind, r.Details = journal.KindExchange, &journal.Details{Other: to.Stat}
 		return op.rename(*from, to, Exchange, &r)
 	}
-	old := op.removal(target, By{Class: by.Class}, to) // What is renamed over is an earlier version, not a temporary file.
+	old := op.removal(target, By{Class: by.Class, Reason: by.Reason}, to) // What is renamed over is an earlier version, not a temporary file.
 	if by.Refresh {
 		old.Flags, r.Flags = old.Flags|journal.FlagRefresh, r.Flags|journal.FlagRefresh
 	}

@@ -150,8 +150,9 @@ func (op *Op) start() error {
 		return err
 	}
 	op.started = true
+	s.readSkippedTime()
 	op.queue(&journal.Record{Kind: journal.KindBegin, Time: s.now(), To: token, Details: &journal.Details{
-		Name: string(op.kind), Text: clip(op.info.Command), Dir: op.info.Dir, Agent: op.info.Agent, Role: op.info.Role, PIDs: []int{op.info.PID}, Files: op.info.SID,
+		Name: string(op.kind), Text: clip(op.info.Command), Dir: op.info.Dir, Agent: op.info.Agent, Role: op.info.Role, PIDs: []int{op.info.PID}, SID: op.info.SID,
 		Call: op.info.Call, Session: op.info.Session, Prompt: op.info.Prompt, PromptText: op.info.PromptText, Run: op.info.Run,
 	}})
 	return nil

@@ -121,6 +121,7 @@ func (s *Store) Usage() (Usage, error) {
 	usage := Usage{Operations: len(entries)}
 	s.reserve.refill()
 	usage.Space, _ = spaceOf(s.root)
+	usage.Disk = v.diskUse()
 	var holders []*catalog.Entry
 	for _, e := range entries {
 		usage.Precious.Add(e.Precious)

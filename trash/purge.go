@@ -17,6 +17,8 @@ type purger struct {
 	view *view
 	// automatic is set for expiry, which spares whatever a precious version needs. A purge rebuilds that version.
 	automatic, dryRun bool
+	onlyDisposable    bool // it is a purge of what is disposable
+	stillDisposable   func(Expiring) bool
 	victims           map[string]map[int]bool          // numbers of records, by operation
 	members           map[*journal.Record]*found       // paths in kept trees, each under a copy of its tree's record that stands for it
 	erased            map[string]bool                  // operations that go entirely
@@ -31,7 +33,7 @@ func (v *view) newPurger() *purger {
 // Purge removes kept content for good. It needs no free space, and follows no link.
 // When ctx ends it stops between two operations, and reports what has gone.
 func (s *Store) Purge(ctx context.Context, o PurgeOptions) (*Purged, error) {
-	if len(o.IDs) == 0 && o.Before.IsZero() && !o.Disposable {
+	if len(o.IDs) == 0 && o.Before.IsZero() && !o.Disposable && o.Match == nil {
 		return &Purged{}, nil
 	}
 	v, done, err := s.readLocked(ctx, patience)
@@ -41,7 +43,7 @@ func (s *Store) Purge(ctx context.Context, o PurgeOptions) (*Purged, error) {
 	defer done()
 	defer s.reserve.refill()
 	p := v.newPurger()
-	p.dryRun = o.DryRun
+	p.dryRun, p.onlyDisposable, p.stillDisposable = o.DryRun, o.Disposable, o.StillDisposable
 	if err := p.choose(o); err != nil {
 		return nil, err
 	}
@@ -80,13 +82,28 @@ func (p *purger) chooseItem(id string, o PurgeOptions) error {
 		return err
 	}
 	for _, part := range item.parts() {
-		if p.matches(o, part.Record) && part.member != "" {
-			p.members[new(*part.Record)] = part
-		} else if p.matches(o, part.Record) {
-			p.add(part.Journal.ID, part.Seq)
+		if p.matches(o, part.Record) {
+			p.chooseByPath(part, o.Match)
 		}
 	}
 	return nil
+}
+
+// chooseByPath takes an item if its path matches, or else the paths in its kept tree that do. A nil match accepts all.
+func (p *purger) chooseByPath(item *found, match func(path string, isDir bool) bool) {
+	isDir := item.current().IsDir()
+	switch {
+	case match != nil && !match(item.fullPath(), isDir):
+		if isDir && item.Has(journal.FlagTree) {
+			for _, child := range p.view.childrenOf(item) {
+				p.chooseByPath(child, match)
+			}
+		}
+	case item.member != "":
+		p.members[new(*item.Record)] = item
+	default:
+		p.add(item.Journal.ID, item.Seq)
+	}
 }
 
 // chooseFrom takes an operation's matching items, and its history too if nothing else of it matters.
@@ -95,7 +112,7 @@ func (p *purger) chooseFrom(e *catalog.Entry, o PurgeOptions) error {
 		return nil
 	}
 	over := e.IsFinal() && (o.Before.IsZero() || e.End.Before(o.Before))
-	if over && (!o.Disposable || !e.Matters()) {
+	if over && o.Match == nil && (!o.Disposable || !e.Matters()) {
 		p.erased[e.ID] = true
 	} else if o.Disposable && e.Disposable.Files == 0 {
 		return nil
@@ -106,7 +123,7 @@ func (p *purger) chooseFrom(e *catalog.Entry, o PurgeOptions) error {
 	}
 	for _, r := range j.Records {
 		if r.IsItem() && p.matches(o, r) {
-			p.add(e.ID, r.Seq)
+			p.chooseByPath(&found{Record: r}, o.Match)
 		}
 		if o.Disposable && r.IsRefreshed() {
 			delete(p.erased, e.ID)
@@ -131,6 +148,9 @@ func (p *purger) isVictim(r *journal.Record) bool {
 func (p *purger) run(ctx context.Context) error {
 	if len(p.victims)+len(p.members)+len(p.erased) == 0 {
 		return nil
+	}
+	if err := p.checkReasons(); err != nil {
+		return err
 	}
 	if err := p.protectVersions(); err != nil {
 		return err
@@ -184,7 +204,7 @@ func (p *purger) dropMember(f *found) error {
 		return fsys.PathError("purge", f.fullPath(), err)
 	}
 	s.linked.drop(s.linked.under(name)...)
-	return fsys.IgnoreFull(s.amend(f.Journal.ID, journal.Record{Kind: journal.KindGone, Seq: f.Seq, Path: f.member, Details: &journal.Details{Files: tally.Files, Bytes: tally.Bytes}}))
+	return fsys.IgnoreFull(s.amend(f.Journal.ID, journal.Record{Kind: journal.KindGone, Seq: f.Seq, Path: f.member, Details: &journal.Details{FilesGone: tally.Files, Bytes: tally.Bytes}}))
 }
 
 // dropFrom deletes the files before it notes that, since the note needs room.
@@ -244,8 +264,8 @@ func (p *purger) drop(r *journal.Record) error {
 func goneRecords(seqs []int, reason journal.Flags) (records []journal.Record) {
 	slices.Sort(seqs)
 	for _, seq := range slices.Compact(seqs) {
-		if n := len(records); n > 0 && records[n-1].Seq+records[n-1].Files+1 == seq {
-			records[n-1].Files++
+		if n := len(records); n > 0 && records[n-1].Seq+records[n-1].Following+1 == seq {
+			records[n-1].Following++
 		} else {
 			records = append(records, journal.Record{Kind: journal.KindGone, Seq: seq, Flags: reason, Details: &journal.Details{}})
 		}

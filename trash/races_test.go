@@ -81,11 +81,12 @@ func TestCreatingAStoreAgainReplacesNoFile(t *testing.T) {
 		}
 		return all
 	}
-	r.must(r.root.SetLine("format", "guardian-store 2"))
+	r.must(r.root.SetLine("format", "guardian-store 3"))
 	before := inodes()
 	r.must(initialise(r.Dir(), r.source))
 	equal(t, "inodes", fmt.Sprint(inodes()), fmt.Sprint(before))
-	r.fails(checkFormat(r.root, r.Dir()), ErrNewerFormat)
+	_, err := readFormat(r.root, r.Dir())
+	r.fails(err, ErrNewerFormat)
 }
 
 func TestProcessesWithDifferentSettingsCreateOneStore(t *testing.T) {

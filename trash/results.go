@@ -31,11 +31,12 @@ const (
 type Item struct {
 	ID, Op, Path string
 	Info
-	Kind  ItemKind
-	Class Class
-	Time  time.Time
-	Stat  Stat // as it was
-	Tally      // one file and its size, or a folder's totals
+	Kind   ItemKind
+	Class  Class
+	Reason string // see By.Reason
+	Time   time.Time
+	Stat   Stat // as it was
+	Tally       // one file and its size, or a folder's totals
 	// Location is the plain file or folder in the store, or "" for a version that has to be rebuilt.
 	Location string
 	// Dropped is set by RemoveTree for a disposable item on a full disk. It goes for good when the operation ends.
@@ -97,7 +98,26 @@ type Usage struct {
 	Operations           int
 	Precious, Disposable Tally
 	Largest              []Operation // by what the store holds for them; at most five
+	Disk                 DiskUse
 	Space
+}
+
+// Footprint is what files really take of a filesystem.
+type Footprint struct{ Bytes, Inodes int64 }
+
+// ByClass divides a footprint. Content that several items share counts once, and as precious if any of them is.
+type ByClass struct{ Precious, Disposable Footprint }
+
+// DiskUse is the footprint of a store. Journals and folders count with the content that they serve.
+type DiskUse struct {
+	ByClass
+	Folders []FolderUse // the largest first; at most twenty
+}
+
+// FolderUse is the footprint of what is kept of one folder or file at the top of the source.
+type FolderUse struct {
+	Path string
+	ByClass
 }
 
 // RestoreOptions adjusts [Store.Restore].
@@ -200,7 +220,11 @@ type PurgeOptions struct {
 	IDs        []string // of items or operations
 	Before     time.Time
 	Disposable bool
-	DryRun     bool
+	// Match accepts paths in the source. In a folder that was kept whole, it is asked about each path there, from the top down.
+	Match func(path string, isDir bool) bool
+	// StillDisposable is as in [Limits]. Only a purge of what is disposable asks it.
+	StillDisposable func(Expiring) bool
+	DryRun          bool
 }
 
 // Purged reports a purge, or what one would remove.
@@ -214,7 +238,18 @@ type Purged struct {
 // Limits says when kept content expires. A zero value turns that limit off.
 type Limits struct {
 	DisposableAge time.Duration
-	Budget        int64         // bytes; of disposable content; past it, that goes, largest first
-	MinFree       int64         // the same, when the filesystem has less room than this
-	Retention     time.Duration // for precious content
+	// Budget is for the whole store, in bytes of the disk. Disposable content goes, largest first, to keep within it.
+	// An inode counts as a block at least.
+	Budget int64
+	// MinFree does the same when the filesystem has less room than this, or less than that share of its inodes.
+	MinFree   int64
+	Retention time.Duration // for precious content
+	// StillDisposable is asked before content that has a [By.Reason] goes. After a no, that is precious for good. Without it, such content stays.
+	StillDisposable func(Expiring) bool
+}
+
+// Expiring is a disposable item that is about to go.
+type Expiring struct {
+	Item
+	Open func() (*Content, error) // of a file or link
 }

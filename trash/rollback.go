@@ -53,7 +53,7 @@ func (s *Store) RollBack(ctx context.Context, opID string, skip func(Command) bo
 	}
 	mark := journal.Record{Kind: journal.KindUndoes, To: opID, Until: start, Flags: journal.FlagForced, Details: &journal.Details{}}
 	if !whole || len(result.Skipped) > 0 {
-		mark.Files = linksOnly
+		mark.FromCommand = linksOnly
 	}
 	err = errors.Join(err, op.record(nil, &mark), op.End())
 	result.Op, result.Paths = op.ID(), e.paths

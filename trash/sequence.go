@@ -2,7 +2,9 @@ package trash
 
 import (
 	"os"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/guardian-fs/guardian/trash/internal/catalog"
@@ -15,6 +17,8 @@ import (
 const (
 	// sequenceName is a file whose mtime is where the sequence stands. Being metadata, that reaches the disk before the change that follows.
 	sequenceName = "sequence"
+	// skippedName holds a duration; see SkipTime.
+	skippedName = "skipped-time"
 	// While the clock is ahead of the sequence, the file may lag by sequenceLag, since all processes go by the clock.
 	sequenceLag = int64(10 * time.Millisecond)
 	// sequenceStep is no finer than a file's times are on Windows.
@@ -25,26 +29,48 @@ const (
 type sequence struct {
 	mu           sync.Mutex
 	last, shared int64
+	skipped      atomic.Int64
 	// clockError is added to the clock. Only tests set it.
 	clockError time.Duration
 }
 
-// clock returns the system's time.
+// clock returns the system's time, which is what files' times compare with.
 func (s *Store) clock() int64 { return time.Now().Add(s.sequence.clockError).UnixNano() }
+
+// calendar returns the time by which records are ordered and grow old: the clock's, plus any that was skipped.
+func (s *Store) calendar() int64 { return s.clock() + s.sequence.skipped.Load() }
+
+// Now returns the present, as the store's operations and items are dated.
+func (s *Store) Now() time.Time { return time.Unix(0, s.calendar()) }
+
+// SkipTime moves the store's present ahead for every process that uses it, so that a test or benchmark can live through weeks.
+func (s *Store) SkipTime(d time.Duration) error {
+	s.readSkippedTime()
+	total := time.Duration(s.sequence.skipped.Add(int64(d)))
+	return s.root.ReplaceFile(skippedName, []byte(total.String()+"\n"))
+}
+
+// readSkippedTime precedes each operation and query.
+func (s *Store) readSkippedTime() {
+	text, _ := s.root.ReadFile(skippedName)
+	if skipped, err := time.ParseDuration(strings.TrimSpace(string(text))); err == nil {
+		s.sequence.skipped.Store(int64(skipped))
+	}
+}
 
 // now returns the sequence's next value.
 func (s *Store) now() int64 {
 	q := &s.sequence
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	clock := s.clock()
+	clock := s.calendar()
 	wasSetBack := q.last > clock+sequenceLag
 	if !wasSetBack && clock < q.shared+sequenceLag {
 		q.last = max(clock, q.last+1)
 		return q.last
 	}
 	file, _ := s.root.Lstat(sequenceName)
-	clock = s.clock()
+	clock = s.calendar()
 	q.last = max(clock, q.last+sequenceStep, file.Mtime+sequenceStep)
 	if file.Mtime > clock && !wasSetBack {
 		q.last += sequenceLag
@@ -66,6 +92,9 @@ func (s *Store) share(file Stat, value int64) {
 func (s *Store) encode(b []byte, r *journal.Record) []byte {
 	if ahead := r.Time - s.clock(); ahead > sequenceLag && r.Ahead == 0 {
 		r.Ahead = ahead
+	}
+	if !s.upgraded.Load() {
+		r = r.InFormat1()
 	}
 	return r.AppendTo(b, s.dev)
 }
@@ -91,7 +120,7 @@ func matchClock(entries []*catalog.Entry, clock int64) {
 
 // timeOf returns when a record was written, as matchClock has it.
 func (v *view) timeOf(r *journal.Record) time.Time {
-	if r.Time <= v.store.clock()+sequenceLag {
+	if r.Time <= v.store.calendar()+sequenceLag {
 		return time.Unix(0, r.Time)
 	}
 	if e, err := v.entry(r.Journal.ID); err == nil {

@@ -38,6 +38,7 @@ type Store struct {
 
 	onError    atomic.Pointer[func(error)]
 	summed     atomic.Pointer[summed]
+	upgraded   atomic.Bool // it is in the present format
 	noClones   atomic.Bool
 	noExchange atomic.Bool
 	noRoomAt   atomic.Int64 // when dropping disposable content last freed nothing
@@ -61,8 +62,9 @@ func openStore(source, place string) (*Store, error) {
 		return nil, fsys.PathError("open", place, err)
 	}
 	st, err := root.Stat()
+	var format int
 	if err == nil {
-		err = checkFormat(root, place)
+		format, err = readFormat(root, place)
 	}
 	if err != nil {
 		root.Close()
@@ -70,6 +72,8 @@ func openStore(source, place string) (*Store, error) {
 	}
 	s := &Store{source: source, path: place, root: root, dev: st.Dev, open: map[*Op]struct{}{}}
 	s.poolPlace = Folders{}.poolPlace(place)
+	s.upgraded.Store(format == formatVersion)
+	s.readSkippedTime()
 	s.linked.store = s
 	s.upkeep.copies = unsyncedCopies{}
 	s.files.byKey = map[fsys.Inode]*file{}

@@ -91,6 +91,16 @@ type By struct {
 	Refresh bool
 	// MovedFrom marks a creation as the copy by which that absolute path is moved into the source.
 	MovedFrom string
+	// Reason, if set, makes what the change replaces disposable for as long as [Limits.StillDisposable] agrees. The change itself keeps its Class.
+	Reason string
+}
+
+// mark gives a record the class and the reason.
+func (by By) mark(r *journal.Record) {
+	r.Flags |= journal.ClassFlag(by.Class)
+	if by.Reason != "" {
+		r.Edit().Reason = by.Reason
+	}
 }
 
 // Errors to test for with errors.Is. The errors returned also name the path or id.

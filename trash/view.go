@@ -42,6 +42,7 @@ func (s *Store) newView() *view {
 
 // read gives a view that has all of this process's changes so far.
 func (s *Store) read() *view {
+	s.readSkippedTime()
 	s.flushAll()
 	return s.newView()
 }
@@ -135,7 +136,7 @@ func (v *view) entries() ([]*catalog.Entry, error) {
 	all := make([]*catalog.Entry, 0, len(ids))
 	for _, id := range ids {
 		e := known[id]
-		if e == nil {
+		if e == nil || v.store.mayBeAmended(e) {
 			e, err = v.summary(id)
 			if isNotFound(err) {
 				continue
@@ -150,7 +151,7 @@ func (v *view) entries() ([]*catalog.Entry, error) {
 	}
 	catalog.Publish(v.store.root, fresh)
 	sortNewestFirst(all)
-	matchClock(all, v.store.clock())
+	matchClock(all, v.store.calendar())
 	v.all, v.lines, v.byID = all, lines, make(map[string]*catalog.Entry, len(all))
 	marked := map[string]bool{}
 	for _, e := range all {

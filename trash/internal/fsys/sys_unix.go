@@ -56,6 +56,13 @@ func (d Dir) Lstat(name string) (Stat, error) {
 	return StatOf(&st), nil
 }
 
+// Allocated returns how many bytes of the disk a file or folder takes.
+func (d Dir) Allocated(name string) int64 {
+	var st unix.Stat_t
+	_ = unix.Fstatat(int(d), name, &st, unix.AT_SYMLINK_NOFOLLOW)
+	return st.Blocks * 512
+}
+
 func (d Dir) Mkdir(name string, perm uint32) error { return unix.Mkdirat(int(d), name, perm) }
 func (d Dir) Unlink(name string) error             { return unix.Unlinkat(int(d), name, 0) }
 func (d Dir) Rmdir(name string) error              { return unix.Unlinkat(int(d), name, unix.AT_REMOVEDIR) }

@@ -97,6 +97,12 @@ func (d Dir) Lstat(name string) (Stat, error) {
 	return Handle(h).Stat()
 }
 
+// Allocated goes by the size, since the store's copies are not sparse here.
+func (d Dir) Allocated(name string) int64 {
+	st, _ := d.Lstat(name)
+	return BlockEnd(st.Size)
+}
+
 func (d Dir) Mkdir(name string, _ uint32) error    { return os.Mkdir(d.Join(name), 0o700) }
 func (d Dir) Unlink(name string) error             { return os.Remove(d.Join(name)) }
 func (d Dir) symlink(target, name string) error    { return os.Symlink(target, d.Join(name)) }

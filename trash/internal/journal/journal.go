@@ -77,7 +77,7 @@ func (j *Journal) Add(r Record) {
 	case KindCreate, KindLink, KindRemove, KindRename, KindExchange, KindWrite, KindAttr, KindXattr, KindFolder, KindSnapshot:
 		kept := r
 		j.addChange(&kept)
-	case KindAfter, KindBusy, KindVoid, KindDemote, KindWhole:
+	case KindAfter, KindBusy, KindVoid, KindDemote, KindPromote, KindWhole:
 		if target := j.BySeq[r.Seq]; target != nil {
 			j.amend(target, &r)
 		}
@@ -86,7 +86,7 @@ func (j *Journal) Add(r Record) {
 	case KindBegin:
 		j.Start, j.Ahead, j.Writer, j.Kind = r.Time, r.Ahead, r.To, OpKind(r.Name)
 		j.Info = Info{
-			Command: r.Text, Dir: r.Dir, Agent: r.Agent, Role: r.Role, SID: r.Files,
+			Command: r.Text, Dir: r.Dir, Agent: r.Agent, Role: r.Role, SID: r.SID,
 			Call: r.Call, Session: r.Session, Prompt: r.Prompt, PromptText: r.PromptText, Run: r.Run,
 		}
 		if len(r.PIDs) > 0 {
@@ -101,7 +101,7 @@ func (j *Journal) Add(r Record) {
 	case KindIdle:
 		j.noteChange(&r)
 	case KindUndoes:
-		j.Marks = append(j.Marks, UndoMark{r.To, int32(r.Files), r.Until})
+		j.Marks = append(j.Marks, UndoMark{r.To, int32(r.FromCommand), r.Until})
 		j.Forced = j.Forced || r.Has(FlagForced)
 	case KindEnd:
 		j.Ended = true
@@ -155,7 +155,7 @@ func (j *Journal) amend(target, r *Record) {
 		after := r.Stat
 		target.After, target.Until = &after, 0
 		if target.Kept == KeptRanges {
-			target.Details = r.Details
+			target.Edit().Bytes = r.Bytes
 		}
 		j.noteChange(r)
 	case KindBusy:
@@ -165,9 +165,14 @@ func (j *Journal) amend(target, r *Record) {
 		target.Kind = KindVoid
 	case KindDemote:
 		target.Flags |= flagDemoted
+		if r.Reason != "" {
+			target.Edit().Reason = r.Reason
+		}
+	case KindPromote:
+		target.Flags |= flagPromoted
 	case KindWhole:
 		if target.Kind == KindWrite {
-			target.Kept, target.Details = KeptExtra, NoDetails
+			target.Kept, target.Edit().Bytes = KeptExtra, 0
 		}
 	}
 }
@@ -175,11 +180,12 @@ func (j *Journal) amend(target, r *Record) {
 func (j *Journal) markGone(r *Record) {
 	if r.Path != "" {
 		if tree := j.BySeq[r.Seq]; tree != nil {
-			tree.Details = &Details{Files: max(tree.Files-r.Files, 0), Bytes: max(tree.Bytes-r.Bytes, 0)}
+			left := tree.Edit()
+			left.Files, left.Bytes = max(left.Files-r.FilesGone, 0), max(left.Bytes-r.Bytes, 0)
 		}
 		return
 	}
-	for i := range min(r.Files, len(j.BySeq)) + 1 {
+	for i := range min(r.Following, len(j.BySeq)) + 1 {
 		if target := j.BySeq[r.Seq+i]; target != nil {
 			target.Gone = true
 			target.Flags |= r.Flags & FlagRestored

@@ -28,6 +28,7 @@ func ParseRecord(line []byte, dev uint64) (r Record, ok bool) {
 		key, value, _ := strings.Cut(field, "=")
 		p.field(&r, key, value)
 	}
+	r.readFormat1()
 	return r, !p.failed && r.Seq >= 0 && r.Stat.Size >= 0
 }
 
@@ -52,7 +53,7 @@ func (p *parser) field(r *Record, key, value string) {
 		r.Sum = fsys.Sum(p.number(value))
 	case "kept":
 		r.Kept = parseKeeping(value)
-	case "name", "text", "dir", "agent", "role", "call", "session", "prompt", "prompt-text", "run", "from", "other", "files", "bytes", "xattr", "pid":
+	case "name", "text", "dir", "agent", "role", "call", "session", "prompt", "prompt-text", "run", "from", "other", "files", "files-gone", "following", "from-command", "sid", "reason", "bytes", "xattr", "pid":
 		if r.Details == NoDetails {
 			r.Details = &Details{}
 		}
@@ -94,6 +95,16 @@ func (p *parser) detail(d *Details, key, value string) {
 		d.Other = p.stat(value)
 	case "files":
 		d.Files = int(p.number(value))
+	case "files-gone":
+		d.FilesGone = int(p.number(value))
+	case "following":
+		d.Following = int(p.number(value))
+	case "from-command":
+		d.FromCommand = int(p.number(value))
+	case "sid":
+		d.SID = int(p.number(value))
+	case "reason":
+		d.Reason = unescape(value)
 	case "bytes":
 		d.Bytes = p.number(value)
 	case "pid":

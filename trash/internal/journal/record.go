@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"strconv"
@@ -24,12 +25,13 @@ const (
 	KindFolder   Kind = "folder"
 	KindSnapshot Kind = "snapshot"
 
-	KindAfter  Kind = "after"
-	KindBusy   Kind = "busy"
-	KindVoid   Kind = "void"
-	KindDemote Kind = "demote"
-	KindGone   Kind = "gone"
-	KindWhole  Kind = "whole"
+	KindAfter   Kind = "after"
+	KindBusy    Kind = "busy"
+	KindVoid    Kind = "void"
+	KindDemote  Kind = "demote"
+	KindGone    Kind = "gone"
+	KindWhole   Kind = "whole"
+	KindPromote Kind = "promote"
 
 	KindBegin  Kind = "begin"
 	KindTitle  Kind = "title"
@@ -40,7 +42,7 @@ const (
 	KindEnd    Kind = "end"
 )
 
-type Flags uint16
+type Flags uint32
 
 const (
 	FlagDisposable Flags = 1 << iota
@@ -53,6 +55,7 @@ const (
 	FlagRefresh // replaced by a file that means the same
 	// These are never written.
 	flagDemoted
+	flagPromoted
 	FlagObserved // it was a snapshot, whose inode number a file made by the same tool may have taken
 )
 
@@ -93,14 +96,25 @@ type Details struct {
 	Session, Prompt, PromptText string
 	Xattrs                      []fsys.Xattr
 	Other                       fsys.Stat // what was at the far side of an exchange, or the origin of what comes back
-	Files                       int
 	Bytes                       int64
+	Files                       int    // in a tree
+	FilesGone                   int    // of a tree, when a part of it is purged
+	Following                   int    // how many of the next records are gone too
+	FromCommand                 int    // the first command that an undo took back
+	SID                         int    // the Unix session of the operation's first process
+	Reason                      string // why what was kept is disposable, if that has to be checked before it expires
 	PIDs                        []int
 	Supersedes                  int // a record to void in the same write; not stored
 }
 
 // NoDetails is shared, so nobody may change it.
 var NoDetails = &Details{}
+
+// Edit returns the record's details for changing. They are a copy, since others may share the present ones.
+func (r *Record) Edit() *Details {
+	r.Details = new(*cmp.Or(r.Details, NoDetails))
+	return r.Details
+}
 
 func (r *Record) Has(flag Flags) bool { return r.Flags&flag != 0 }
 
@@ -122,9 +136,12 @@ func (r *Record) ChangeClass() Class {
 	return r.Class()
 }
 
-// KeptClass is the class of what was kept, which may have been demoted since the change.
+// KeptClass is the class of what was kept, which may have been demoted or promoted since the change.
 func (r *Record) KeptClass() Class {
-	if r.Has(flagDemoted) {
+	switch {
+	case r.Has(flagPromoted):
+		return Precious
+	case r.Has(flagDemoted), r.Details != nil && r.Reason != "":
 		return Disposable
 	}
 	return r.Class()
@@ -190,7 +207,12 @@ func (d *Details) appendDetails(b []byte, dev uint64) []byte {
 	b = appendText(b, "from", d.From)
 	b = appendStat(b, "other", &d.Other, dev)
 	b = appendNumber(b, "files", int64(d.Files))
+	b = appendNumber(b, "files-gone", int64(d.FilesGone))
+	b = appendNumber(b, "following", int64(d.Following))
+	b = appendNumber(b, "from-command", int64(d.FromCommand))
+	b = appendNumber(b, "sid", int64(d.SID))
 	b = appendNumber(b, "bytes", d.Bytes)
+	b = appendText(b, "reason", d.Reason)
 	for _, x := range d.Xattrs {
 		b = appendText(b, "xattr", x.Name+"\x00"+x.Value)
 	}

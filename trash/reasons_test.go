@@ -1,0 +1,57 @@
+//go:build linux
+
+package trash
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+const week = 7 * 24 * time.Hour
+
+func TestAReasonIsCheckedBeforeContentExpires(t *testing.T) {
+	r := newRig(t)
+	r.put("held", "in git", "lost", "only here")
+	r.by.Reason = "git"
+	r.run(rm("held"), overwrite("lost", "new"))
+	equal(t, "disposable files", sure(r.Usage()).Disposable.Files, 2)
+	limits := Limits{DisposableAge: week}
+	r.must(r.SkipTime(week + time.Hour))
+	equal(t, "expired with nobody to ask", sure(r.Expire(limits)).Disposable.Files, 0)
+
+	limits.StillDisposable = func(e Expiring) bool { return e.Reason == "git" && readAll(sure(e.Open())) == "in git" }
+	equal(t, "expired", sure(r.Expire(limits)).Disposable.Files, 1)
+	r.reopen()
+	limits.StillDisposable = func(Expiring) bool { return true }
+	sure(r.Expire(limits))
+	r.keeps("held")
+	r.keeps("lost", "only here")
+	equal(t, "its class", sure(r.Newest("lost")).Class, Precious)
+}
+
+func TestSkippedTimeDatesLaterOperations(t *testing.T) {
+	r := newRig(t)
+	r.put("old", "1", "new", "2")
+	r.by.Class = Disposable
+	r.run(rm("old"))
+	other := sure(Find(r.source, r.folders()))
+	r.must(other.SkipTime(week + time.Hour))
+	r.must(other.Close())
+	r.run(rm("new"))
+	sure(r.Expire(Limits{DisposableAge: week}))
+	r.keeps("old")
+	r.keeps("new", "2")
+}
+
+func TestPurgeByPathLooksIntoKeptFolders(t *testing.T) {
+	r := newRig(t)
+	r.put("a.log", "1", "a.txt", "2", "tree/b.log", "3", "tree/b.txt", "4")
+	op := r.Begin(Info{})
+	r.in(op, rm("a.log", "a.txt"))
+	sure(op.RemoveTree(Precious, "tree"))
+	r.must(op.End())
+	purged := sure(r.Purge(t.Context(), PurgeOptions{Match: func(path string, _ bool) bool { return strings.HasSuffix(path, ".log") }}))
+	equal(t, "purged", purged.Precious.Files, 2)
+	r.keeps(".", "4", "2")
+}
