@@ -41,6 +41,9 @@ type Settings struct {
 	DisposableExpiry time.Duration
 	TrashBudget      int64 // bytes for each workspace
 
+	Checkpoints      bool
+	CheckpointBudget int64 // bytes for all baselines together
+
 	Protect, Secret, NotSecret, Disposable []Pattern
 	// Routine is what agents and shells rewrite and prune as they work. Only `guardian run` sets it.
 	Routine []Pattern
@@ -108,6 +111,8 @@ func Defaults() *Settings {
 		StandingConfirmBy: Person,
 		DisposableExpiry:  7 * day,
 		TrashBudget:       10_000_000_000,
+		Checkpoints:       true,
+		CheckpointBudget:  20_000_000_000,
 
 		DesktopNotifications: true,
 		RecordPrompts:        true,

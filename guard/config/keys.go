@@ -27,7 +27,7 @@ func (e entry) originOf(element int) Origin {
 
 var (
 	workspaceKeys = [...]string{"max_files", "max_bytes", "confirm_by", "protect", "secret", "shared_tree", "pinned_installs", "record_prompts", "rule"}
-	userOnlyKeys  = [...]string{"hold_timeout", "notify", "desktop_notifications", "trash_dir", "retention", "disposable_expiry", "trash_budget", "disposable", "not_secret", "exception"}
+	userOnlyKeys  = [...]string{"hold_timeout", "notify", "desktop_notifications", "trash_dir", "retention", "disposable_expiry", "trash_budget", "checkpoints", "checkpoint_budget", "disposable", "not_secret", "exception"}
 )
 
 var errLoosens = errors.New("a workspace can only tighten the settings")
@@ -76,6 +76,10 @@ func (s *Settings) assign(e entry) error {
 		return set(e, &s.DisposableExpiry, parseExpiry, nil)
 	case "trash_budget":
 		return set(e, &s.TrashBudget, parseSize, nil)
+	case "checkpoints":
+		return set(e, &s.Checkpoints, parseSwitch, nil)
+	case "checkpoint_budget":
+		return set(e, &s.CheckpointBudget, parseSize, nil)
 	case "trash_dir":
 		return set(e, &s.TrashDir, func(text string) (string, error) { return folderPath(text, e.origin.Line == 0) }, nil)
 	case "notify":

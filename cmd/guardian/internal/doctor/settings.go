@@ -52,6 +52,8 @@ func listSettings(s *config.Settings) []Setting {
 		{"desktop_notifications", s.DesktopNotifications},
 		{"trash_dir", cmp.Or(s.TrashDir, "automatic")},
 		{"trash_budget", workspace.Size(s.TrashBudget)},
+		{"checkpoints", s.Checkpoints},
+		{"checkpoint_budget", workspace.Size(s.CheckpointBudget)},
 		{"retention", retentionOf(s.Retention)},
 		{"disposable_expiry", config.FormatDuration(s.DisposableExpiry)},
 		{"shared_tree", s.SharedTree},
