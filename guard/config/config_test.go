@@ -83,7 +83,7 @@ func TestEveryKey(t *testing.T) {
 	want := &Settings{
 		MaxFiles: 20, MaxBytes: 2e6, HoldTimeout: 2 * time.Minute, ConfirmBy: Anyone, StandingConfirmBy: Anyone,
 		Notify: []string{"say", "-v"}, TrashDir: filepath.Join(home, "bin"), Retention: 90 * day, DisposableExpiry: day,
-		TrashBudget: 1 << 30, SharedTree: true, PinnedInstalls: true, RecordPrompts: true,
+		TrashBudget: 1 << 30, Checkpoints: true, CheckpointBudget: 20_000_000_000, SharedTree: true, PinnedInstalls: true, RecordPrompts: true,
 		Protect: []Pattern{{"data/", at(13)}, {"données", at(14)}, {"donne\u0301es", at(14)}}, Secret: []Pattern{{"*.token", at(16)}},
 		NotSecret: []Pattern{{".env.test", at(17)}}, Disposable: []Pattern{{"lib/", at(18)}},
 		Rules: []Rule{
