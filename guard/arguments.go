@@ -13,6 +13,31 @@ func operands(args []string) []string {
 	return slices.DeleteFunc(slices.Clone(args[min(1, len(args)):]), func(arg string) bool { return arg == "" || arg[0] == '-' })
 }
 
+// transferOperands reads the arguments of mv, cp, ln and their like.
+func transferOperands(args []string) (sources []string, target string) {
+	for i := 1; i < len(args); i++ {
+		arg := args[i]
+		isShort := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--")
+		switch {
+		case arg == "--":
+			sources, i = append(sources, args[i+1:]...), len(args)
+		case strings.HasPrefix(arg, "--target-directory="):
+			_, target, _ = strings.Cut(arg, "=")
+		case (arg == "--target-directory" || isShort && strings.HasSuffix(arg, "t")) && i+1 < len(args):
+			i++
+			target = args[i]
+		case arg == "-S" || arg == "--suffix":
+			i++
+		case !strings.HasPrefix(arg, "-"):
+			sources = append(sources, arg)
+		}
+	}
+	if last := len(sources) - 1; target == "" && last >= 0 {
+		return sources[:last], sources[last]
+	}
+	return sources, target
+}
+
 // locate returns where a name that a process in dir uses leads to in the workspace.
 func (g *Gate) locate(dir, name string) (file string, inside bool) {
 	return g.files().Relative(g.resolve(dir, name))

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"path"
-	"strings"
 
 	"github.com/guardian-fs/guardian/guard/caller"
 )
@@ -30,7 +29,7 @@ func (g *Gate) movedFrom(op *operation, p *caller.Process, file string) string {
 }
 
 func (g *Gate) originsOf(dir string, args []string) map[string]string {
-	sources, target := mvOperands(args)
+	sources, target := transferOperands(args)
 	destination, inside := g.locate(dir, target)
 	if !inside || dir == "" {
 		return nil
@@ -46,28 +45,4 @@ func (g *Gate) originsOf(dir string, args []string) map[string]string {
 		}
 	}
 	return origins
-}
-
-func mvOperands(args []string) (sources []string, target string) {
-	for i := 1; i < len(args); i++ {
-		arg := args[i]
-		isShort := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--")
-		switch {
-		case arg == "--":
-			sources, i = append(sources, args[i+1:]...), len(args)
-		case strings.HasPrefix(arg, "--target-directory="):
-			_, target, _ = strings.Cut(arg, "=")
-		case (arg == "--target-directory" || isShort && strings.HasSuffix(arg, "t")) && i+1 < len(args):
-			i++
-			target = args[i]
-		case arg == "-S" || arg == "--suffix":
-			i++
-		case !strings.HasPrefix(arg, "-"):
-			sources = append(sources, arg)
-		}
-	}
-	if last := len(sources) - 1; target == "" && last >= 0 {
-		return sources[:last], sources[last]
-	}
-	return sources, target
 }

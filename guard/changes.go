@@ -102,7 +102,12 @@ func (g *Gate) SetXattr(c *Caller, at trash.Place, name string, do func() (trash
 // Remove unlinks a file or removes an empty folder. When the delete must wait
 // for a person, it changes nothing and returns a [*Held].
 func (g *Gate) Remove(c *Caller, at trash.Place) error {
-	if refusal := g.refusalToRemove(c, at); refusal != nil {
+	if removesWorktree(c) {
+		if refusal := g.refusalToRemoveWorktree(c, at.Path); refusal != nil {
+			return g.refuse(c, "delete", refusal)
+		}
+	}
+	if refusal := g.refusalToDelete(c, at); refusal != nil {
 		return g.refuse(c, "delete", refusal)
 	}
 	place := g.blast.Classify(at.Path, at.Stat.IsDir())

@@ -11,6 +11,7 @@ import (
 )
 
 // The changes to guarded paths that ordinary work needs. All are for Versioned rules, and so for none in a protect list.
+// Those for secrets alone are in secrets.go.
 
 // mayCreate lets a checkout, copy or archive bring a missing file. Settings that
 // could turn guardian off may come only as part of a tree, not by name.
@@ -51,9 +52,14 @@ func (g *Gate) removesClone(c *Caller, r *Refusal) bool {
 		return false
 	}
 	clone := g.cloneOf(r)
-	return clone != "" && slices.ContainsFunc(operands(c.Args()), func(arg string) bool {
+	return clone != "" && g.isGivenFolderOf(c, clone)
+}
+
+// isGivenFolderOf reports whether one of c's arguments is this folder, or one above it.
+func (g *Gate) isGivenFolderOf(c *Caller, inner string) bool {
+	return slices.ContainsFunc(operands(c.Args()), func(arg string) bool {
 		folder, inside := g.locate(c.Cwd(), path.Dir(path.Clean(arg)))
-		return inside && g.goesWith(clone, path.Join(folder, path.Base(arg)))
+		return inside && g.goesWith(inner, path.Join(folder, path.Base(arg)))
 	})
 }
 

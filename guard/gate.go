@@ -72,7 +72,9 @@ type Gate struct {
 	patience context.Context
 	giveUp   context.CancelFunc
 
-	gitRemoval atomic.Pointer[gitRemoval] // the latest
+	gitRemoval      atomic.Pointer[gitRemoval]      // the latest
+	worktreeRemoval atomic.Pointer[worktreeRemoval] // the latest
+	templates       deletedTemplates
 
 	mu           sync.Mutex
 	operations   map[caller.Group]*operation
@@ -180,19 +182,21 @@ func (g *Gate) post(n notice.Notice) notice.Notice {
 
 // tell puts a notice on the standard error of p, or else on the terminal of the
 // shell above it. An agent's terminal is left alone, since the agent draws there.
-func tell(p *Caller, n notice.Notice, orTerminal bool) {
+// It reports whether the notice was written.
+func tell(p *Caller, n notice.Notice, orTerminal bool) bool {
 	n.Command = ""
 	line := "guardian: " + n.String() + "\n"
 	if p.PID == 0 || p.Program().Is(proc.Agent|proc.Editor) {
-		return
+		return false
 	}
 	written := p.WriteStderr(line, false)
 	if written || !orTerminal || p.Agent() != "" {
-		return
+		return written
 	}
 	for each := range p.Lineage() {
 		if each.SID != p.SID || each.WriteStderr(line, true) {
-			return
+			return each.SID == p.SID
 		}
 	}
+	return false
 }

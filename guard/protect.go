@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/paths"
@@ -25,9 +26,9 @@ func (g *Gate) guarding(path string, st trash.Stat) *Refusal {
 	return nil
 }
 
-// unlessLifted drops a refusal that a person has lifted or that its rule's owner meets.
+// unlessLifted drops a refusal that a person has lifted, or that meets its rule's owner or a person's own editor.
 func (g *Gate) unlessLifted(c *Caller, r *Refusal) *Refusal {
-	if r == nil || c != nil && r.Rule.OwnedBy(c.Program().Name) || !g.allowedUntil(r.Guarded).IsZero() {
+	if r == nil || c != nil && (r.Rule.OwnedBy(c.Program().Name) || savesByHand(c, r)) || !g.allowedUntil(r.Guarded).IsZero() {
 		return nil
 	}
 	return r
@@ -39,12 +40,23 @@ func (g *Gate) allowedUntil(path string) time.Time { return g.approvals.AllowedU
 
 func (g *Gate) refusalToModify(c *Caller, path string, st trash.Stat) *Refusal {
 	r := g.guarding(path, st)
-	if r == nil || r.Rule.FolderOnly || g.made.by(c.Process, st, g.clock.Now()) || g.gitReplaces(c, r) {
+	if r == nil || r.Rule.FolderOnly || g.made.by(c.Process, st, g.clock.Now()) || g.gitReplaces(c, r) || g.finishesSecret(c, r, st) {
 		return nil
 	}
 	return g.unlessLifted(c, r)
 }
 
+// refusalToDelete is refusalToRemove for a name that goes to the trash.
+func (g *Gate) refusalToDelete(c *Caller, at trash.Place) *Refusal {
+	g.templates.note(g.fsys, at)
+	r := g.refusalToRemove(c, at)
+	if r != nil && g.goesWithFolder(c, r, at.Stat) {
+		return nil
+	}
+	return r
+}
+
+// refusalToRemove returns the rule against a file losing its name, by a delete or a rename.
 func (g *Gate) refusalToRemove(c *Caller, at trash.Place) *Refusal {
 	if removesTrees(c.Program()) {
 		g.rememberFixtures(c, at.Path)
@@ -76,7 +88,7 @@ func (g *Gate) redirecting(link string) *Refusal {
 // checkCreate also reports whether the new file is, or may by its content become, guarded.
 func (g *Gate) checkCreate(c *Caller, path string, kind trash.Stat) (guarded bool, err error) {
 	r := g.refusalToName(path, kind)
-	if r != nil && !mayCreate(c, r) {
+	if r != nil && !mayCreate(c, r) && !suppliesSecret(c, r, kind) {
 		if r := g.unlessLifted(c, r); r != nil {
 			return false, g.refuse(c, "create", r)
 		}
@@ -104,7 +116,7 @@ func (g *Gate) checkLink(c *Caller, from, to trash.Place) error {
 		defer g.aliases.add(from.Stat, paths.Found{Path: r.Guarded, Rule: r.Rule})
 	}
 	// Even a copying program may not: the other name would be a way to write it.
-	if r := g.unlessLifted(c, g.refusalToName(to.Path, from.Stat)); r != nil && (from.Path != "" || !mayCreate(c, r)) {
+	if r := g.unlessLifted(c, g.refusalToName(to.Path, from.Stat)); r != nil && (from.Path != "" || !mayCreate(c, r) && !suppliesSecret(c, r, from.Stat)) {
 		return g.refuse(c, "create", r)
 	}
 	return nil
@@ -122,7 +134,7 @@ func (g *Gate) checkMove(c *Caller, from, to trash.Place) error {
 		return g.refuse(c, "rename", r)
 	}
 	if to.Stat.Exists() {
-		if r := g.refusalToRemove(c, to); r != nil {
+		if r := g.refusalToRemove(c, to); r != nil && !g.finishesSecret(c, r, to.Stat) {
 			return g.refuse(c, "replace", r)
 		}
 	} else if _, err := g.checkCreate(c, to.Path, from.Stat); err != nil {
@@ -155,9 +167,15 @@ func (g *Gate) CheckChange(path string, st trash.Stat) error {
 }
 
 // CheckRemoveTree is CheckChange for the guarded paths in a folder that is to be deleted whole.
-func (g *Gate) CheckRemoveTree(ctx context.Context, folder string) (refusal, unfinished error) {
+// going has all the paths that go, the folder among them.
+func (g *Gate) CheckRemoveTree(ctx context.Context, folder string, going []string) (refusal, unfinished error) {
+	going = slices.Clone(going)
+	for i := range going {
+		going[i] = g.absolute(going[i])
+	}
 	unfinished = g.rules.Find(ctx, folder, func(found paths.Found) bool {
-		if r := g.unlessLifted(nil, &Refusal{found.Path, found.Path, found.Rule}); r != nil && !g.goesWith(g.cloneOf(r), folder) {
+		r := g.unlessLifted(nil, &Refusal{found.Path, found.Path, found.Rule})
+		if r != nil && !g.goesWith(g.cloneOf(r), folder) && !g.blast.IsSpare(found, going...) {
 			refusal = r
 		}
 		return refusal == nil

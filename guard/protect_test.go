@@ -25,9 +25,9 @@ func TestReadsAreRefusedByKindOfProgram(t *testing.T) {
 	f := newFixture(t, nil, "api/.env")
 	for command, refused := range map[string]bool{
 		"claude": true, "cat": true, "grep -r TODO .": true, "cp api/.env /tmp": true, "dd if=.env": true, "python3 -c open('.env')": true,
-		"node server.js": false, "bash -c .": false, "vim .env": false, "git add .": false, "cp -r . /tmp/copy": false,
+		"node server.js": false, "bash -c .": false, "vim .env": false, "git add .": true, "cp -r . /tmp/copy": false,
 		"tar c --exclude .env .": false, "node -e process.env.A": false, "node --env-file=.env -e 1": false, "cp -r .env.example api /tmp": false,
-		"git diff /dev/null api/.env": true, "git grep --untracked A": true, "git stash -u": false,
+		"git diff /dev/null api/.env": true, "git grep --untracked A": true, "git stash -u": true, "git status": false,
 	} {
 		f.wantRefused(refused, command, f.CheckRead(f.as(command), f.open("api/.env")))
 	}

@@ -10,7 +10,10 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-const readAction = "read"
+const (
+	readAction  = "read"
+	stageAction = "stage"
+)
 
 // Sensitive reports whether some program might be refused a read of the file.
 // It does no I/O for an ordinary file.
@@ -38,13 +41,19 @@ func (g *Gate) CheckRead(c *Caller, f trash.File) error {
 		return nil
 	}
 	r := g.concealing(f.Path, f.Stat)
-	if r == nil || !g.wouldShow(c.Process, r) {
-		return nil
+	switch {
+	case r == nil, g.unlessLifted(c, r) == nil:
+	case g.wouldPublish(c, r):
+		return g.refuse(c, stageAction, r)
+	case g.wouldShow(c.Process, r) && !g.copiesToSecret(c, r):
+		return g.refuse(c, readAction, r)
 	}
-	if g.unlessLifted(c, r) == nil {
-		return nil
-	}
-	return g.refuse(c, readAction, r)
+	return nil
+}
+
+// wouldPublish reports whether git is about to take in a secret that it does not have. It would then print and push it.
+func (g *Gate) wouldPublish(c *Caller, r *Refusal) bool {
+	return stagesFiles(c) && !g.repo.Tracked(r.Path) && !g.committedNow(r.Path) && !takesSnapshot(c)
 }
 
 // concealing returns the rule against showing what is at path, by its name, its content or its identity.

@@ -33,29 +33,47 @@ func (g *Gate) refuse(c *Caller, action string, r *Refusal) error {
 	if !c.IsNews(reason, g.clock.Now()) {
 		return r
 	}
-	instead, opens := r.Rule.Instead, ""
-	switch {
-	case action == readAction && r.Rule.ID == "env-file":
-		instead += " To load it into a shell: `set -a; . ./" + path.Base(r.Path) + "; set +a`."
-	case action == "create" || action == "write":
+	var opens string
+	if action == "create" || action == "write" {
 		opens = r.Path // so that the log names a refused redirection
 	}
+	// Agents try to load .env when they start. That is no call of the model's, and its own reads meet the hook first.
+	isAgentsOwnRead := action == readAction && agentPID(c) == c.PID
+	n := notice.Notice{Kind: notice.Refused, Path: r.Guarded, Reason: reason, Instead: g.advice(c, action, r)}
+	if !isAgentsOwnRead {
+		n.AgentPID = agentPID(c)
+	}
 	_ = g.within(c, opens, func(op *operation) error {
-		n := notice.Notice{Kind: notice.Refused, Path: r.Guarded, Reason: reason, Instead: instead, AgentPID: agentPID(c)}
-		// Agents try to load .env when they start. That is no call of the model's, and its own reads meet the hook first.
-		if action == readAction && n.AgentPID == c.PID {
-			n.AgentPID = 0
-		}
-		n = g.report(op, c, n)
-		if hearsRefusals(c.Program()) {
-			if proc.CheckPerson(c.PID) == nil {
-				n.Instead = "To lift that for ten minutes: " + caller.CommandLine("guardian", "allow", g.seenBy(c, r.Guarded))
-			}
-			tell(c, n, false)
-		}
+		isTold := hearsRefusals(c.Program()) && tell(c, n, false)
+		n.Unexplained = !isTold && c.Agent() == ""
+		n.Allowable = n.Unexplained || action != readAction // Every search of a project is refused some reads.
+		g.report(op, c, n)
 		return nil
 	})
 	return r
+}
+
+// advice says what to do instead, to whoever was refused.
+func (g *Gate) advice(c *Caller, action string, r *Refusal) string {
+	file := caller.CommandLine(g.seenBy(c, r.Guarded))
+	lift := "To lift that for ten minutes: guardian allow " + file
+	isPerson := c.Agent() == "" && (c.Program().Is(proc.Editor) || proc.CheckPerson(c.PID) == nil)
+	advice := r.Rule.Instead
+	switch {
+	case action == stageAction:
+		advice = "Add it to .gitignore, or leave it out: end the command with `-- . " + caller.CommandLine(":!"+g.seenBy(c, r.Path)) + "`."
+		if isPerson {
+			return advice + " " + lift
+		}
+	case isPerson:
+		return lift
+	case action == readAction && r.Rule.ID == "env-file":
+		advice += " To load it into a shell: `set -a; . ./" + path.Base(r.Path) + "; set +a`."
+	}
+	if c.Agent() != "" {
+		advice += " If that will not do, ask the user."
+	}
+	return advice
 }
 
 // seenBy names a path of the workspace as c would type it.
@@ -71,9 +89,5 @@ func (g *Gate) seenBy(c *Caller, file string) string {
 // hearsRefusals holds for shells and common tools. Other programs may have
 // their own use for standard error, or expect the failure.
 func hearsRefusals(program proc.Program) bool {
-	switch program.Name {
-	case "mv", "ln", "touch", "mkdir", "truncate", "chmod", "chown", "chgrp":
-		return true
-	}
-	return program.Is(proc.Printer | proc.Echo | proc.Copier | proc.Deleter | proc.Shell | proc.Inline | proc.Git)
+	return isFileTool(program) || program.Is(proc.Printer|proc.Echo|proc.Copier|proc.Deleter|proc.Shell|proc.Inline|proc.Git)
 }

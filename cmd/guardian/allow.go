@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"time"
@@ -17,8 +18,10 @@ import (
 
 func init() { register(newAllowCommand) }
 
+const defaultAllowance = 10 * time.Minute
+
 func newAllowCommand() *cobra.Command {
-	duration, revoke := 10*time.Minute, false
+	duration, revoke := defaultAllowance, false
 	command := &cobra.Command{
 		Use:   "allow PATH",
 		Short: "Lift a path's protection for a while",
@@ -36,15 +39,9 @@ Only a person at a terminal can allow, unless the mount was started with
 			if revoke {
 				duration = 0
 			}
-			allowance, name, err := askAboutPath(command, args[0], guard.AllowRequest, func(t guard.Target) guard.AllowArgs {
-				return guard.AllowArgs{Target: t, For: duration}
-			})
-			switch {
-			case err != nil:
-			case duration == 0:
-				fmt.Fprintf(command.OutOrStdout(), "%s is protected again.\n", name)
-			default:
-				fmt.Fprintf(command.OutOrStdout(), "%s is unprotected for %s, until %s.\n", name, config.FormatDuration(duration), clockTime(allowance.Until))
+			outcome, err := allow(command.Context(), workspaceFlag(command), args[0], duration)
+			if err == nil {
+				fmt.Fprintln(command.OutOrStdout(), outcome)
 			}
 			return err
 		},
@@ -55,10 +52,24 @@ Only a person at a terminal can allow, unless the mount was started with
 	return command
 }
 
+// allow lifts a path's protection, or with a duration of 0 brings it back, and says so. dir is as for -C.
+func allow(ctx context.Context, dir, userPath string, duration time.Duration) (string, error) {
+	allowance, name, err := askAboutPath(ctx, dir, userPath, guard.AllowRequest, func(t guard.Target) guard.AllowArgs {
+		return guard.AllowArgs{Target: t, For: duration}
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case duration == 0:
+		return name + " is protected again.", nil
+	}
+	return fmt.Sprintf("%s is unprotected for %s, until %s.", name, config.FormatDuration(duration), clockTime(allowance.Until)), nil
+}
+
 // askAboutPath makes a request of the gate of the workspace that holds the
 // user's path. It also returns the path's name for display.
-func askAboutPath[In, Out any](command *cobra.Command, userPath string, request control.Request[In, Out], in func(guard.Target) In) (out Out, name string, err error) {
-	client, path, err := workspace.ForPath(workspaceFlag(command), userPath)
+func askAboutPath[In, Out any](ctx context.Context, dir, userPath string, request control.Request[In, Out], in func(guard.Target) In) (out Out, name string, err error) {
+	client, path, err := workspace.ForPath(dir, userPath)
 	if err != nil {
 		return out, "", err
 	}
@@ -68,10 +79,10 @@ func askAboutPath[In, Out any](command *cobra.Command, userPath string, request 
 		return out, "", err
 	}
 	target := guard.Target{Path: path}
-	if project, err := workspace.Find(workspaceFlag(command)); err == nil {
+	if project, err := workspace.Find(dir); err == nil {
 		target.Project = project.Source
 	}
-	out, err = request.Call(command.Context(), endpoint, in(target))
+	out, err = request.Call(ctx, endpoint, in(target))
 	return out, display.Text(client.Show(path)), err
 }
 

@@ -77,7 +77,11 @@ func requireConfirmation(removal *workspace.Removal, info trash.Info) error {
 	if heldAs == "" {
 		return err
 	}
-	return fmt.Errorf("nothing was deleted: %s.\nAsk the user to run 'guardian confirm %s', then run this command again", display.Text(removal.Bulk), heldAs)
+	next := "Run"
+	if info.Agent != "" {
+		next = "Ask the user to run"
+	}
+	return fmt.Errorf("nothing was deleted: %s.\n%s 'guardian confirm %s', then run this command again", display.Text(removal.Bulk), next, heldAs)
 }
 
 func printRemoved(out *page, items []workspace.Item) {

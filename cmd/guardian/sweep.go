@@ -23,10 +23,11 @@ func newSweepCommand() *cobra.Command {
 		Long: `Move the git worktrees directly under DIR to the trash, oldest first, together
 with git's records of them. Their branches stay. One undo brings all back.
 
-A worktree goes only if it is registered and unlocked, is not reached through a
-link, has no uncommitted work, no protected file and no process in it, and no
-scheduled job mentions it. The reason for leaving each other one is printed. If
-the scheduled jobs cannot be read, nothing goes.`,
+A worktree goes only if it is registered, is not reached through a link, and has
+no uncommitted work, no recent commit, no process in it and no scheduled job that
+mentions it. A lock keeps it, unless the lock names a process that has ended. So
+does a protected file, or a secret of which no copy stays. The reason for leaving
+each one is printed. If the scheduled jobs cannot be read, nothing goes.`,
 		Example:           "  guardian sweep .claude/worktrees --dry-run\n  guardian sweep ~/worktrees --older-than 30d --limit 5",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),

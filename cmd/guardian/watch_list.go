@@ -40,7 +40,7 @@ func (w watched) Holds(width int) []tui.Entry {
 		}
 	}
 	slices.Reverse(waiting) // The oldest has the least time left.
-	return append(waiting, stopped...)
+	return slices.Concat(waiting, w.refusals(width), stopped)
 }
 
 // seen names a folder through its mount, as status does. A hold is shown even if that fails.
@@ -65,14 +65,17 @@ func printHoldCard(out *page, held consent.Request) {
 	printHoldFacts(out, held)
 }
 
+func printField(out *page, label, text string) {
+	out.paragraph(out.paint(styleFaint, padRight(label, 6)), 6, styleNone, text)
+}
+
 func printHoldFacts(out *page, held consent.Request) {
-	field := func(label, text string) { out.paragraph(out.paint(styleFaint, padRight(label, 6)), 6, styleNone, text) }
 	where := showAbsolute(held.Dir)
 	if held.Agent != "" {
 		where += ", by " + display.Text(held.Agent)
 	}
-	field("In", where)
-	field("Why", display.Text(held.Reason))
+	printField(out, "In", where)
+	printField(out, "Why", display.Text(held.Reason))
 	if held.Files > 0 {
 		loss := workspace.DescribeTally(trash.Tally{Files: held.Files, Bytes: held.Bytes}) + " so far: " + display.Text(strings.Join(held.Paths, ", "))
 		out.linef("%s%s", out.paint(styleFaint, "Loses "), out.fit(6, loss))

@@ -62,7 +62,7 @@ paths whose protection is lifted, and the commands confirmed with --always.`,
 }
 
 func whyPath(command *cobra.Command, userPath string) (whyReport, error) {
-	e, name, err := askAboutPath(command, userPath, guard.ExplainRequest, func(t guard.Target) guard.Target { return t })
+	e, name, err := askAboutPath(command.Context(), workspaceFlag(command), userPath, guard.ExplainRequest, func(t guard.Target) guard.Target { return t })
 	return whyReport{Explanation: &e, name: name, Recent: notice.Recent(e.Workspace, e.Path, whyNotices)}, err
 }
 

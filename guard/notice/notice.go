@@ -56,6 +56,10 @@ type Notice struct {
 	Agent     string    `json:"agent,omitempty"`
 	// AgentPID is the agent that Unseen is to tell, or 0 if it knows already.
 	AgentPID int `json:"agent_pid,omitempty"`
+	// Allowable marks a refusal that a person may want to lift, with `guardian allow` on Path.
+	Allowable bool `json:"allowable,omitempty"`
+	// Unexplained marks a refusal of which the person has seen no more than "permission denied".
+	Unexplained bool `json:"unexplained,omitempty"`
 	// More counts the like refusals of the same command that this one stands for.
 	More int `json:"more,omitempty"`
 }

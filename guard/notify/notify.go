@@ -1,4 +1,4 @@
-// Package notify tells the person of a hold, or of a trash past its budget.
+// Package notify tells the person of a hold, of a refusal that nothing else explains, or of a trash past its budget.
 //
 // It only starts a process that does the telling (package deliver). So a hook
 // does not wait for a desktop, and a daemon never looks for a program in a
@@ -37,7 +37,7 @@ func Later(n notice.Notice) {
 	}
 }
 
-// Send announces a hold or a trash past its budget, and ignores other notices.
+// Send announces those, and ignores other notices.
 // It returns once the delivering process has started. A failure has nowhere to
 // go, and 'guardian status' still shows the event.
 func Send(n notice.Notice) {
@@ -67,4 +67,6 @@ func Send(n notice.Notice) {
 	}
 }
 
-func wanted(n notice.Notice) bool { return n.Kind == notice.Held || n.Kind == OverBudget }
+func wanted(n notice.Notice) bool {
+	return n.Kind == notice.Held || n.Kind == OverBudget || n.Unexplained
+}

@@ -18,13 +18,13 @@ type place struct {
 
 var (
 	startupFile = Rule{ID: "shell-startup", Pattern: "shell start-up files",
-		Reason: "a start-up file, which every later shell runs", Instead: "Show the user the lines to add, or set the variable in your own command."}
+		Reason: "a start-up file, which every later shell runs", Instead: "Set the variable in the command itself, or leave the change to a person."}
 	sshSettings = Rule{ID: "ssh-settings", Pattern: "SSH settings",
 		Reason: "part of the settings that decide who can log in, and where", Instead: insteadOfProtected}
 	userHooks    = Rule{ID: "agent-settings", Pattern: "agents' hook settings", Reason: reasonOfHooks, Instead: insteadOfProtected}
 	userSettings = Rule{ID: "guardian-settings", Pattern: "guardian's settings", Reason: reasonOfGuardian, Instead: insteadOfProtected}
 	ownData      = Rule{ID: "guardian-data", Pattern: "guardian's trash",
-		Reason: "where guardian keeps deleted files", Instead: "Use `guardian trash list` and `guardian trash restore`; only the user can purge."}
+		Reason: "where guardian keeps deleted files", Instead: "Use `guardian trash list` and `guardian trash restore`; only a person can purge."}
 )
 
 // The lists hold paths below the home folder, separated by commas.

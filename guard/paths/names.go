@@ -37,7 +37,7 @@ var (
 )
 
 const (
-	insteadOfCredentials = "Let the program that needs it read it, or ask the user to make the change or to run `guardian allow` on the path."
+	insteadOfCredentials = "Let the program that needs it read it. A person can lift the protection with `guardian allow`."
 	reasonOfHooks        = "an agent's settings, which can turn guardian's hook off"
 	reasonOfGuardian     = "part of guardian's own settings"
 )
@@ -176,17 +176,8 @@ func unlessHarmless(rest string, rule *Rule) *Rule {
 			return nil
 		}
 	}
-	for rest != "" {
-		end := strings.IndexAny(rest, "._-")
-		if end < 0 {
-			end = len(rest)
-		}
-		for _, word := range [...]string{"example", "examples", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults", "schema", "j2"} {
-			if strings.EqualFold(rest[:end], word) {
-				return nil
-			}
-		}
-		rest = rest[min(end+1, len(rest)):]
+	if IsTemplate(rest) {
+		return nil
 	}
 	return rule
 }

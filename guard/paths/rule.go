@@ -104,8 +104,8 @@ func (r *Rule) strictness() int {
 }
 
 const (
-	insteadOfSecret    = "Work from a template such as .env.example, or ask the user to make the change or to run `guardian allow` on the path."
-	insteadOfProtected = "Leave it as it is, or ask the user to make the change or to run `guardian allow` on the path."
+	insteadOfSecret    = "Work from a template such as .env.example. A person can lift the protection with `guardian allow`."
+	insteadOfProtected = "Leave it as it is. A person can lift the protection with `guardian allow`."
 	insteadOfFolder    = "Name the files inside it that you mean."
 )
 

@@ -9,7 +9,7 @@ import (
 
 var (
 	systemTree = Rule{ID: "system", Pattern: "system folders", Reason: "part of the operating system",
-		Instead: "Use the system's package manager, or ask the user to make the change."}
+		Instead: "Use the system's package manager."}
 	systemSecret = Rule{ID: "credentials", Pattern: "the system's credentials", Secret: true, Reason: "a credential file", Instead: insteadOfCredentials}
 	topFolder    = Rule{ID: "system-folder", Pattern: "top-level folders", FolderOnly: true, Reason: "a folder that the system needs", Instead: insteadOfFolder}
 	volumeRoot   = Rule{ID: "volume-root", Pattern: "drive and volume roots", FolderOnly: true, Reason: "the root of a drive or volume", Instead: insteadOfFolder}

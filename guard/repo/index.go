@@ -28,6 +28,7 @@ type entry struct {
 	size      uint32
 	modified  int64 // ns
 	submodule bool
+	intended  bool // only its name is there, by `git add -N`
 }
 
 // cursor reads binary formats. Past the end it returns zeros and sets failed.
@@ -111,7 +112,7 @@ func parseIndex(data []byte, hashSize int) *index {
 }
 
 func (c *cursor) entry(version uint32, hashSize int, previous string) (e entry) {
-	const extended, maxName = 0x4000, 1 << 15
+	const extended, intentToAdd, maxName = 0x4000, 0x2000, 1 << 15
 	start := len(c.data)
 	c.take(8) // ctime
 	e.modified = int64(c.uint32())*1e9 + int64(c.uint32())
@@ -120,7 +121,7 @@ func (c *cursor) entry(version uint32, hashSize int, previous string) (e entry) 
 	c.take(8) // owner, group
 	e.size, e.hash = c.uint32(), string(c.take(hashSize))
 	if c.uint16()&extended != 0 {
-		c.take(2)
+		e.intended = c.uint16()&intentToAdd != 0
 	}
 	if version < 4 {
 		e.name = string(c.until(0))

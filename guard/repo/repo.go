@@ -106,9 +106,13 @@ type repository struct {
 // locate returns the repository whose work tree holds folder, and folder's absolute path.
 func (r *Repos) locate(folder string) (*repository, string) {
 	absolute := path.Join(r.source, folder)
+	return r.around(absolute), absolute
+}
+
+func (r *Repos) around(absolute string) *repository {
 	for top := absolute; ; top = parentDir(top) {
 		if repo := r.open(top); repo != nil || parentDir(top) == top {
-			return repo, absolute
+			return repo
 		}
 	}
 }
@@ -175,7 +179,7 @@ func (repo *repository) inside(absolute string) string {
 	return name
 }
 
-// Tracked reports whether git's index surely lists the file. See also MayTrack.
+// Tracked reports whether git's index surely holds a version of the file. See also MayTrack.
 func (r *Repos) Tracked(file string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -184,8 +188,8 @@ func (r *Repos) Tracked(file string) bool {
 		return false
 	}
 	name, index := repo.inside(path.Join(folder, path.Base(file))), repo.loadIndex()
-	if index.find(name) != nil {
-		return true
+	if e := index.find(name); e != nil {
+		return !e.intended
 	}
 	tree, rest := index.sparseParent(name)
 	return tree != "" && repo.lookUp(tree, rest) != ""

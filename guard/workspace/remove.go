@@ -173,7 +173,7 @@ func (w *Workspace) survey(ctx context.Context, _ control.Peer, targets []string
 		}
 		radius := gate.Blast().Measure(ctx, path)
 		if radius.Guarded != nil {
-			if refusal, err := gate.CheckRemoveTree(ctx, path); refusal != nil {
+			if refusal, err := gate.CheckRemoveTree(ctx, path, targets); refusal != nil {
 				return found, ErrProtected.Errorf("cannot delete %s: %v", path, refusal)
 			} else if err != nil {
 				return found, err

@@ -71,7 +71,8 @@ func TestProtectedPathsRefuseEveryRoute(t *testing.T) {
 			routes[len(routes)-1] = strings.ReplaceAll(routes[len(routes)-1], ", P)", ", '"+path+"')")
 		}
 	}
-	for _, path := range []string{".env", "conf/missing.yml", "vault/new"} {
+	routes = append(routes, "os.symlink('plain', '.env')", "os.link('plain', '.env')", "os.mkfifo('.env')")
+	for _, path := range []string{"conf/missing.yml", "vault/new"} {
 		for _, form := range []string{"open(@, 'x')", "os.symlink('plain', @)", "os.link('plain', @)", "os.rename('plain', @)", "os.mkfifo(@)"} {
 			routes = append(routes, strings.ReplaceAll(form, "@", "'"+path+"'"))
 		}

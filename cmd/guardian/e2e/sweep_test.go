@@ -62,7 +62,7 @@ func TestSweepEachConditionAloneSavesAWorktree(t *testing.T) {
 		"bisecting":        {"git bisect start", "under way"},
 		"detached commit":  {"git checkout -q --detach; git commit -q --allow-empty -m lone", "on no branch"},
 		"inner repository": {"git init -q data/inner", "another repository"},
-		"own secret":       {"echo A=1 > .env", ".env is an environment file"},
+		"own secret":       {"echo OWN=1 > .env", ".env is an environment file"},
 		"protected":        {"mkdir -p ~/.config/guardian; echo 'protect = [\"~/trees/a\"]' > ~/.config/guardian/config.toml", "protected by the settings"},
 		"crontab":          {`echo '0 3 * * * cd $HOME/trees/a && make' > ~/table`, "line 1 of your crontab"},
 		"timer":            {units + "echo [Timer] > n.timer; printf '[Service]\nExecStart=%%h/trees/a/job\n' > n.service", "systemd timer n.timer"},

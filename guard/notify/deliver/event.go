@@ -13,6 +13,7 @@ import (
 
 const (
 	heldEvent       = "held"
+	refusedEvent    = "refused"
 	overBudgetEvent = "over_budget"
 )
 
@@ -27,6 +28,7 @@ type Event struct {
 	Command  string    `json:"command,omitempty"`
 	Dir      string    `json:"dir,omitempty"`
 	Agent    string    `json:"agent,omitempty"`
+	Path     string    `json:"path,omitempty"`
 	Deadline time.Time `json:"deadline,omitzero"`
 
 	// Title and Message are for a person, and hold no control character but Message's line breaks.
@@ -38,6 +40,11 @@ func newEvent(n notice.Notice) Event {
 	e := Event{Time: n.Time, Workspace: n.Workspace, Reason: n.Reason}
 	if e.Time.IsZero() {
 		e.Time = time.Now()
+	}
+	if n.Kind == notice.Refused {
+		e.Event, e.Command, e.Path, e.Title = refusedEvent, n.Command, n.Path, "guardian refused a protected file"
+		e.Message = fmt.Sprintf("%s.\nPress A in 'guardian watch' to allow it.\n%s\n%s", brief(n.Reason, 240), brief(n.Instead, 240), brief(n.Command, 120))
+		return e
 	}
 	if n.Kind != notice.Held {
 		e.Event, e.Title = overBudgetEvent, "guardian's trash is past its budget"

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/blast"
@@ -49,8 +50,9 @@ func checkLinks(_ context.Context, c *candidate) error {
 
 func checkNoMount(_ context.Context, c *candidate) error { return trash.CheckNoMount(c.Path) }
 
-// checkAge goes by the newest file, since editing one changes no folder above it.
+// checkAge goes by the newest file or commit, since editing a file changes no folder above it.
 func (s *sweeper) checkAge(ctx context.Context, c *candidate) error {
+	c.Modified = c.lastMove(ctx)
 	err := filepath.WalkDir(c.Path, func(path string, entry fs.DirEntry, err error) error {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
@@ -73,9 +75,11 @@ func (s *sweeper) checkAge(ctx context.Context, c *candidate) error {
 	return err
 }
 
-// checkRules lets committed files of the kinds that come with a checkout go, as git itself may.
+// checkRules lets committed files of the kinds that come with a checkout go, as git itself may,
+// and secrets of which a copy stays.
 func (s *sweeper) checkRules(ctx context.Context, c *candidate) error {
 	c.names = []string{c.Path}
+	spare := map[string]bool{}
 	for _, path := range [...]string{c.Path, c.records} {
 		holder, relative, err := s.selection.Holder(path)
 		if err != nil {
@@ -87,7 +91,7 @@ func (s *sweeper) checkRules(ctx context.Context, c *candidate) error {
 		if holder.Mount != nil && path == c.Path {
 			c.names = append(c.names, filepath.Join(holder.Source, relative), filepath.Join(holder.Mount.Point, relative))
 		}
-		if err := findGuarded(ctx, holder.Source, relative); err != nil {
+		if err := s.findGuarded(ctx, holder.Source, relative, spare); err != nil {
 			return err
 		}
 	}
@@ -97,22 +101,39 @@ func (s *sweeper) checkRules(ctx context.Context, c *candidate) error {
 			return fmt.Errorf("it holds the mounted workspace %s", m.Point)
 		}
 	}
-	return errors.Join(err, findGuarded(ctx, c.Path, ".")) // by its own settings file
+	return errors.Join(err, s.findGuarded(ctx, c.Path, ".", spare)) // by its own settings file
 }
 
-func findGuarded(ctx context.Context, source, relative string) (refusal error) {
+// findGuarded notes in spare, by path below relative, the secrets that it has found a copy of.
+func (s *sweeper) findGuarded(ctx context.Context, source, relative string, spare map[string]bool) (refusal error) {
 	settings, err := config.Load(source)
 	if err != nil {
 		return err
 	}
 	known := blast.New(settings, source, paths.DirFS(source))
 	err = known.Rules().Find(ctx, relative, func(found paths.Found) bool {
-		if !found.Rule.Versioned || !known.Repos().Tracked(found.Path) {
+		name := strings.TrimPrefix(found.Path, relative+"/")
+		spare[name] = spare[name] || known.IsSpare(found, s.worktrees...)
+		if !found.Rule.Versioned || !spare[name] && !known.Repos().Tracked(found.Path) {
 			refusal = fmt.Errorf("%s is %s", filepath.Join(source, found.Path), found.Rule.Reason)
 		}
 		return refusal == nil
 	})
 	return errors.Join(refusal, err)
+}
+
+// linkedWorktrees returns, by their paths in the source, the entries that a sweep might take.
+func (s *sweeper) linkedWorktrees(entries []os.DirEntry) (folders []string) {
+	for _, entry := range entries {
+		folder := filepath.Join(s.report.Dir, entry.Name())
+		if pointer(folder, ".git", "gitdir: ") == "" {
+			continue
+		}
+		if holder, relative, err := s.selection.Holder(folder); err == nil {
+			folders = append(folders, folder, filepath.Join(holder.Source, relative))
+		}
+	}
+	return folders
 }
 
 func (s *sweeper) checkSchedules(_ context.Context, c *candidate) error {

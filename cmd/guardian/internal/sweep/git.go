@@ -8,11 +8,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/proc"
 )
 
 const gitTimeout = 2 * time.Minute
@@ -75,11 +78,46 @@ func checkRealPath(ctx context.Context, c *candidate) error {
 	return err
 }
 
+// lockHolder finds the process in a lock's reason, such as "claude agent a1 (pid 4711)".
+var lockHolder = regexp.MustCompile(`(?i)\bpid[ :=]+(\d+)\b`)
+
+// checkUnlocked passes over the lock of a process that has ended. A lock that names none is a person's.
 func checkUnlocked(_ context.Context, c *candidate) error {
-	if c.has("locked") {
+	if !c.has("locked") {
+		return nil
+	}
+	reason, _ := paths.ReadFile(paths.DirFS(c.records), "locked", 1<<16)
+	holder := lockHolder.FindSubmatch(reason)
+	if holder == nil {
 		return errors.New("it is locked")
 	}
+	pid, _ := strconv.Atoi(string(holder[1]))
+	if _, err := proc.Lookup(pid); !errors.Is(err, proc.ErrGone) {
+		return fmt.Errorf("it is locked by process %d, which still runs", pid)
+	}
 	return nil
+}
+
+// lastMove returns when a commit, checkout or reset last moved the worktree's HEAD. A commit changes none of its files.
+func (c *candidate) lastMove(ctx context.Context) (moved time.Time) {
+	log, _ := c.git(ctx, "log", "--walk-reflogs", "-n100", "--no-show-signature", "--date=unix", "--format=%H %gd", "HEAD", "--")
+	var later string // the commit of the entry before, which is the later one
+	for entry := range strings.Lines(log) {
+		var commit string
+		var seconds int64
+		if _, err := fmt.Sscanf(entry, "%s HEAD@{%d}", &commit, &seconds); err != nil {
+			break
+		}
+		if later != "" && commit != later {
+			// An entry has the committer's date, which may lie ahead of the clock.
+			if info, err := os.Stat(filepath.Join(c.records, "logs", "HEAD")); err == nil && info.ModTime().Before(moved) {
+				return info.ModTime()
+			}
+			return moved
+		}
+		later, moved = commit, time.Unix(seconds, 0)
+	}
+	return time.Time{}
 }
 
 func (c *candidate) has(record string) bool {

@@ -62,6 +62,7 @@ type sweeper struct {
 	selection *workspace.Selection
 	jobs      schedule.Jobs
 	report    *Report
+	worktrees []string // all that might go, so a secret's copy in one of them does not count
 }
 
 // Run sweeps a folder, and records the run unless it is a dry one.
@@ -136,6 +137,7 @@ func (s *sweeper) examine(ctx context.Context) (candidates []*candidate, err err
 	if err != nil {
 		return nil, err
 	}
+	s.worktrees = s.linkedWorktrees(entries)
 	for _, entry := range entries {
 		if entry.Type().IsRegular() || entry.Name() == ".git" {
 			continue

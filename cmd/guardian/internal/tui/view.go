@@ -19,6 +19,7 @@ const help = `Holds
   c        confirm the hold on top: the command goes on
   C        confirm it, and never hold this command here again
   d        deny it: what it deleted is put back
+  A        allow the path that was just refused, for ten minutes
 Timeline
   u        undo the selected operation; on an undo, redo
   r        list what it kept, to restore a single file
