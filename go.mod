@@ -4,6 +4,9 @@ go 1.26.8
 
 toolchain go1.27.3
 
+// A Windows junction is a link: paths are resolved through it, and no walk enters it.
+godebug winsymlink=0
+
 require (
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/bmatcuk/doublestar/v4 v4.10.7

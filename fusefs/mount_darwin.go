@@ -9,6 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// StallRemedy is what to do when Mount does not return.
+const StallRemedy = "allow macFUSE's kernel extension in System Settings"
+
 // Available returns why this user cannot mount, with the remedy, or nil.
 func Available() error {
 	if _, err := os.Stat("/Library/Filesystems/macfuse.fs"); err != nil {

@@ -2,16 +2,28 @@ package fusefs
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-const installFUSE = "install FUSE with 'sudo apt install fuse3' (Debian, Ubuntu), 'sudo dnf install fuse3' (Fedora) or 'sudo pacman -S fuse3' (Arch)"
+const (
+	installFUSE = "install FUSE with 'sudo apt install fuse3' (Debian, Ubuntu), 'sudo dnf install fuse3' (Fedora) or 'sudo pacman -S fuse3' (Arch)"
+	inContainer = "a container needs '--device /dev/fuse --cap-add SYS_ADMIN --security-opt apparmor:unconfined'"
+
+	// StallRemedy is what to do when Mount does not return.
+	StallRemedy = "see what holds up fusermount3, such as a network folder above the mount point"
+
+	// unmountLimit is how long the helper may take to unmount.
+	unmountLimit = 30 * time.Second
+)
 
 // Available returns why this user cannot mount, with the remedy, or nil.
 func Available() error {
@@ -25,7 +37,7 @@ func Available() error {
 func DeviceAvailable() error {
 	switch err := unix.Access("/dev/fuse", unix.R_OK|unix.W_OK); {
 	case errors.Is(err, unix.ENOENT):
-		return errors.New("/dev/fuse is missing: " + installFUSE + " and run 'sudo modprobe fuse', or start the container with '--device /dev/fuse --cap-add SYS_ADMIN'")
+		return errors.New("/dev/fuse is missing: " + installFUSE + " and run 'sudo modprobe fuse'; " + inContainer)
 	case err != nil:
 		return errors.New("this user may not open /dev/fuse: run 'sudo chmod 666 /dev/fuse', its usual mode")
 	}
@@ -35,15 +47,43 @@ func DeviceAvailable() error {
 // Mount mounts f and serves it. source is the name that mount lists show.
 func Mount(f *FS, source, mountPoint string) (*Server, error) {
 	escaped := strings.NewReplacer(`\`, `\\`, `,`, `\,`).Replace(source)
-	device, err := mountDevice(mountPoint, append(f.MountOptions(), "noatime", "subtype=guardian", "fsname="+escaped))
+	options := append(f.MountOptions(), "subtype=guardian", "fsname="+escaped)
+	device, err := mountDevice(mountPoint, append(options, "noatime"))
+	if isDenied(err) {
+		// Ubuntu's AppArmor profile lists exact sets of flags. This one only saves requests.
+		device, err = mountDevice(mountPoint, options)
+	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %s", err, remedyFor(err, mountPoint))
 	}
 	s, err := Serve(f, device)
 	if err != nil {
 		return nil, errors.Join(err, Unmount(mountPoint, true))
 	}
 	return s, nil
+}
+
+// isDenied reports whether the helper's own mount call got EACCES. Being root, it gets that only from a security module.
+func isDenied(err error) bool { return helperSaid(err, "mount failed: Permission denied") }
+
+// helperSaid goes by the text, as fusermount3 has one exit status for every failure.
+func helperSaid(err error, text string) bool {
+	return err != nil && strings.Contains(err.Error(), text)
+}
+
+func remedyFor(err error, mountPoint string) string {
+	switch {
+	case helperSaid(err, "user_allow_other"):
+		return "--allow-other needs a line 'user_allow_other' in /etc/fuse.conf; add it as root, or mount without the flag"
+	case helperSaid(err, "mount failed: Operation not permitted"):
+		return "fusermount3 must be setuid root, and " + inContainer
+	case isDenied(err):
+		folder := strconv.Quote(mountPoint + "/")
+		return "Ubuntu's AppArmor profile allows mount points only below your home folder, /mnt, /media and /tmp. Choose one there, or add " +
+			"'mount fstype=fuse.guardian -> " + folder + ",' and 'umount " + folder + ",' to /etc/apparmor.d/local/fusermount3 " +
+			"and run 'sudo apparmor_parser -r /etc/apparmor.d/fusermount3'; " + inContainer
+	}
+	return "choose a folder of your own, or run 'guardian doctor'"
 }
 
 // mountDevice has the setuid helper mount, and receives the device from it.
@@ -99,5 +139,9 @@ func Unmount(mountPoint string, force bool) error {
 	if force {
 		flags = "-uz"
 	}
-	return runHelper(exec.Command("fusermount3", flags, "--", mountPoint))
+	ctx, cancel := context.WithTimeout(context.Background(), unmountLimit)
+	defer cancel()
+	helper := exec.CommandContext(ctx, "fusermount3", flags, "--", mountPoint)
+	helper.WaitDelay = time.Second
+	return runHelper(helper)
 }

@@ -60,6 +60,7 @@ func runMount(command *cobra.Command, options mountOptions) error {
 func newAnnouncer(command *cobra.Command, target daemon.Target, settings *config.Settings) func(store, logName string) {
 	start := time.Now()
 	var warnings strings.Builder
+	warnOfPartialRepository(&warnings, target.Source) // before a mount in place covers the source
 	var search sync.WaitGroup
 	search.Go(func() {
 		for _, ignored := range settings.Ignored {
@@ -156,6 +157,13 @@ func reportRecovered(w io.Writer, source string, since time.Time) {
 		if n.Kind == notice.Abandoned && n.Time.After(since) {
 			fmt.Fprintf(w, "guardian: %s\n", n)
 		}
+	}
+}
+
+func warnOfPartialRepository(w io.Writer, source string) {
+	if repository := daemon.RepositoryBeyond(source); repository != "" {
+		fmt.Fprintf(w, "warning: this folder is only part of the repository at %s. In the mount git may not find it, and what git changes\n", showAbsolute(repository))
+		fmt.Fprintln(w, "  outside is neither kept nor undone. Unmount, and mount a folder that holds the whole repository.")
 	}
 }
 

@@ -3,12 +3,14 @@
 package daemon
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -66,8 +68,7 @@ func asBypass(source, path string, entry fs.DirEntry) (Bypass, bool) {
 		activate := head(filepath.Join(filepath.Dir(full), "bin", "activate"))
 		return Bypass{virtualEnvironment, filepath.Dir(path)}, activate == "" || strings.Contains(activate, source+"/")
 	case entry.Name() == ".git":
-		target, _ := strings.CutPrefix(strings.TrimSpace(head(full)), "gitdir: ")
-		return Bypass{worktree, filepath.Dir(path)}, filepath.IsAbs(target) && (path == ".git" || leadsInto(source, target))
+		return Bypass{worktree, filepath.Dir(path)}, leadsInto(source, gitFolderNamedIn(full))
 	}
 	return Bypass{}, false
 }
@@ -82,7 +83,7 @@ func linkedWorktrees(source string, known []Bypass) (found []Bypass) {
 	entries, _ := os.ReadDir(records)
 	for _, entry := range entries {
 		gitFile := strings.TrimSpace(head(filepath.Join(records, entry.Name(), "gitdir")))
-		if !filepath.IsAbs(gitFile) || !leadsInto(source, strings.TrimPrefix(head(gitFile), "gitdir: ")) {
+		if !filepath.IsAbs(gitFile) || !leadsInto(source, gitFolderNamedIn(gitFile)) {
 			continue
 		}
 		path, inside := subpath.InRoot(filepath.Dir(gitFile), source)
@@ -94,6 +95,40 @@ func linkedWorktrees(source string, known []Bypass) (found []Bypass) {
 		}
 	}
 	return found
+}
+
+// RepositoryBeyond returns the repository of which the source is only a part, or "": the
+// checkout that it is a folder of, or where the git data of a worktree or submodule lies.
+func RepositoryBeyond(source string) string {
+	gitFile := filepath.Join(source, ".git")
+	if _, err := os.Lstat(gitFile); err != nil {
+		return checkoutAbove(source)
+	}
+	data := cmp.Or(gitFolderNamedIn(gitFile), gitFile)
+	if !filepath.IsAbs(data) {
+		data = filepath.Join(source, data)
+	}
+	data, _ = Resolve(data) // An absolute path always resolves.
+	if subpath.Within(data, source) {
+		return ""
+	}
+	checkout, _, _ := strings.Cut(data+"/", "/.git/")
+	return filepath.Clean(checkout)
+}
+
+// checkoutAbove passes over a repository of dot files in the home folder.
+func checkoutAbove(folder string) string {
+	for above := filepath.Dir(folder); above != "/" && !config.HoldsHome(above); above = filepath.Dir(above) {
+		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
+			return above
+		}
+	}
+	return ""
+}
+
+// gitFolderNamedIn reads the .git file of a worktree or submodule.
+func gitFolderNamedIn(gitFile string) string {
+	return strings.TrimPrefix(strings.TrimSpace(head(gitFile)), "gitdir: ")
 }
 
 func leadsInto(source, target string) bool {

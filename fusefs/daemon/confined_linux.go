@@ -171,8 +171,12 @@ func (r *runDaemon) began(id string) {
 }
 
 func (r *runDaemon) receive(filesystem *fusefs.FS) (*fusefs.Server, error) {
-	r.Ready(r.workspace.Store().Dir())
 	defer unix.Close(deviceDescriptor)
+	// Only the run's command relies on this entry, and it starts as soon as the mount answers.
+	if err := r.control.Register(); err != nil {
+		return nil, err
+	}
+	r.Ready(r.workspace.Store().Dir())
 	device, err := fusefs.ReceiveDevice(deviceDescriptor)
 	if err != nil {
 		return nil, fmt.Errorf("the run did not start: %w", err)

@@ -15,7 +15,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -61,7 +60,7 @@ func Run(options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	d := &daemon{Options: options, forced: make(chan struct{}, 1)}
+	d := &daemon{Options: options, signals: signals, forced: make(chan struct{}, 1)}
 	if err := d.start(workspace.Mount{Version: options.Version, SettingsDigest: options.SettingsDigest, Unmount: d.unmount}, d.mount); err != nil {
 		removePoint()
 		return err
@@ -91,10 +90,11 @@ type daemon struct {
 	workspace *workspace.Workspace
 	control   *workspace.Server
 	server    *fusefs.Server
+	signals   <-chan os.Signal
 	forced    chan struct{}
 }
 
-// start completes the registration and, once it stands, has mount serve the filesystem.
+// start has mount serve the filesystem, and register it with d.control.
 func (d *daemon) start(registration workspace.Mount, mount func(*fusefs.FS) (*fusefs.Server, error)) (err error) {
 	if d.workspace, err = workspace.Open(d.Source, d.Settings); err != nil {
 		return err
@@ -122,7 +122,6 @@ func (d *daemon) start(registration workspace.Mount, mount func(*fusefs.FS) (*fu
 			filesystem.Refresh(paths)
 		}
 	}
-	// Registering comes first, since a mount in place hides the source's path.
 	if d.control, err = d.workspace.Serve(registration); err != nil {
 		return err
 	}
@@ -133,21 +132,6 @@ func (d *daemon) start(registration workspace.Mount, mount func(*fusefs.FS) (*fu
 	}
 	d.Log.Printf("guarding %s at %s", display.Text(d.Source), display.Text(d.Point))
 	return nil
-}
-
-func (d *daemon) mount(filesystem *fusefs.FS) (*fusefs.Server, error) {
-	server, err := fusefs.Mount(filesystem, d.Source, d.Point)
-	if err != nil {
-		return nil, explainMountFailure(d.Point, err)
-	}
-	return server, nil
-}
-
-func explainMountFailure(point string, err error) error {
-	if strings.Contains(err.Error(), "user_allow_other") {
-		return errors.New("--allow-other needs a line 'user_allow_other' in /etc/fuse.conf: add it as root, or mount without the flag")
-	}
-	return fmt.Errorf("cannot mount at %s (%w): choose a folder of your own, or run 'guardian doctor'", shown(point), err)
 }
 
 func (d *daemon) unmount(force bool) error {

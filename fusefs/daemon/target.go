@@ -35,7 +35,7 @@ func Prepare(source, point string) (Target, error) {
 		point = source
 	}
 	if err := fusefs.Available(); err != nil {
-		return Target{}, err
+		return Target{}, fmt.Errorf("%w. %s", err, meanwhile)
 	}
 	var t Target
 	var err error
@@ -101,7 +101,12 @@ func clearStale(m control.Mount) error {
 // Disconnected reports whether point is a mount whose daemon has died. It asks
 // statfs, since stat could be answered from the kernel's cache.
 func Disconnected(point string) bool {
-	err := unix.Statfs(point, &unix.Statfs_t{})
+	var volume unix.Statfs_t
+	err := unix.Statfs(point, &volume)
+	if err == nil && volume.Blocks == 0 {
+		// macFUSE passes a dead mount off as an empty volume, and fails only for what is in it.
+		err = unix.Lstat(filepath.Join(point, "any"), &unix.Stat_t{})
+	}
 	return errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED) || errors.Is(err, unix.ENXIO)
 }
 

@@ -108,9 +108,9 @@ type entry struct {
 	firstPath string // of the source, as the kernel spells it
 }
 
-// register locks and fills the entry under another name, so that no reader
-// finds it partial or takes it for stale.
-func register(m Mount) (*entry, error) {
+// draftEntry locks and fills the entry under a name that readers pass over, so that
+// none finds it partial, takes it for stale, or relies on a mount that does not serve yet.
+func draftEntry(m Mount) (*entry, error) {
 	file, err := os.OpenFile(m.EntryPath()+".new", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, err
@@ -121,16 +121,19 @@ func register(m Mount) (*entry, error) {
 	}
 	_, err = fmt.Fprintf(file, "%s\x00%s\x00%s\x00%d\x00%d\x00%s\x00%s\x00%s\x00%s\x00",
 		m.Source, m.Point, m.Store, m.PID, m.Started.UnixNano(), m.Run, m.Version, m.SettingsDigest, e.held.field(file))
-	if err = errors.Join(err, lock(file)); err == nil {
-		err = os.Rename(file.Name(), m.EntryPath())
-	}
-	if err != nil {
+	if err := errors.Join(err, lock(file)); err != nil {
 		e.held.close()
 		return nil, errors.Join(err, file.Close(), os.Remove(file.Name()))
 	}
 	return e, nil
 }
 
+func (e *entry) publish() error { return os.Rename(e.file.Name(), e.mount.EntryPath()) }
+
 func (e *entry) remove() error {
-	return errors.Join(os.Remove(e.mount.EntryPath()), e.file.Close())
+	err := os.Remove(e.mount.EntryPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		err = os.Remove(e.file.Name()) // It was never published.
+	}
+	return errors.Join(err, e.file.Close())
 }

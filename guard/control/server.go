@@ -26,9 +26,21 @@ type Server struct {
 	closed   sync.Once
 }
 
-// Serve registers the mount, of which it needs Source, Point and Store, and
-// answers requests in the background until Close.
+// Serve is Listen and Register, for a mount that serves already.
 func Serve(mount Mount, mux *Mux, logger *log.Logger) (*Server, error) {
+	s, err := Listen(mount, mux, logger)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Register(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Listen answers requests in the background until Close. Of the mount it needs Source, Point
+// and Store. It must come before the mounting, which covers the point and may hide the source.
+func Listen(mount Mount, mux *Mux, logger *log.Logger) (*Server, error) {
 	mount, err := mount.placed()
 	if err != nil {
 		return nil, err
@@ -37,7 +49,7 @@ func Serve(mount Mount, mux *Mux, logger *log.Logger) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the control socket: %w", err)
 	}
-	entry, err := register(mount)
+	entry, err := draftEntry(mount)
 	if err = errors.Join(err, os.Chmod(mount.Socket, 0o600)); err != nil {
 		listener.Close()
 		return nil, fmt.Errorf("register the mount: %w", err)
@@ -46,6 +58,14 @@ func Serve(mount Mount, mux *Mux, logger *log.Logger) (*Server, error) {
 	s := &Server{mux: mux, log: logger, entry: entry, listener: listener, stop: stop}
 	s.running.Go(func() { s.accept(ctx) })
 	return s, nil
+}
+
+// Register makes the mount known. From then on the hook leaves the keeping of files to it.
+func (s *Server) Register() error {
+	if err := s.entry.publish(); err != nil {
+		return fmt.Errorf("register the mount: %w", err)
+	}
+	return nil
 }
 
 // Mount returns the server's entry in the registry.

@@ -54,7 +54,7 @@ func SettingsChangedInSight(m control.Mount) bool {
 	return m.SettingsDigest != "" && !strings.HasPrefix(m.SettingsDigest, config.UserDigest())
 }
 
-// Serve registers the mount and serves it in the background until Close.
+// Serve answers for the mount in the background until Close. Nobody asks before Register.
 func (w *Workspace) Serve(mount Mount) (*Server, error) {
 	w.mount = &mount
 	w.store.OnError(func(err error) { mount.Log.Print(display.Text(err.Error())) })
@@ -77,7 +77,7 @@ func (w *Workspace) Serve(mount Mount) (*Server, error) {
 		}
 		return control.None{}, mount.Unmount(force)
 	})
-	socket, err := control.Serve(control.Mount{
+	socket, err := control.Listen(control.Mount{
 		Source: w.source, Point: mount.Point, Store: w.store.Dir(), Run: mount.Run, Version: mount.Version, SettingsDigest: mount.SettingsDigest,
 	}, mux, mount.Log)
 	if err != nil {
@@ -88,6 +88,9 @@ func (w *Workspace) Serve(mount Mount) (*Server, error) {
 	server.upkeep.Go(func() { w.lookAfter(ctx, worked, socket) })
 	return server, nil
 }
+
+// Register makes the mount known, once it serves.
+func (s *Server) Register() error { return s.control.Register() }
 
 // Close leaves the registry and waits for the requests and the upkeep under way.
 func (s *Server) Close() error {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -76,29 +75,26 @@ func (s scratch) bringsBack(args ...string) error {
 
 func proveMount(program string) Check {
 	if err := inScratch(program, tryMount); err != nil {
-		fix := "install fuse3 and make sure that you can open /dev/fuse; in a container, pass --device /dev/fuse --cap-add SYS_ADMIN"
-		if runtime.GOOS == "darwin" {
-			fix = "install macFUSE and allow it in System Settings, under Privacy & Security"
-		}
-		return Check{"mount", Failure, err.Error(), fix}
+		return Check{"mount", Failure, err.Error(), "do as that says; if it names no remedy, report it as a bug"}
 	}
 	return Check{"mount", OK, "in a scratch mount, a deleted file came back and .env could not be overwritten", ""}
 }
 
-// tryMount touches the mount only through child processes, which have a time limit.
+// tryMount touches the mount only through child processes, which have a time limit. They
+// work from inside it, as people do: on macOS that is what a daemon could deadlock on.
 func tryMount(s scratch) (err error) {
 	point := filepath.Join(s.dir, "mounted")
 	if err := s.guardian("mount", s.project, point); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.guardian("unmount", point)) }()
-	if err := s.run("rm", filepath.Join(point, sampleName)); err != nil {
+	if err := s.run("sh", "-c", `cd "$1" && rm "$2"`, "sh", point, sampleName); err != nil {
 		return err
 	}
 	if err := s.bringsBack("trash", "restore", filepath.Join(point, sampleName)); err != nil {
 		return err
 	}
-	reply, err := s.call("", "sh", "-c", `echo lost >"$1"`, "sh", filepath.Join(point, ".env"))
+	reply, err := s.call("", "sh", "-c", `cd "$1" && echo lost >.env`, "sh", point)
 	if err == nil && reply.Status == 0 {
 		return errors.New("the mount let .env be overwritten")
 	}
