@@ -170,10 +170,15 @@ func refreshesIndex(c *Caller, from, to trash.Place) bool {
 // attribute tells the store who makes a change. The store takes a process's own short-lived files and
 // rapid rewrites for disposable, so it is not told of one whose files are someone's work.
 func attribute(c *Caller, class trash.Class) trash.By {
-	if c.PID == 0 || c.Program().Is(proc.Agent|proc.Editor) || c.Imports() {
-		return trash.By{Class: class}
+	by := trash.By{Class: class}
+	if c.PID == 0 || c.Program().Is(proc.Agent|proc.Editor) {
+		return by
 	}
-	return trash.By{Class: class, Process: c.Start<<22 | uint64(c.PID)}
+	by.Author = c.Origin().Author
+	if !c.Imports() {
+		by.Process = c.Start<<22 | uint64(c.PID)
+	}
+	return by
 }
 
 func (g *Gate) classOf(path string, st trash.Stat) trash.Class {

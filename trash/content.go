@@ -264,7 +264,7 @@ func (op *Op) keepClone(r *journal.Record, h fsys.Handle) bool {
 
 // SetAttr journals a change of mode, owner or times, and runs do.
 func (op *Op) SetAttr(by By, at Place, do func() (Stat, error)) error {
-	return op.setMetadata(at, &journal.Record{Kind: journal.KindAttr, Flags: journal.ClassFlag(by.Class)}, do)
+	return op.setMetadata(at, &journal.Record{Kind: journal.KindAttr, Author: by.Author, Flags: journal.ClassFlag(by.Class)}, do)
 }
 
 // SetXattr journals the old value of an extended attribute, and runs do.

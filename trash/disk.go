@@ -94,7 +94,7 @@ func estimateOf(held Tally) Footprint {
 
 // mainClass is that of an operation's journal and folders.
 func mainClass(e *catalog.Entry) Class {
-	if !e.Matters() || e.Disposable.Files > e.Precious.Files {
+	if e.MayExpire() || e.Disposable.Files > e.Precious.Files {
 		return Disposable
 	}
 	return Precious

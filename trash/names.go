@@ -11,7 +11,8 @@ import (
 
 // Create journals a new file, folder, link or node, which do makes exclusively.
 func (op *Op) Create(by By, at Place, do func() (Stat, error)) error {
-	r := journal.Record{Kind: journal.KindCreate, Path: at.Path, Flags: journal.ClassFlag(by.Class)}
+	r := journal.Record{Kind: journal.KindCreate, Path: at.Path}
+	by.mark(&r)
 	if by.MovedFrom != "" {
 		r.Details = &journal.Details{From: by.MovedFrom}
 	}
@@ -47,7 +48,8 @@ func (op *Op) Link(by By, from, to Place, do func() (Stat, error)) error {
 	f := op.store.files.hold(from.Stat.Inode())
 	defer op.store.files.release(f)
 	f.endSpan(op, from.Stat)
-	r := journal.Record{Kind: journal.KindLink, Path: from.Path, To: to.Path, Stat: from.Stat, Flags: journal.ClassFlag(by.Class)}
+	r := journal.Record{Kind: journal.KindLink, Path: from.Path, To: to.Path, Stat: from.Stat}
+	by.mark(&r)
 	err := op.perform([]Place{to}, func() error {
 		_, err := do()
 		return err
@@ -108,7 +110,7 @@ func (op *Op) remove(by By, at Place) (*journal.Record, error) {
 // removal prepares the record of a name's going.
 func (op *Op) removal(f *file, by By, at Place) journal.Record {
 	if f.isScratch(op, by, at.Stat) {
-		by.Class, by.Reason = Disposable, ""
+		by.Class = Disposable
 	}
 	f.endSpan(op, at.Stat)
 	r := journal.Record{Kind: journal.KindRemove, Path: at.Path, Stat: at.Stat}
@@ -167,7 +169,7 @@ func (op *Op) tryRename(by By, from *Place, to Place, mode RenameMode) error {
 		r.Kind, r.Details = journal.KindExchange, &journal.Details{Other: to.Stat}
 		return op.rename(*from, to, Exchange, &r)
 	}
-	old := op.removal(target, By{Class: by.Class, Reason: by.Reason}, to) // What is renamed over is an earlier version, not a temporary file.
+	old := op.removal(target, By{Class: by.Class, Author: by.Author}, to) // What is renamed over is an earlier version, not a temporary file.
 	if by.Refresh {
 		old.Flags, r.Flags = old.Flags|journal.FlagRefresh, r.Flags|journal.FlagRefresh
 	}
@@ -199,7 +201,9 @@ func checkRename(from, to Stat, mode RenameMode) error {
 }
 
 func renameRecord(by By, from, to Place) journal.Record {
-	return journal.Record{Kind: journal.KindRename, Path: from.Path, To: to.Path, Stat: from.Stat, Flags: journal.ClassFlag(by.Class)}
+	r := journal.Record{Kind: journal.KindRename, Path: from.Path, To: to.Path, Stat: from.Stat}
+	by.mark(&r)
+	return r
 }
 
 // renameToFree also changes the case of a name, where the filesystem takes both spellings for one.

@@ -301,7 +301,7 @@ func (p *planner) conflict(r *journal.Record, path, reason string) {
 
 // skip notes something that cannot be put back, even by force.
 func (p *planner) skip(r *journal.Record, path, reason string) {
-	if r.KeptClass() == Precious {
+	if r.KeptClass() == Precious || r.Reason == ReasonGitHolds {
 		p.losses = append(p.losses, Conflict{path, reason})
 	}
 	p.skipped = append(p.skipped, Conflict{path, reason})

@@ -112,7 +112,7 @@ func (p *purger) chooseFrom(e *catalog.Entry, o PurgeOptions) error {
 		return nil
 	}
 	over := e.IsFinal() && (o.Before.IsZero() || e.End.Before(o.Before))
-	if over && o.Match == nil && (!o.Disposable || !e.Matters()) {
+	if over && o.Match == nil && (!o.Disposable || e.MayExpire()) {
 		p.erased[e.ID] = true
 	} else if o.Disposable && e.Disposable.Files == 0 {
 		return nil

@@ -48,12 +48,15 @@ func (p *purger) mayGo(f *found) bool {
 	if f.Reason == "" || f.KeptClass() == Precious || f.isFolder() || !p.view.present(f) {
 		return true
 	}
-	open := func() (*Content, error) {
-		ver, err := p.view.versionOfItem(f)
+	return p.stillDisposable != nil && p.stillDisposable(Expiring{p.view.describe(f), p.view.opener(f)})
+}
+
+func (v *view) opener(f *found) func() (*Content, error) {
+	return func() (*Content, error) {
+		ver, err := v.versionOfItem(f)
 		if err != nil {
 			return nil, err
 		}
-		return p.view.content(ver)
+		return v.content(ver)
 	}
-	return p.stillDisposable != nil && p.stillDisposable(Expiring{p.view.describe(f), open})
 }

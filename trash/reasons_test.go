@@ -10,11 +10,22 @@ import (
 
 const week = 7 * 24 * time.Hour
 
+// givesReason finds all that was kept disposable.
+type givesReason string
+
+func (givesReason) Recall([]byte)  {}
+func (givesReason) Learn(Work)     {}
+func (givesReason) Memory() []byte { return nil }
+
+func (reason givesReason) Judge(Work) Verdict {
+	return Verdict{Reason: func(Replaced) string { return string(reason) }, Routine: func(Touched) bool { return false }}
+}
+
 func TestAReasonIsCheckedBeforeContentExpires(t *testing.T) {
 	r := newRig(t)
 	r.put("held", "in git", "lost", "only here")
-	r.by.Reason = "git"
 	r.run(rm("held"), overwrite("lost", "new"))
+	r.must(r.Review(t.Context(), givesReason("git")))
 	equal(t, "disposable files", sure(r.Usage()).Disposable.Files, 2)
 	limits := Limits{DisposableAge: week}
 	r.must(r.SkipTime(week + time.Hour))

@@ -225,7 +225,7 @@ func (op *Op) correctRemoval(kept Stat, records ...*journal.Record) {
 		s.unlist(r.Stat.Inode(), name)
 	}
 	op.void(records...)
-	r.Stat, r.Edit().Reason = kept, ""
+	r.Stat = kept
 	for _, each := range records {
 		each.Flags &^= journal.FlagDisposable | journal.FlagRefresh // what was known of the other file does not hold for this one
 	}

@@ -33,7 +33,7 @@ type Item struct {
 	Info
 	Kind   ItemKind
 	Class  Class
-	Reason string // see By.Reason
+	Reason string // why a [Reviewer] made it disposable
 	Time   time.Time
 	Stat   Stat // as it was
 	Tally       // one file and its size, or a folder's totals
@@ -244,7 +244,7 @@ type Limits struct {
 	// MinFree does the same when the filesystem has less room than this, or less than that share of its inodes.
 	MinFree   int64
 	Retention time.Duration // for precious content
-	// StillDisposable is asked before content that has a [By.Reason] goes. After a no, that is precious for good. Without it, such content stays.
+	// StillDisposable is asked before content that has an [Item.Reason] goes. After a no, that is precious for good. Without it, such content stays.
 	StillDisposable func(Expiring) bool
 }
 

@@ -16,7 +16,7 @@ const (
 )
 
 func summarise(j *journal.Journal) *catalog.Entry {
-	e := &catalog.Entry{Size: j.Size, LastChange: j.Last, Marks: j.Marks, Forced: j.Forced, Unsettled: j.Unsettled, Filter: catalog.NewFilter(j), Grams: catalog.NewGrams(j)}
+	e := &catalog.Entry{Size: j.Size, LastChange: j.Last, Marks: j.Marks, Forced: j.Forced, Routine: j.Routine, Unsettled: j.Unsettled, Filter: catalog.NewFilter(j), Grams: catalog.NewGrams(j)}
 	e.Operation = Operation{
 		ID: j.ID, Info: j.Info, Kind: j.Kind, Start: time.Unix(0, j.Start), End: time.Unix(0, max(j.Start, j.Last)),
 		Notes: j.Notes[max(len(j.Notes)-maxNotes, 0):], Running: j.Running, Interrupted: !j.Ended && !j.Running, Damaged: j.Damaged,

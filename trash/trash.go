@@ -91,15 +91,15 @@ type By struct {
 	Refresh bool
 	// MovedFrom marks a creation as the copy by which that absolute path is moved into the source.
 	MovedFrom string
-	// Reason, if set, makes what the change replaces disposable for as long as [Limits.StillDisposable] agrees. The change itself keeps its Class.
-	Reason string
+	// Author is what a [Reviewer] is later told of who made a precious change.
+	Author string
 }
 
-// mark gives a record the class and the reason.
+// mark gives a record the class and the author.
 func (by By) mark(r *journal.Record) {
 	r.Flags |= journal.ClassFlag(by.Class)
-	if by.Reason != "" {
-		r.Edit().Reason = by.Reason
+	if by.Class == Precious {
+		r.Author = by.Author
 	}
 }
 

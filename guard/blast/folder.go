@@ -38,6 +38,7 @@ type folder struct {
 	ignores                  *repo.Ignores
 	build, vendored, tracked answer
 	outDirs                  []string
+	output                   *outputFolder // see outputAround
 }
 
 // answer is a fact that is worked out on first use.

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/guardian-fs/guardian/guard/author"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/trash"
 )
@@ -21,6 +22,8 @@ type Origin struct {
 	JobShell *proc.Process
 	// Owner is the shell or agent whose deletes add up.
 	Owner proc.ID
+	// Author is what the store records of who writes; see package author.
+	Author string
 
 	// hosted means that a script or other program above Command started it.
 	hosted bool
@@ -59,6 +62,7 @@ func originOf(p *proc.Process) Origin {
 		each.Args()
 		o.lineage = append(o.lineage, each.PID)
 	}
+	o.Author = author.OfProcesses(o.Chain).String()
 	return o
 }
 

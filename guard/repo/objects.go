@@ -98,11 +98,13 @@ func readAt(file io.ReaderAt, offset int64, size int) []byte {
 	return data
 }
 
+const packIndexHeader = "\xfftOc\x00\x00\x00\x02"
+
 // find returns an object's offset by a version 2 index, or 0.
 func (p *pack) find(hash string) int64 {
 	const fanout, hashes = 8, 8 + 256*4
 	word := func(at int64) int64 { return int64(binary.BigEndian.Uint32(readAt(p.index, at, 4))) }
-	if string(readAt(p.index, 0, fanout)) != "\xfftOc\x00\x00\x00\x02" {
+	if string(readAt(p.index, 0, fanout)) != packIndexHeader {
 		return 0
 	}
 	first, end, count := int64(0), word(fanout+4*int64(hash[0])), word(hashes-4)

@@ -10,7 +10,7 @@ import (
 )
 
 // entryVersion changes with an entry's fields. Entries of another version are made anew.
-const entryVersion = 10
+const entryVersion = 11
 
 // fields passes each stored field through the coder, which writes or reads it.
 func (e *Entry) fields(c *coder) {
@@ -35,7 +35,7 @@ func (e *Entry) fields(c *coder) {
 	number(c, &e.Position)
 	number(c, &e.Ahead)
 	number(c, &e.FirstCommand)
-	for _, flag := range []*bool{&e.Interrupted, &e.Damaged, &e.Forced} {
+	for _, flag := range []*bool{&e.Interrupted, &e.Damaged, &e.Forced, &e.Routine} {
 		c.flag(flag)
 	}
 	each(c, &e.Paths, c.text)

@@ -19,6 +19,7 @@ type Entry struct {
 	Missed        int // items that a person may miss
 	Deltas        int // versions that have to be rebuilt
 	Forced        bool
+	Routine       bool
 	Marks         []journal.UndoMark
 	Filter, Grams Filter // see NewFilter and NewGrams
 
@@ -56,6 +57,11 @@ func (o *Operation) ChangedPrecious() bool {
 // Matters reports whether a person would look for the operation in the log.
 func (e *Entry) Matters() bool {
 	return e.ChangedPrecious() || e.Precious.Files > 0 || len(e.Notes) > 0 || len(e.Marks) > 0 || e.Damaged
+}
+
+// MayExpire reports whether the operation's history goes with its disposable content.
+func (e *Entry) MayExpire() bool {
+	return !e.Matters() || e.Routine && e.Precious.Files == 0 && len(e.Notes) == 0 && !e.Damaged
 }
 
 // HasNoteUnder reports whether something was held or refused at or below path.

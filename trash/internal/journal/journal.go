@@ -36,6 +36,7 @@ type Journal struct {
 	Marks    []UndoMark
 
 	Ended, Damaged, Running, Forced bool
+	Routine                         bool // it is forgotten once its content has expired
 	Unsettled                       bool // it has snapshots whose outcome is not on record
 }
 
@@ -103,6 +104,8 @@ func (j *Journal) Add(r Record) {
 	case KindUndoes:
 		j.Marks = append(j.Marks, UndoMark{r.To, int32(r.FromCommand), r.Until})
 		j.Forced = j.Forced || r.Has(FlagForced)
+	case KindRoutine:
+		j.Routine = true
 	case KindEnd:
 		j.Ended = true
 	}

@@ -43,6 +43,8 @@ func (p *parser) field(r *Record, key, value string) {
 		r.Path = unescape(value)
 	case "to":
 		r.To = unescape(value)
+	case "by":
+		r.Author = unescape(value)
 	case "stat":
 		r.Stat = p.stat(value)
 	case "until":

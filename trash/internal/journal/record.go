@@ -33,13 +33,14 @@ const (
 	KindWhole   Kind = "whole"
 	KindPromote Kind = "promote"
 
-	KindBegin  Kind = "begin"
-	KindTitle  Kind = "title"
-	KindCut    Kind = "cut"
-	KindNote   Kind = "note"
-	KindIdle   Kind = "idle"
-	KindUndoes Kind = "undoes"
-	KindEnd    Kind = "end"
+	KindBegin   Kind = "begin"
+	KindTitle   Kind = "title"
+	KindCut     Kind = "cut"
+	KindNote    Kind = "note"
+	KindIdle    Kind = "idle"
+	KindUndoes  Kind = "undoes"
+	KindRoutine Kind = "routine"
+	KindEnd     Kind = "end"
 )
 
 type Flags uint32
@@ -75,6 +76,7 @@ type Record struct {
 	Time     int64 // its place in the store's sequence
 	Ahead    int64 // how far that was ahead of the clock
 	Path, To string
+	Author   string // who made the change, in the caller's words
 	Stat     fsys.Stat
 	Kept     keeping
 	Flags    Flags
@@ -176,6 +178,7 @@ func (r *Record) AppendTo(b []byte, dev uint64) []byte {
 	b = strconv.AppendInt(append(b, '\t'), r.Time, 10)
 	b = appendText(b, "path", r.Path)
 	b = appendText(b, "to", r.To)
+	b = appendText(b, "by", r.Author)
 	b = appendStat(b, "stat", &r.Stat, dev)
 	b = appendText(b, "kept", r.Kept.String())
 	b = appendNumber(b, "ahead", r.Ahead)

@@ -1,0 +1,135 @@
+package blast
+
+import (
+	"cmp"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/guardian-fs/guardian/guard/author"
+	"github.com/guardian-fs/guardian/guard/repo"
+	"github.com/guardian-fs/guardian/trash"
+)
+
+// maxGitFile bounds what is read of one of git's own files.
+const maxGitFile = 1 << 30
+
+// Review finds what was kept as precious and is a build's output or safe in git. That takes to know who wrote
+// and who replaced it, so it follows the change, from the store's records. It is for one round of upkeep.
+type Review struct {
+	classifier *Classifier
+	store      *trash.Store
+	holdings   *repo.Holdings
+	built      builtFiles
+}
+
+// Review must be closed.
+func (c *Classifier) Review(store *trash.Store) *Review {
+	return &Review{classifier: c, store: store, holdings: c.repos.Holdings()}
+}
+
+// Close releases the repositories.
+func (r *Review) Close() { r.holdings.Close() }
+
+// Recall implements [trash.Reviewer].
+func (r *Review) Recall(memory []byte) { r.built = readBuiltFiles(memory) }
+
+// Memory implements [trash.Reviewer].
+func (r *Review) Memory() []byte { return r.built.save(r.classifier.fsys) }
+
+// Learn notes the files that builds wrote into their output folders.
+func (r *Review) Learn(work trash.Work) {
+	authors := r.authorsOf(work)
+	for _, file := range work.Written {
+		if by, output := authors.ofOutput(file.Path, file.Author); output.path != "" {
+			r.built.add(file, by, output.path)
+		}
+	}
+}
+
+// Judge implements [trash.Reviewer].
+func (r *Review) Judge(work trash.Work) trash.Verdict {
+	authors := r.authorsOf(work)
+	reason := func(file trash.Replaced) string {
+		builtAt := r.spentOutput(file, authors)
+		if builtAt == file.Path {
+			return trash.ReasonBuilt
+		}
+		if builtAt != "" { // The build has set its old output aside first.
+			return trash.ReasonBuilt + " " + builtAt
+		}
+		if authors.isGit(file.Path, file.Author) && r.gitHolds(work.Op, file.Path, file.Open) {
+			return trash.ReasonGitHolds
+		}
+		return ""
+	}
+	routine := func(change trash.Touched) bool {
+		at := change.Path
+		if change.IsDir {
+			at = path.Join(at, anyName)
+		}
+		by, output := authors.ofOutput(at, change.Author)
+		return output.path != "" && (change.Removed || by.Kind != author.Hand) || authors.isGit(at, change.Author)
+	}
+	return trash.Verdict{Reason: reason, Routine: routine}
+}
+
+// spentOutput returns where a build wrote a file. It returns "" if none did, or somebody has since edited the file or put it elsewhere.
+func (r *Review) spentOutput(file trash.Replaced, authors *authors) string {
+	builtAt, isBuilt := r.built.pathOf(file.Stat)
+	if !isBuilt {
+		return ""
+	}
+	by, _ := authors.ofOutput(builtAt, file.Author)
+	if by.Kind != author.Hand || file.Deleted && file.Path == builtAt {
+		return builtAt
+	}
+	return ""
+}
+
+// StillHolds reports whether the reason that Judge gave still holds.
+func (r *Review) StillHolds(item trash.Expiring) bool {
+	if item.Reason == trash.ReasonGitHolds {
+		return r.gitHolds(item.Op, item.Path, item.Open)
+	}
+	reason, builtAt, _ := strings.Cut(item.Reason, " ")
+	return reason == trash.ReasonBuilt && r.classifier.outputOf(cmp.Or(builtAt, item.Path)).path != ""
+}
+
+func (r *Review) gitHolds(op, at string, open func() (*trash.Content, error)) bool {
+	if InGit(at) {
+		return r.holdings.HasGitFile(at, func(wanted string) []byte {
+			if wanted == at {
+				return readAll(open())
+			}
+			return r.keptBy(op, wanted)
+		})
+	}
+	content, err := open()
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	return r.holdings.HasTreeFile(at, content.SectionReader)
+}
+
+// keptBy returns what an operation kept of a path, or nil.
+func (r *Review) keptBy(op, at string) []byte {
+	items, err := r.store.Items(trash.ItemQuery{Op: op, Path: at, All: true, Limit: 1})
+	if err != nil || len(items) == 0 {
+		return nil
+	}
+	return readAll(r.store.Content(items[0].ID))
+}
+
+func readAll(content *trash.Content, err error) []byte {
+	if err != nil {
+		return nil
+	}
+	defer content.Close()
+	all, err := io.ReadAll(io.LimitReader(content, maxGitFile))
+	if err != nil || len(all) == maxGitFile {
+		return nil
+	}
+	return all
+}
