@@ -65,6 +65,7 @@ type Gate struct {
 	callers   *caller.Cache
 	aliases   aliases
 	made      madeFiles
+	learned   learned
 	records   records
 	approvals *consent.Records
 

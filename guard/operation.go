@@ -105,6 +105,7 @@ func (g *Gate) leave(op *operation) {
 // begin opens an operation for p's group, unless another request was quicker.
 // A command that goes on from the previous period keeps its answer.
 func (g *Gate) begin(p *caller.Process, previous *operation) {
+	g.learnUsual()
 	o := p.Origin()
 	if o.JobShell != nil {
 		// The shell has moved on from its own redirections.

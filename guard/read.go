@@ -37,6 +37,7 @@ func (g *Gate) SecretByLink(path string) bool {
 
 // CheckRead refuses a secret to the programs that would show it to an agent.
 func (g *Gate) CheckRead(c *Caller, f trash.File) error {
+	g.learn(f.Path, f.Stat)
 	if !c.Program().Is(proc.Agent | proc.Printer | proc.Copier | proc.Inline | proc.Git | proc.Echo) {
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/consent"
 	"github.com/guardian-fs/guardian/guard/display"
-	"github.com/guardian-fs/guardian/guard/secrets"
+	"github.com/guardian-fs/guardian/guard/known"
 )
 
 const (
@@ -96,7 +96,7 @@ func (c *call) ask(s consent.Stop) (agreed bool, err error) {
 // formFor has a box to tick, since a client may accept an empty form without showing it.
 func formFor(s consent.Stop) protocol.ElicitationParams {
 	const shownCommand = 2000
-	command := secrets.MaskCommand(s.Command)
+	command := known.MaskCommand(s.Command)
 	if len(command) > shownCommand {
 		command = fmt.Sprintf("%s… (%d more bytes)", command[:shownCommand], len(command)-shownCommand)
 	}

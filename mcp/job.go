@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/fallback"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/proc"
-	"github.com/guardian-fs/guardian/guard/secrets"
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
@@ -42,7 +42,7 @@ type job struct {
 }
 
 func newJob(line, dir string) *job {
-	return &job{ID: strings.ToLower(rand.Text()[:8]), Command: shorten(secrets.MaskCommand(line)), Dir: dir, line: line}
+	return &job{ID: strings.ToLower(rand.Text()[:8]), Command: shorten(known.MaskCommand(line)), Dir: dir, line: line}
 }
 
 func (j *job) start(stdout, stderr io.Writer) error {

@@ -2,8 +2,6 @@ package mcp
 
 import (
 	"fmt"
-	"net/url"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -22,8 +20,6 @@ const (
 	stderrShare = 4 << 10
 	// margin is kept beyond each share until secrets are masked, so that one that a cut would split is still found.
 	margin = 4 << 10
-	// shortestVariable spares a flag such as AUTH=1 from being masked everywhere.
-	shortestVariable = 8
 )
 
 // capture keeps the start and the end of a stream of any length.
@@ -131,32 +127,10 @@ func (c *call) mask(dir string, texts ...string) ([]string, error) {
 			done = client.Source
 		}
 	}
-	values := secretVariables()
+	values := secrets.Variables()
 	if home, err := config.Home(); err == nil {
 		settings, _ := config.Load("") // The workspace has reported what is wrong with them.
 		values = append(values, paths.LoginValues(c.ctx, settings, paths.Resolve(home))...)
 	}
 	return secrets.MaskEach(texts, values), nil
-}
-
-func secretVariables() (values []secrets.Value) {
-	for _, variable := range os.Environ() {
-		name, value, _ := strings.Cut(variable, "=")
-		if len(value) >= shortestVariable && secrets.SensitiveName(name) && !isPath(value) {
-			values = append(values, secrets.Value{Key: name, Text: value})
-		} else if address, err := url.Parse(value); err == nil && address.User != nil {
-			values = append(values, secrets.Values(".env", []byte(variable))...)
-		}
-	}
-	return values
-}
-
-// isPath tells the place of a key, as in SSH_AUTH_SOCK, from a key in base64 that begins with a slash.
-func isPath(value string) bool {
-	top, _, nested := strings.Cut(value[1:], "/")
-	if value[0] != '/' || !nested {
-		return false
-	}
-	_, err := os.Lstat("/" + top)
-	return top != "" && err == nil
 }

@@ -47,7 +47,7 @@ func TestSecretVariables(t *testing.T) {
 	t.Setenv("AWS_SECRET_ACCESS_KEY", key)
 	t.Setenv("DATABASE_URL", "postgres://app:"+password+"@db/app")
 	t.Setenv("AGENT_TOKEN", socket)
-	got := secrets.MaskValues(key+" "+password+" "+socket, secretVariables())
+	got := secrets.MaskValues(key+" "+password+" "+socket, secrets.Variables())
 	if want := "*** *** " + socket; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -120,11 +120,11 @@ func (f *found) wouldBeMissed() bool {
 func (v *view) describe(f *found) Item {
 	j := f.Journal
 	item := Item{
-		ID: f.ID(), Op: j.ID, Path: f.fullPath(), Info: j.Info, Kind: f.itemKind, Class: f.KeptClass(),
+		ID: f.ID(), Op: j.ID, Path: f.fullPath(), Info: v.maskedInfo(j.Info), Kind: f.itemKind, Class: f.KeptClass(),
 		Time: v.timeOf(f.Record), Stat: f.Stat, Tally: filesOf(f.Stat, f.Record), Reason: f.Reason,
 	}
 	if f.Command > 0 && len(j.Commands) > 1 {
-		item.Command = j.Commands[f.Command-1].Line
+		item.Command = v.masked(j.Commands[f.Command-1].Line)
 	}
 	for _, r := range f.members {
 		if r.Kept != journal.KeptNothing {

@@ -33,7 +33,7 @@ func (s *Store) Operations(q OpQuery) ([]Operation, error) {
 		if q.Offset >= 0 {
 			continue
 		}
-		ops = append(ops, e.Operation)
+		ops = append(ops, v.maskedOperation(e.Operation))
 		if len(ops) == q.Limit {
 			break
 		}
@@ -64,7 +64,7 @@ func (s *Store) Operation(id string) (Operation, error) {
 	}
 	op := e.Operation
 	op.Notes = j.Notes
-	return op, nil
+	return v.maskedOperation(op), nil
 }
 
 // Commands returns the commands into which an operation was cut, in order.
@@ -85,6 +85,7 @@ func (s *Store) Commands(opID string) ([]Command, error) {
 	}
 	for i := range j.Commands {
 		part := &parts[i+1]
+		j.Commands[i].Line = v.masked(j.Commands[i].Line)
 		j.Commands[i].Precious = e.ChangedPrecious()
 		if len(part.Records) < len(j.Records) {
 			j.Commands[i].Precious = slices.ContainsFunc(changesOf(part), func(c Change) bool { return c.Class == Precious })
@@ -134,7 +135,7 @@ func (s *Store) Usage() (Usage, error) {
 		return cmp.Compare(b.Precious.Bytes+b.Disposable.Bytes, a.Precious.Bytes+a.Disposable.Bytes)
 	})
 	for _, e := range holders[:min(len(holders), largestShown)] {
-		usage.Largest = append(usage.Largest, e.Operation)
+		usage.Largest = append(usage.Largest, v.maskedOperation(e.Operation))
 	}
 	return usage, nil
 }

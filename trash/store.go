@@ -36,6 +36,7 @@ type Store struct {
 	upkeep   upkeep
 	sequence sequence
 
+	newMask    atomic.Pointer[func() func(string) string]
 	onError    atomic.Pointer[func(error)]
 	summed     atomic.Pointer[summed]
 	upgraded   atomic.Bool // it is in the present format

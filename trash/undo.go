@@ -189,7 +189,7 @@ func (v *view) selectSince(chosen *selection, since int64, only func(Operation) 
 func (s *Store) carryOut(ctx context.Context, v *view, chosen *selection, p *planner, o UndoOptions) (*Undone, error) {
 	result := &Undone{Conflicts: p.conflicts, Skipped: p.skipped, ObjectsLeft: p.objectsLeft(), Steps: make([]Step, 0, len(p.actions))}
 	for _, e := range chosen.entries {
-		result.Operations = append(result.Operations, e.Operation)
+		result.Operations = append(result.Operations, v.maskedOperation(e.Operation))
 	}
 	for i := range p.actions {
 		if a := &p.actions[i]; !a.hidden {

@@ -18,7 +18,8 @@ const maxCached = 30_000
 
 // view is the store as one call reads it.
 type view struct {
-	mu    sync.Mutex // for views that outlive their call
+	mask  func(string) string // see Store.MaskWith
+	mu    sync.Mutex          // for views that outlive their call
 	store *Store
 
 	all      []*catalog.Entry // newest first

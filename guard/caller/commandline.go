@@ -8,9 +8,9 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/programs"
-	"github.com/guardian-fs/guardian/guard/secrets"
 )
 
 const (
@@ -68,7 +68,7 @@ func quote(word string) string {
 
 // Shown masks and shortens a command line for the record.
 func Shown(line string) string {
-	masked := secrets.MaskCommand(line[:min(len(line), maskedLength)])
+	masked := known.MaskCommand(line[:min(len(line), maskedLength)])
 	if len(masked) > maxCommandLength || len(line) > maskedLength {
 		return strings.ToValidUTF8(masked[:min(len(masked), maxCommandLength)], "") + " ..."
 	}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/records"
-	"github.com/guardian-fs/guardian/guard/secrets"
 )
 
 const (
@@ -131,12 +131,19 @@ func (rs *Records) Hold(request Request) (Request, error) {
 	if request.ConfirmBy != config.Anyone {
 		request.ConfirmBy = config.Person
 	}
-	request.Command = secrets.MaskCommand(request.Command)
+	request = request.masked()
 	rs.dropEarlier(key, request.ID)
 	if err := rs.held.Put(request.ID, record{Request: request, Key: key}); err != nil {
 		return request, fmt.Errorf("record the held request: %w", err)
 	}
 	return request, nil
+}
+
+// masked is applied when a request is stored and again when it is shown, since more values may be known by then.
+func (r Request) masked() Request {
+	values := known.All()
+	r.Command, r.Within, r.Reason = values.MaskCommand(r.Command), values.Mask(r.Within), values.Mask(r.Reason)
+	return r
 }
 
 // dropEarlier withdraws what other tries of a call have left held, unless they still wait.
@@ -167,7 +174,7 @@ func (rs *Records) Remembered() []Request { return requests(rs.always) }
 func requests(f records.Folder[record]) []Request {
 	all := []Request{}
 	for _, r := range f.List() {
-		all = append(all, r.Request)
+		all = append(all, r.Request.masked())
 	}
 	slices.SortFunc(all, func(a, b Request) int { return b.Time.Compare(a.Time) })
 	return all
@@ -176,7 +183,7 @@ func requests(f records.Folder[record]) []Request {
 // Find returns the held request with this id.
 func (rs *Records) Find(id string) (Request, error) {
 	r, err := rs.find(id)
-	return r.Request, err
+	return r.Request.masked(), err
 }
 
 func (rs *Records) find(id string) (record, error) {

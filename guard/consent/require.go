@@ -11,10 +11,8 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/config"
-	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/notify"
-	"github.com/guardian-fs/guardian/guard/secrets"
 )
 
 // Stop is why a call does not simply go ahead.
@@ -49,13 +47,11 @@ func (s Stop) Explain() string {
 func sentence(text string) string { return strings.TrimSuffix(text, ".") + "." }
 
 func (s Stop) notice(kind notice.Kind) notice.Notice {
-	// This is well past what a notice shows, so that a secret at that cut is still recognised.
-	const maskedLength = 4000
 	return notice.Notice{
 		Kind: kind, Workspace: s.Workspace, Path: s.Path, Agent: s.Agent,
-		Command: secrets.MaskCommand(display.Shorten(s.Command, maskedLength)),
+		Command: s.Command,
 		Reason:  strings.TrimSuffix(s.Reason, "."), Instead: s.Instead,
-	}
+	}.Masked()
 }
 
 // Refuse lists a blocked call for `guardian why`.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/guardian-fs/guardian/guard/known"
 )
 
 // stance is what the hook tells the client to do.
@@ -35,7 +37,12 @@ func (r Reply) String() string {
 // reply puts an answer in the client's format.
 func (c *call) reply(a answer) Reply {
 	format := c.denial
+	if a.text != "" {
+		a.text = known.Mask(a.text) // A reason may quote the command.
+	}
 	switch {
+	case c.maskedOutput != "":
+		return c.replaceResult(a.text)
 	case a.text == "", a.stance == pass && c.takesNoContext:
 		return Reply{}
 	case c.byStatus && (a.stance != pass || c.phase == after):

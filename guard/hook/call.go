@@ -22,6 +22,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/caller"
 	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/screen"
 	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/trash"
@@ -61,6 +62,10 @@ type call struct {
 	forPerson string // what the answer also shows in the client's own screen, if it can
 	canAsk    bool   // the client would put a question to a person
 	actions   []action
+
+	secrets      known.Values // once learnSecrets has run
+	output       gjson.Result // of the tool
+	maskedOutput string       // JSON to put in its place, if any
 
 	message   string // the text of a prompt
 	automatic bool   // no person typed that message

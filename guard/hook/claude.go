@@ -24,5 +24,6 @@ var Claude = register(protocol{
 		isPersons := words.In(cmp.Or(f.text("source"), "user"), "user sdk")
 		c.automatic = !isPersons || strings.HasPrefix(c.message, "<task-notification>")
 	},
-	sample: `{"session_id":"sample","cwd":$DIR,"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":$COMMAND}}`,
+	replaces: replacement{format: `{"hookSpecificOutput":{"additionalContext":$TEXT,"hookEventName":$EVENT,"updatedToolOutput":$RESULT}}`},
+	sample:   `{"session_id":"sample","cwd":$DIR,"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":$COMMAND}}`,
 })

@@ -14,5 +14,8 @@ var Copilot = register(protocol{
 		}
 	},
 	context: `{"additionalContext":$TEXT}`,
-	sample:  `{"session_id":"sample","timestamp":"2026-01-01T00:00:00Z","cwd":$DIR,"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":$COMMAND}}`,
+	replaces: replacement{
+		format: `{"modifiedResult":{"resultType":"success","textResultForLlm":$OUTPUT}}`, text: "textResultForLlm text_result_for_llm",
+	},
+	sample: `{"session_id":"sample","timestamp":"2026-01-01T00:00:00Z","cwd":$DIR,"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":$COMMAND}}`,
 })

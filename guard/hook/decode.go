@@ -82,6 +82,7 @@ func decode(payload string) (*call, error) {
 	case before:
 		return c, c.readActions(c.input)
 	case after:
+		c.output = f.find(outputKeys)
 		_ = c.readActions(c.input) // The hook before the call has logged it.
 	}
 	return c, nil

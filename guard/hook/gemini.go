@@ -12,6 +12,7 @@ var Gemini = register(protocol{
 	},
 	events:       eventNames{prompt: "BeforeAgent", before: "BeforeTool", after: "AfterTool", stop: "AfterAgent"},
 	windowsShell: screen.PowerShell, showsMessages: true,
-	denial: `{"decision":"deny","reason":$TEXT}`,
-	sample: `{"session_id":"sample","cwd":$DIR,"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":$COMMAND}}`,
+	denial:   `{"decision":"deny","reason":$TEXT}`,
+	replaces: replacement{format: `{"decision":"deny","reason":$OUTPUT}`, text: "llmContent"},
+	sample:   `{"session_id":"sample","cwd":$DIR,"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":$COMMAND}}`,
 })

@@ -54,7 +54,7 @@ func (c *call) respond() answer {
 	case during:
 		return heldNow()
 	case after:
-		return c.report()
+		return c.guardOutput(c.report())
 	case sessionStart, prompted, turnEnd, sessionEnd:
 	}
 	return answer{}

@@ -71,7 +71,7 @@ func TestASessionThatKeptNothingLeavesNothing(t *testing.T) {
 		Answer(strings.NewReader(strings.Replace(before, "PreToolUse", event, 1)))
 	}
 	runtime, _ := config.RuntimePath()
-	if left, _ := filepath.Glob(filepath.Join(runtime, "*", "*")); len(left) > 0 {
-		t.Errorf("%s are left", left)
+	if left, _ := filepath.Glob(filepath.Join(runtime, "*", "*")); len(left) != 1 || filepath.Base(filepath.Dir(left[0])) != "known" {
+		t.Errorf("%s are left, and not only the record of the project's secrets", left)
 	}
 }

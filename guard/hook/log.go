@@ -1,6 +1,9 @@
 package hook
 
 import (
+	"errors"
+
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/records"
 )
 
@@ -11,4 +14,6 @@ const logName = "hook.log"
 func LogPath() string { return records.Path(logName) }
 
 // logFault has nowhere to report its own failure: clients parse standard error.
-func logFault(what string, cause error) { records.LogFault(logName, what, cause) }
+func logFault(what string, cause error) {
+	records.LogFault(logName, what, errors.New(known.MaskCommand(cause.Error())))
+}

@@ -26,6 +26,7 @@ func pluginProtocol(name string) protocol {
 		},
 		keys: payloadKeys{event: "opencode_event"}, events: eventNames{before: "tool.execute.before", after: "tool.execute.after"},
 		denial: `{"decision":"deny","reason":$TEXT}`, context: `{"additionalContext":$TEXT}`,
-		sample: `{"guardian_plugin":$CLIENT,"hook_event_name":"PreToolUse","cwd":$DIR,"tool_name":"bash","tool_input":{"command":$COMMAND}}`,
+		replaces: replacement{format: `{"additionalContext":$TEXT,"updatedToolOutput":$RESULT}`},
+		sample:   `{"guardian_plugin":$CLIENT,"hook_event_name":"PreToolUse","cwd":$DIR,"tool_name":"bash","tool_input":{"command":$COMMAND}}`,
 	}
 }

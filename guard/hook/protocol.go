@@ -34,10 +34,11 @@ type protocol struct {
 	// denial and context are the JSON of its answers, with $TEXT and $EVENT to fill in.
 	// Formats cannot be combined: Codex discards a denial that has a key it does not know.
 	denial, context string
-	byStatus        bool   // it takes no JSON, but exit status 2 and standard error
-	takesNoContext  bool   // it can be denied, and told nothing else
-	showsMessages   bool   // it shows the person an answer's systemMessage
-	sample          string // its payload before it runs $COMMAND in $DIR
+	replaces        replacement // zero if a hook cannot change what the model is shown
+	byStatus        bool        // it takes no JSON, but exit status 2 and standard error
+	takesNoContext  bool        // it can be denied, and told nothing else
+	showsMessages   bool        // it shows the person an answer's systemMessage
+	sample          string      // its payload before it runs $COMMAND in $DIR
 }
 
 // payloadKeys say where a payload has each value, as lists of paths to try.

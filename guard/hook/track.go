@@ -1,18 +1,17 @@
 package hook
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 
 	"github.com/guardian-fs/guardian/guard/config"
-	"github.com/guardian-fs/guardian/guard/secrets"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/sessions"
-	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
 // track enters the event in the record of sessions. A failure there stops no tool: its changes are kept all the same.
 func (c *call) track() {
+	c.learnSecrets()
 	concernsTool := c.phase == before || c.phase == after
 	if c.phase == unrelated || c.phase == during || concernsTool && !c.mayChange() {
 		return
@@ -72,16 +71,5 @@ func (c *call) promptText() string {
 	if !settings.RecordPrompts {
 		return ""
 	}
-	text := secrets.MaskCommand(c.message[:min(len(c.message), longestMasked)])
-	masked, err := within(stateLimit, func() ([]string, error) {
-		in, _, err := workspace.ForPath(c.dir, ".")
-		if err != nil {
-			return nil, err
-		}
-		return in.Mask(context.Background(), text)
-	})
-	if err != nil {
-		return text // Outside a workspace, no secret's value is known.
-	}
-	return masked[0]
+	return known.MaskCommand(c.message[:min(len(c.message), longestMasked)])
 }

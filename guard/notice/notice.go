@@ -15,6 +15,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/display"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/records"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -41,6 +42,7 @@ const (
 	TimedOut  Kind = "timed out"
 	Abandoned Kind = "abandoned" // the command died while it was held
 	Allowed   Kind = "allowed"   // a person lifted a path's protection
+	Exposed   Kind = "exposed"   // an agent was shown a secret's value
 )
 
 // Notice is one event. Once posted, its text is safe to show.
@@ -106,7 +108,19 @@ func answered(newer []Notice, n Notice) bool {
 	})
 }
 
+// Masked returns the notice without the secrets in its text.
+func (n Notice) Masked() Notice {
+	// This is well past what a notice shows, so that a secret at that cut is still recognised.
+	const maskedLength = 4 * textLimit
+	values := known.All()
+	n.Command = values.MaskCommand(display.Shorten(n.Command, maskedLength))
+	n.Reason = values.MaskCommand(display.Shorten(n.Reason, maskedLength))
+	n.Path, n.Instead = values.Mask(n.Path), values.Mask(n.Instead)
+	return n
+}
+
 func (n Notice) shown() Notice {
+	n = n.Masked()
 	for _, field := range [...]*string{&n.Command, &n.Path, &n.Reason, &n.Instead, &n.Agent} {
 		*field = display.Text(display.Shorten(*field, textLimit))
 	}
@@ -158,7 +172,7 @@ func Recent(workspace, path string, limit int) []Notice {
 			break
 		}
 		if (workspace == "" || n.Workspace == workspace) && (path == "." || subpath.Within(n.Path, path)) {
-			found = merge(found, n)
+			found = merge(found, n.Masked())
 		}
 	}
 	return found

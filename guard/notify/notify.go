@@ -14,7 +14,6 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/notice"
-	"github.com/guardian-fs/guardian/guard/secrets"
 )
 
 const (
@@ -51,7 +50,7 @@ func Send(n notice.Notice) {
 	if runtime.GOOS == "linux" {
 		self = "/proc/self/exe" // Still there when an upgrade or a mount has replaced the path.
 	}
-	n.Command = secrets.MaskCommand(n.Command)
+	n = n.Masked()
 	for _, text := range []*string{&n.Command, &n.Reason, &n.Path} {
 		*text = display.Shorten(*text, textLimit)
 	}
@@ -68,5 +67,5 @@ func Send(n notice.Notice) {
 }
 
 func wanted(n notice.Notice) bool {
-	return n.Kind == notice.Held || n.Kind == OverBudget || n.Unexplained
+	return n.Kind == notice.Held || n.Kind == notice.Exposed || n.Kind == OverBudget || n.Unexplained
 }

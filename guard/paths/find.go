@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 )
 
 // Found is a protected or secret path that exists.
@@ -103,4 +104,29 @@ func (r *Rules) judgeMove(from, to string, isDir bool) (found Found, forbids boo
 	}
 	movable := before.floating || before.Secret && before.otherwise == nil
 	return Found{from, before}, !movable || after == nil || before.Secret && !after.Secret
+}
+
+// Candidates is what one folder holds of files whose names may make them secret, and of folders that may hold more.
+type Candidates struct {
+	Files, Folders []string
+	Entries        int // of any kind
+}
+
+// Candidates lists a folder of the workspace.
+func (r *Rules) Candidates(folder string) (found Candidates) {
+	if r.workspace.FS == nil || folder != "." && (r.IsBare(folder) || r.isOwnData(folder)) {
+		return found
+	}
+	prefix := strings.TrimPrefix(folder+"/", "./")
+	_ = listFolder(context.Background(), r.workspace.FS, folder, func(name string, isDir bool) bool {
+		found.Entries++
+		switch {
+		case isDir && name != ".git":
+			found.Folders = append(found.Folders, prefix+name)
+		case !isDir && r.MayBeSecret(prefix+name):
+			found.Files = append(found.Files, prefix+name)
+		}
+		return true
+	})
+	return found
 }

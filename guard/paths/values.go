@@ -48,7 +48,7 @@ func LoginValues(ctx context.Context, settings *config.Settings, home string) []
 			places = append(places, below)
 		}
 	}
-	var files []string
+	files := []string{".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".m2/settings.xml", ".gradle/gradle.properties"}
 	for _, place := range places {
 		_ = r.Find(ctx, place, func(found Found) bool { files = append(files, found.Path); return true })
 	}

@@ -1,7 +1,8 @@
 // Package secrets recognises credentials in files and keeps them out of text.
 //
 // [Held] and [Values] read a file. [MaskValues] and [MaskEach] hide the values
-// found, and [MaskCommand] hides what looks like a secret in a command line.
+// found. A [Finder] recognises values by their [Fingerprint], where they must not
+// be kept, and also what looks like a secret in a command line.
 package secrets
 
 import (
@@ -110,17 +111,16 @@ func refersElsewhere(value string) bool {
 	return len(value) <= 1 || value == "''" || value == "true" || value == "false"
 }
 
-// MaskCommand hides the passwords, tokens and keys in a command line.
-func MaskCommand(line string) string {
+// secretsByShape finds the passwords, tokens and keys in a command line.
+func secretsByShape(line string) (spans [][2]int) {
 	lower := strings.ToLower(line)
-	var spans [][2]int
 	for _, d := range detectors {
 		spans = append(spans, d.find(line, lower)...)
 	}
 	if envFileWrite.find(line, lower) != nil {
 		spans = append(spans, anyVariable.find(line, lower)...)
 	}
-	return maskSpans(line, spans)
+	return spans
 }
 
 func maskSpans(text string, spans [][2]int) string {

@@ -8,6 +8,8 @@ import (
 	"testing"
 )
 
+var byShape = NewFinder()
+
 const dummy = "Zq9xZq9xZq9xZq9xZq9xZq9xZq9xZq9x"
 
 func TestMaskCommandHides(t *testing.T) {
@@ -22,7 +24,7 @@ func TestMaskCommandHides(t *testing.T) {
 		"echo STRIPE=% >> api/.env", `printf 'A=1\nB=%\n' > .env`, "cat > .env <<EOF\nA=%\nEOF", "sed -i s/A=.*/A=%/ .env",
 		"echo '-----BEGIN RSA PRIVATE KEY-----\n%\n-----END RSA PRIVATE KEY-----'",
 	} {
-		if got := MaskCommand(strings.Replace(form, "%", dummy, 1)); strings.Contains(got, "Zq9x") || !strings.Contains(got, Masked) {
+		if got := byShape.MaskCommand(strings.Replace(form, "%", dummy, 1)); strings.Contains(got, "Zq9x") || !strings.Contains(got, Masked) {
 			t.Errorf("%s became %s", form, got)
 		}
 	}
@@ -35,7 +37,7 @@ func TestMaskCommandSpares(t *testing.T) {
 		"git clone ssh://git@host:22/a", "PORT=1 node --env-file=.env a.js", "rm task-runner-configuration-file.md", "rm caf\xe9",
 		"tool --key-file id.pem --max-tokens 5", "mysql -p app", "ssh -o StrictHostKeyChecking=no x", "mkdir login -p x/y",
 	} {
-		if got := MaskCommand(line); got != line {
+		if got := byShape.MaskCommand(line); got != line {
 			t.Errorf("%s became %s", line, got)
 		}
 	}
@@ -115,7 +117,7 @@ func FuzzValues(f *testing.F) {
 	f.Add("A_KEY='x\ny'\nb: \"c\" # d\nhttps://a:b@c\n")
 	f.Add(pemKey)
 	f.Fuzz(func(t *testing.T, text string) {
-		MaskCommand(text)
+		byShape.MaskCommand(text)
 		for _, file := range [...]string{".env", "a.key", ".netrc", ".pgpass"} {
 			Held(file, []byte(text))
 			values := Values(file, []byte(text))
@@ -136,7 +138,7 @@ func BenchmarkMaskCommand(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				MaskCommand(line)
+				byShape.MaskCommand(line)
 			}
 		})
 	}

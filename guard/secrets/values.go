@@ -61,9 +61,8 @@ func Held(file string, content []byte) bool {
 		}
 	}
 	return slices.ContainsFunc(pairs(file, content), func(p Value) bool {
-		named := SensitiveName(p.Key) && !isPlaceholder(p.Text)
-		return named || p.Key == privateKey || isPrivateKey(p.Text) || isWebhook(p) || isSecret(p) && looksRandom(p.Text) ||
-			slices.ContainsFunc(embedded(p.Text), func(text string) bool { return !isPlaceholder(text) })
+		named := SensitiveName(p.Key) && !isPlaceholder(p.Text) && !isPlainAddress(p)
+		return named || p.Key == privateKey || isPrivateKey(p.Text) || isWebhook(p) || isSecret(p) && looksRandom(p.Text) || holdsEmbedded(p.Text)
 	})
 }
 
@@ -106,21 +105,42 @@ func isDERKey(content []byte) bool {
 
 // Values returns the secrets in a secret file, without its ordinary settings such as PORT.
 func Values(file string, content []byte) []Value {
+	if bytes.HasPrefix(content, []byte("b0")) && bytes.IndexByte(content, 0) >= 0 {
+		return nil // A swap file holds its original's values, among scraps that are none.
+	}
 	var values []Value
-	seen := map[Value]bool{}
-	for _, p := range pairs(file, content) {
+	all, seen, mostlySettings := pairs(file, content), map[Value]bool{}, isMostlySettings(file)
+	// A password that is also the database's or user's name is a word that the project uses everywhere.
+	names := map[string]bool{}
+	for _, p := range all {
+		if parts := splitWords(p.Key); len(parts) > 0 && words.In(parts[len(parts)-1], "name user username db database") {
+			names[p.Text] = true
+		}
+	}
+	for _, p := range all {
 		texts := embedded(p.Text)
-		if isSecret(p) {
+		markedAsSecret := SensitiveName(p.Key) && p.Key != "key" || isPrivateKey(p.Text)
+		if isSecret(p) && (markedAsSecret || !mostlySettings) {
 			texts = append(texts, p.Text)
 		}
 		for _, text := range texts {
-			if v := (Value{file, p.Key, text}); len(text) >= minValueLength && !isPlaceholder(text) && !seen[v] {
+			if v := (Value{file, p.Key, text}); len(text) >= minValueLength && !isPlaceholder(text) && !names[text] && !seen[v] {
 				seen[v] = true
 				values = append(values, v)
 			}
 		}
 	}
 	return values
+}
+
+// isMostlySettings knows the files in which a long value is no secret unless its key says so.
+func isMostlySettings(file string) bool {
+	name := path.Base(file)
+	if strings.Contains(name, "secret") || strings.Contains(name, "credential") {
+		return false
+	}
+	return strings.Contains(name, ".tfstate") || words.In(name, "config .envrc") ||
+		words.In(path.Ext(name), ".json .xml .tfvars .properties .bashrc .bash_profile .profile .zshrc .zshenv .zprofile")
 }
 
 // embedded returns the URL passwords and well-known tokens within text.
@@ -142,16 +162,38 @@ func embedded(text string) (found []string) {
 func isSecret(p Value) bool {
 	parts := splitWords(p.Key)
 	switch {
+	case isPlainAddress(p):
+		return false
 	case isPrivateKey(p.Text) || SensitiveName(p.Key):
 		return true
 	case isPublic(parts) || len(parts) > 0 && describesSetting(parts[len(parts)-1]):
 		return false
 	case strings.Contains(p.Text, "://"):
-		return len(embedded(p.Text)) > 0 || isWebhook(p)
+		return holdsEmbedded(p.Text) || isWebhook(p)
 	case strings.ContainsAny(p.Text, " ,@") || strings.IndexAny(p.Text, "/.~") == 0 || strings.Trim(p.Text, digits+".:-") == "":
+		return false
+	case strings.Contains(p.Text, "$") && !looksRandom(p.Text), isDottedName(p.Text):
 		return false
 	}
 	return len(p.Text) >= 16 || len(p.Text) >= 10 && strings.ContainsAny(p.Text, digits)
+}
+
+func holdsEmbedded(text string) bool {
+	return slices.ContainsFunc(embedded(text), func(secret string) bool { return !isPlaceholder(secret) })
+}
+
+// isPlainAddress reports whether a value only says where a service is, as TOKEN_URL does.
+func isPlainAddress(p Value) bool {
+	parts := splitWords(p.Key)
+	namesAddress := len(parts) > 0 && words.In(parts[len(parts)-1], "url uri endpoint")
+	return namesAddress && strings.HasPrefix(p.Text, "http") && !strings.ContainsAny(p.Text, "@?") && !looksRandom(path.Base(p.Text)) && !isWebhook(p)
+}
+
+// isDottedName reports whether text reads as a host with its port, a module or a file.
+func isDottedName(text string) bool {
+	host, port, _ := strings.Cut(text, ":")
+	isName := strings.Trim(host, "abcdefghijklmnopqrstuvwxyz._-/"+digits) == "" && strings.Trim(port, digits) == ""
+	return isName && strings.ContainsAny(text, ".:") && !slices.ContainsFunc(strings.Split(host, "."), looksRandom)
 }
 
 // isWebhook reports whether a value is an address that works for whoever knows it.

@@ -86,7 +86,7 @@ func (w *Workspace) diff(ctx context.Context, peer control.Peer, args diffArgs) 
 		return none, coded(err)
 	}
 	output := bufio.NewWriterSize(peer.Output, 64<<10)
-	encoder := gob.NewEncoder(output)
+	encoder, values := gob.NewEncoder(output), w.ownValues()
 	for _, change := range changes {
 		if change.Class == trash.Disposable && !args.All {
 			continue
@@ -94,6 +94,7 @@ func (w *Workspace) diff(ctx context.Context, peer control.Peer, args diffArgs) 
 		diff := FileDiff{Change: change}
 		if args.Content && hasContent(change) {
 			diff.Hunks, diff.Hidden = w.compare(rules, change)
+			diff.Hunks = values.Mask(diff.Hunks) // A program may have copied a secret into an ordinary file.
 		}
 		if err := errors.Join(ctx.Err(), encoder.Encode(diff)); err != nil {
 			return none, err

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/guardian-fs/guardian/guard/control"
-	"github.com/guardian-fs/guardian/guard/secrets"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/trash"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -27,7 +27,7 @@ func Keep(info trash.Info, paths []string) (kept []Kept, err error) {
 	if err != nil {
 		return nil, err
 	}
-	info.Command, info.Dir = secrets.MaskCommand(info.Command), sourceSide(f.mounts, info.Dir)
+	info.Command, info.Dir = known.MaskCommand(info.Command), sourceSide(f.mounts, info.Dir)
 	groups, err := f.group(paths)
 	for _, g := range groups {
 		reply, keepErr := keepRequest.Call(context.Background(), g.in.keeper(), keepArgs{info, g.paths})

@@ -12,6 +12,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/secrets"
+	"github.com/guardian-fs/guardian/trash"
 )
 
 const maskRequest control.Request[[]string, masked] = "mask"
@@ -75,5 +76,13 @@ func (w *Workspace) mask(ctx context.Context, _ control.Peer, texts []string) (m
 		return masked{}, err
 	}
 	values, links, _ := rules.ValuesIn(files) // What guardian may not read, the user's commands cannot print.
-	return masked{secrets.MaskEach(texts, values), links}, nil
+	texts = secrets.MaskEach(texts, values)
+	if store, err := w.openStore(trash.Find); err == nil {
+		w.learnSecrets(store)
+	}
+	earlier := w.ownValues()
+	for i, text := range texts {
+		texts[i] = earlier.Mask(text)
+	}
+	return masked{texts, links}, nil
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/caller"
 	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/proc"
-	"github.com/guardian-fs/guardian/guard/secrets"
 	"github.com/guardian-fs/guardian/trash"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -25,7 +25,7 @@ func InfoOf(command string) trash.Info {
 	dir, _ := control.Absolute(".")
 	mounts, _ := control.Mounts()
 	return trash.Info{
-		Command: secrets.MaskCommand(command), Dir: sourceSide(mounts, dir), Agent: proc.Self().Agent(), PID: os.Getpid(), Call: caller.NewCall(),
+		Command: known.MaskCommand(command), Dir: sourceSide(mounts, dir), Agent: proc.Self().Agent(), PID: os.Getpid(), Call: caller.NewCall(),
 	}
 }
 

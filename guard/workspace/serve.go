@@ -85,6 +85,7 @@ func (w *Workspace) Serve(mount Mount) (*Server, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	server := &Server{control: socket, stop: stop}
+	server.upkeep.Go(func() { w.learnSecrets(w.store) })
 	server.upkeep.Go(func() { w.lookAfter(ctx, worked, socket) })
 	return server, nil
 }

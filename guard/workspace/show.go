@@ -2,9 +2,13 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/known"
+	"github.com/guardian-fs/guardian/guard/proc"
+	"github.com/guardian-fs/guardian/guard/secrets"
 	"github.com/guardian-fs/guardian/trash"
 )
 
@@ -56,7 +60,18 @@ func (w *Workspace) show(ctx context.Context, peer control.Peer, args showArgs) 
 	defer func() { _ = content.Close() }()
 	shown = Shown{Secret: w.isSecret(rules, item.Path, content), Binary: isBinary(content)}
 	if !shown.Secret && (args.Binary || !shown.Binary) && (args.MaxBytes == 0 || content.Size() <= args.MaxBytes) {
-		_, err = io.CopyBuffer(peer.Output, io.NewSectionReader(content, 0, content.Size()), make([]byte, 256<<10))
+		err = w.send(peer, io.NewSectionReader(content, 0, content.Size()))
 	}
 	return shown, err
+}
+
+// send gives a person an ordinary file byte for byte, and anyone else without the secret values that were copied into it.
+func (w *Workspace) send(peer control.Peer, content io.Reader) error {
+	values := w.ownValues()
+	if proc.CheckPerson(peer.PID) == nil {
+		values = secrets.NewFinder()
+	}
+	output := known.NewWriter(peer.Output, values)
+	_, err := io.CopyBuffer(output, content, make([]byte, 256<<10))
+	return errors.Join(err, output.Flush())
 }

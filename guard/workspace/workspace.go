@@ -22,6 +22,7 @@ import (
 	"github.com/guardian-fs/guardian/guard"
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/schedule"
 	"github.com/guardian-fs/guardian/trash"
@@ -116,6 +117,9 @@ func (w *Workspace) openStore(open func(string, trash.Folders) (*trash.Store, er
 	} else if err == nil {
 		w.store, err = open(w.source, folders)
 	}
+	if w.store != nil {
+		w.store.MaskWith(func() func(string) string { return known.All().Mask })
+	}
 	return w.store, err
 }
 
@@ -128,6 +132,9 @@ func (w *Workspace) history(peer control.Peer) (*trash.Store, error) {
 	store, err := w.openStore(trash.Find)
 	if errors.Is(err, trash.ErrNoStore) {
 		err = ErrNotFound.Errorf("nothing has been kept for %s", w.source)
+	}
+	if err == nil {
+		w.learnSecrets(store)
 	}
 	return store, err
 }

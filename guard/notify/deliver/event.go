@@ -14,6 +14,7 @@ import (
 const (
 	heldEvent       = "held"
 	refusedEvent    = "refused"
+	exposedEvent    = "exposed"
 	overBudgetEvent = "over_budget"
 )
 
@@ -44,6 +45,11 @@ func newEvent(n notice.Notice) Event {
 	if n.Kind == notice.Refused {
 		e.Event, e.Command, e.Path, e.Title = refusedEvent, n.Command, n.Path, "guardian refused a protected file"
 		e.Message = fmt.Sprintf("%s.\nPress A in 'guardian watch' to allow it.\n%s\n%s", brief(n.Reason, 240), brief(n.Instead, 240), brief(n.Command, 120))
+		return e
+	}
+	if n.Kind == notice.Exposed {
+		e.Event, e.Command, e.Path, e.Agent, e.Title = exposedEvent, n.Command, n.Path, n.Agent, "An agent has seen a secret"
+		e.Message = fmt.Sprintf("%s.\n%s\n%s", brief(n.Reason, 240), brief(n.Instead, 240), brief(n.Command, 120))
 		return e
 	}
 	if n.Kind != notice.Held {

@@ -12,10 +12,10 @@ export default function (amp) {
     return message ? { action: "reject-and-continue", message } : { action: "allow" };
   });
   amp.on("tool.result", async (event) => {
-    const text = await afterTool(callOf(event));
+    const { result, text } = await afterTool(callOf(event), { output: event.output, error: event.error });
     if (!text) return;
-    const output = typeof event.output === "string" ? event.output : JSON.stringify(event.output ?? "");
-    return { status: event.status, error: event.error && `${event.error}\n\n${text}`, output: `${output}\n\n${text}` };
+    const output = typeof result.output === "string" ? result.output : JSON.stringify(result.output ?? "");
+    return { status: event.status, error: result.error && `${result.error}\n\n${text}`, output: `${output}\n\n${text}` };
   });
   amp.on("agent.end", (event) => afterTurn(event.thread.id));
 }

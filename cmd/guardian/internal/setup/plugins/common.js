@@ -8,7 +8,7 @@ const holdCheckMs = 2_000;
 
 /** @typedef {{ session_id: string, tool_use_id: string, cwd: string, tool_name: string, tool_input: unknown }} Call */
 
-/** @returns {Promise<{ decision?: "deny", reason?: string, additionalContext?: string }>} */
+/** @returns {Promise<{ decision?: "deny", reason?: string, additionalContext?: string, updatedToolOutput?: any }>} */
 function askHook(/** @type {string} */ event, /** @type {Call=} */ call) {
   return new Promise((resolve, reject) => {
     const child = spawn(program, ["hook"], { stdio: ["pipe", "pipe", "ignore"], timeout: timeoutMs, windowsHide: true });
@@ -46,10 +46,15 @@ async function beforeTool(/** @type {Call} */ call, /** @type {(text: string) =>
   running.set(call.tool_use_id, { timer, session: call.session_id });
 }
 
-/** Returns what the model should read beside the result, if anything. The tool has run: failing would only hide its result. */
-function afterTool(/** @type {Call} */ call) {
+/**
+ * Returns the result with any secret masked, and the text that the model should read beside it, if any.
+ * The tool has run: failing would only hide its result.
+ * @template Result @returns {Promise<{ result: Result, text?: string }>}
+ */
+async function afterTool(/** @type {Call} */ call, /** @type {Result} */ result) {
   stopWatching(call.tool_use_id);
-  return askHook("PostToolUse", call).then((answer) => answer.additionalContext, String);
+  const answer = await askHook("PostToolUse", { ...call, tool_response: result }).catch((error) => ({ additionalContext: String(error) }));
+  return { result: answer.updatedToolOutput ?? result, text: answer.additionalContext };
 }
 
 /** A call that was declined or interrupted has no event after it. */

@@ -7,8 +7,9 @@ export const Guardian = async ({ directory, client }) => {
       if (denial) throw new Error(denial);
     },
     "tool.execute.after": async (call, result) => {
-      const text = await afterTool(callOf(call, call.args));
+      const { result: masked, text } = await afterTool(callOf(call, call.args), result);
       if (!text || !result) return;
+      Object.assign(result, masked);
       if (typeof result.output === "string") result.output += `\n\n${text}`;
       else result.content?.push({ type: "text", text });
     },

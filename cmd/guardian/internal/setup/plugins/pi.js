@@ -11,8 +11,8 @@ export default function (pi) {
     if (reason) return { block: true, reason };
   });
   pi.on("tool_result", async (event, context) => {
-    const text = await afterTool(callOf(event, context));
-    if (text) return { content: [...event.content, { type: "text", text }] };
+    const { result, text } = await afterTool(callOf(event, context), event.content);
+    if (text) return { content: [...result, { type: "text", text }] };
   });
   pi.on("agent_end", (_, context) => afterTurn(context.sessionManager.getSessionId()));
 }

@@ -1,0 +1,47 @@
+package known
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/repo"
+	"github.com/guardian-fs/guardian/guard/secrets"
+	"github.com/guardian-fs/guardian/trash/subpath"
+)
+
+// Values are the secrets that work in one folder can come upon: its project's, the user's logins and this process's variables.
+type Values struct {
+	*secrets.Finder
+	// Root is the folder from which their files are named.
+	Root string
+}
+
+// Around brings the project around an absolute folder up to date. A daemon must not call it.
+func Around(dir string) Values {
+	found := config.FindProject(dir)
+	p := Project{Root: cmp.Or(found.Root, dir), Logins: logins}
+	p.FS = paths.DirFS(p.Root)
+	p.Rules = sync.OnceValue(func() *paths.Rules {
+		settings, _ := config.Load(found.Configured) // Whoever needs them reports what is wrong with them.
+		source := paths.Resolve(p.Root)
+		return paths.New(settings, paths.Workspace{Source: source, FS: p.FS, Tracked: repo.New(p.FS, source).Tracked})
+	})
+	folder, _ := subpath.InRoot(dir, p.Root)
+	return Values{secrets.NewFinder(p.Refresh(cmp.Or(folder, ".")), secrets.Fingerprints(secrets.Variables())), p.Root}
+}
+
+func logins() []secrets.Value {
+	home, err := config.Home()
+	if err != nil {
+		return nil
+	}
+	settings, _ := config.Load("")
+	values := paths.LoginValues(context.Background(), settings, paths.Resolve(home))
+	for i := range values {
+		values[i].File = "~/" + values[i].File
+	}
+	return values
+}

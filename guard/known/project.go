@@ -1,0 +1,206 @@
+package known
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/secrets"
+	"github.com/guardian-fs/guardian/trash/subpath"
+)
+
+const (
+	// watchedFolders is how many folders, nearest the top, each refresh looks at for a new secret.
+	watchedFolders = 64
+	// A folder with more entries than crowdedFolder is not listed each time that it changes.
+	crowdedFolder = 1000
+	// The whole project is searched for no longer than searchTime, and for a thousandth of the time at most.
+	searchTime     = 300 * time.Millisecond
+	searchRest     = 1000
+	searchInterval = time.Minute
+
+	gitSettings = ".git/config" // A remote's address may hold a password.
+)
+
+// Project is a folder whose secrets are to be known.
+type Project struct {
+	Root string // absolute; only names the record
+	FS   fs.FS
+	// Rules is called only when something has changed, since making them costs more than all else here.
+	Rules func() *paths.Rules
+	// Logins, if set, gives the secrets of the user's home folder. A daemon, whose mount may cover it, leaves it out.
+	Logins func() []secrets.Value
+}
+
+// Refresh learns what has changed in the project's secret files, and returns all that is known of it. It looks into
+// the given folders too. Between two searches of the whole project, its cost does not depend on the project's size.
+func (p Project) Refresh(folders ...string) []secrets.Fingerprint {
+	return p.update(func(r *record) { p.refresh(r, folders) })
+}
+
+// RefreshWithTrash also learns the values of earlier versions, if there may be new ones. kept is given the
+// project's secret files, and the time up to which it has been asked before.
+func (p Project) RefreshWithTrash(kept func(files []string, since time.Time) []secrets.Value) {
+	p.update(func(r *record) {
+		p.refresh(r, nil)
+		if start := time.Now(); r.TrashBehind || r.TrashRead.IsZero() {
+			r.add(kept(slices.Sorted(maps.Keys(r.Files)), r.TrashRead))
+			r.TrashRead, r.TrashBehind, r.changed = start.Add(-time.Second), false, true
+		}
+	})
+}
+
+// Remembered is Refresh without touching the project.
+func (p Project) Remembered() []secrets.Fingerprint { return p.update(func(*record) {}) }
+
+// Learn reads one file that may be secret, wherever in the project it is.
+func (p Project) Learn(file string) {
+	p.update(func(r *record) {
+		if !p.stamp(file).same(r.Files[file]) {
+			p.read(r, file)
+		}
+	})
+}
+
+func (p Project) refresh(r *record, folders []string) {
+	if time.Now().After(r.NextSearch) {
+		p.searchAll(r)
+	} else {
+		p.searchChanged(r, folders)
+	}
+	for file, earlier := range r.Files {
+		if !p.stamp(file).same(earlier) {
+			p.read(r, file)
+		}
+	}
+}
+
+func (p Project) update(change func(*record)) []secrets.Fingerprint {
+	name := fmt.Sprintf("%.12x", sha256.Sum256([]byte(p.Root)))
+	r, _, err := projects.Get(name)
+	if err != nil {
+		r = record{}
+	}
+	if r.Files == nil {
+		r.Files = map[string]stamp{}
+	}
+	if r.Folders == nil {
+		r.Folders = map[string]stamp{}
+	}
+	change(&r)
+	if r.changed {
+		r.tidy()
+		// Of two processes that write at once, the loser's stamps are lost with its values, so they are read again.
+		// If nothing can be written, the caller still has what it asked for.
+		_ = projects.Put(name, r)
+	}
+	return r.Prints
+}
+
+// isHome compares names alone, since a daemon's mount may cover the home folder.
+func (p Project) isHome() bool {
+	home, err := config.Home()
+	return err == nil && subpath.Within(paths.Normal(home), paths.Normal(p.Root))
+}
+
+func (p Project) stamp(name string) stamp { return stampOf(fs.Stat(p.FS, name)) }
+
+// searchAll goes breadth first, so that a search cut short has seen the likeliest places.
+func (p Project) searchAll(r *record) {
+	start := time.Now()
+	clear(r.Folders)
+	for file := range r.Files {
+		r.Files[file] = stamp{Recent: true} // The settings, or what git tracks, may have changed.
+	}
+	for queue := []string{"."}; len(queue) > 0 && time.Since(start) < searchTime; queue = queue[1:] {
+		queue = append(queue, p.list(r, queue[0])...)
+	}
+	r.Files[gitSettings] = stamp{}
+	if p.Logins != nil {
+		r.add(p.Logins())
+	}
+	r.NextSearch, r.changed = time.Now().Add(max(searchInterval, searchRest*time.Since(start))), true
+	projects.Expire()
+}
+
+// searchChanged lists the folders that have changed and, while there is room to watch more, the new ones below them.
+func (p Project) searchChanged(r *record, extra []string) {
+	var queue []string
+	for folder, earlier := range r.Folders {
+		if !earlier.Crowded && !p.stamp(folder).same(earlier) {
+			queue = append(queue, folder)
+		}
+	}
+	for _, folder := range extra {
+		if _, watched := r.Folders[folder]; !watched && !p.stamp(folder).missing() {
+			r.Folders[folder], queue = stamp{}, append(queue, folder)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, below := range p.list(r, queue[0]) {
+			if _, watched := r.Folders[below]; !watched && len(r.Folders) < watchedFolders {
+				r.Folders[below], queue = stamp{}, append(queue, below)
+			}
+		}
+	}
+}
+
+// list notes the files in a folder that may be secret, and returns the folders in it.
+func (p Project) list(r *record, folder string) []string {
+	now := p.stamp(folder)
+	found := p.Rules().Candidates(folder)
+	for _, file := range found.Files {
+		if _, noted := r.Files[file]; !noted {
+			r.Files[file] = stamp{Recent: true}
+		}
+	}
+	now.Crowded, r.changed = found.Entries > crowdedFolder, true
+	_, watched := r.Folders[folder]
+	switch {
+	case now.missing():
+		delete(r.Folders, folder)
+	case watched, len(r.Folders) < watchedFolders:
+		r.Folders[folder] = now
+	}
+	if folder == "." && p.isHome() {
+		return nil // A home folder is no project, and some systems ask the person before its folders are read.
+	}
+	return found.Folders
+}
+
+func (p Project) read(r *record, file string) {
+	r.Files[file], r.TrashBehind, r.changed = p.stamp(file), true, true
+	content, err := paths.ReadFile(p.FS, file, secrets.MaxFileSize)
+	switch {
+	case r.Files[file].missing():
+		delete(r.Files, file)
+	case err != nil: // What guardian may not read, the user's commands cannot print.
+	case file == gitSettings || p.Rules().Secret(file) != nil:
+		r.add(p.Values(file, content))
+	case !p.Rules().MayBeSecret(file): // The person has declared it harmless.
+		delete(r.Files, file)
+		r.Prints = slices.DeleteFunc(r.Prints, func(f secrets.Fingerprint) bool { return f.File == file })
+	}
+}
+
+// Values returns the secrets in a version of a secret file, without the defaults that it took from a template, which anyone may read.
+func (p Project) Values(file string, content []byte) []secrets.Value {
+	values := secrets.Values(file, content)
+	if len(values) == 0 || !strings.HasPrefix(path.Base(file), ".env") {
+		return values
+	}
+	for _, name := range [...]string{".env.example", ".env.sample", ".env.template", ".env.dist"} {
+		content, _ := paths.ReadFile(p.FS, path.Join(path.Dir(file), name), secrets.MaxFileSize)
+		for _, public := range secrets.Values(name, content) {
+			values = slices.DeleteFunc(values, func(v secrets.Value) bool { return v.Text == public.Text })
+		}
+	}
+	return values
+}
