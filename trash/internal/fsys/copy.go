@@ -133,21 +133,27 @@ func (d Dir) CopyEntry(name string, st Stat, to Dir, toName string, interrupt In
 		defer f.Close()
 		return to.CopyFile(toName, HandleOf(f), st, interrupt)
 	}
-	if err := d.copySpecial(name, st, to, toName); err != nil {
-		return err
-	}
-	return to.SetAttrs(toName, st)
-}
-
-func (d Dir) copySpecial(name string, st Stat, to Dir, toName string) error {
 	if !st.IsSymlink() {
-		return to.mknod(toName, st)
+		return to.MakeSpecial(toName, st, "")
 	}
 	target, err := d.Readlink(name)
 	if err != nil {
 		return err
 	}
-	return to.symlink(target, toName)
+	return to.MakeSpecial(toName, st, target)
+}
+
+// MakeSpecial makes a symbolic link to target, a named pipe or the like, with its attributes.
+func (d Dir) MakeSpecial(name string, st Stat, target string) (err error) {
+	if st.IsSymlink() {
+		err = d.symlink(target, name)
+	} else {
+		err = d.mknod(name, st)
+	}
+	if err != nil {
+		return err
+	}
+	return d.SetAttrs(name, st)
 }
 
 // Move is a rename that copies a file where it has to leave its filesystem, as from a mount inside the source.

@@ -12,6 +12,12 @@ const (
 	errNoXattr = unix.ENODATA
 )
 
+// NoAtime is a flag for Open that leaves the time of access alone.
+const NoAtime = unix.O_NOATIME
+
+// HasTrueFolderTimes reports whether a folder's ctime changes whenever its names do, as on the local filesystems.
+func (d Dir) HasTrueFolderTimes() bool { return d.HasBarriers() }
+
 func renameSpecial(from Dir, name string, to Dir, toName string, mode RenameMode) error {
 	flags := uint(unix.RENAME_NOREPLACE)
 	if mode == Exchange {

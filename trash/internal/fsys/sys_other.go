@@ -4,6 +4,10 @@ package fsys
 
 import "errors"
 
+const NoAtime = 0
+
+func (d Dir) HasTrueFolderTimes() bool { return false }
+
 func copyInKernel(_, _ Handle, start, _ int64) int64 { return start }
 
 func (d Dir) SyncFilesystem() bool { return false }

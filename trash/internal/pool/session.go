@@ -45,10 +45,18 @@ func (p *Pool) Begin() (*Session, error) {
 
 // Close drops what was not committed. From then on, an object lasts only if it is linked to or in a baseline.
 func (s *Session) Close() {
+	s.Discard()
+	s.unlock()
+}
+
+// Discard drops what was added and not committed.
+func (s *Session) Discard() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, name := range s.pending {
 		_ = s.pool.root.Unlink(name)
 	}
-	s.unlock()
+	clear(s.pending)
 }
 
 // Has reports whether the pool holds an object of that hash and size, which nobody has written to.
