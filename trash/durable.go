@@ -59,7 +59,7 @@ func (s *Store) barrier(kept journal.KeptName) error {
 // Without it, a large file would seem to have been changed unseen, and no version could be built from it.
 func mustPrecedeChange(r *journal.Record) bool {
 	switch {
-	case r.Has(journal.FlagDisposable) || !r.Stat.IsRegular():
+	case r.Has(journal.FlagDisposable|journal.FlagObserved) || !r.Stat.IsRegular():
 		return false
 	case r.Kind == journal.KindRemove:
 		return fsys.LooksIncomplete(r.Stat)

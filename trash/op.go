@@ -20,6 +20,8 @@ type Op struct {
 	kind  OpKind
 	// inUse is set when the operation's maker holds the store's lock, and names operations whose content it needs.
 	inUse map[string]bool
+	// observed is set for a checkpoint's operation, whose changes had happened before it began.
+	observed bool
 
 	id         atomic.Pointer[string]
 	seq        atomic.Int64
@@ -150,6 +152,7 @@ func (op *Op) start() error {
 		return err
 	}
 	op.started = true
+	op.listAsOwn()
 	s.readSkippedTime()
 	op.queue(&journal.Record{Kind: journal.KindBegin, Time: s.now(), To: token, Details: &journal.Details{
 		Name: string(op.kind), Text: clip(op.info.Command), Dir: op.info.Dir, Agent: op.info.Agent, Role: op.info.Role, PIDs: []int{op.info.PID}, SID: op.info.SID,

@@ -155,6 +155,9 @@ func (p *planner) traceLives(records []*journal.Record) {
 			continue
 		case r.Has(journal.FlagObserved):
 			l = &life{born: r.Kind == journal.KindCreate, dead: true}
+			// The files that earlier records knew by these numbers may be others now.
+			delete(current, r.Subject())
+			delete(current, r.Outcome().Inode())
 			if r.Kind == journal.KindRemove {
 				current[r.Subject()] = l
 			}

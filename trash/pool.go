@@ -7,11 +7,15 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/guardian-fs/guardian/trash/internal/baseline"
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
 	"github.com/guardian-fs/guardian/trash/internal/pool"
 )
 
-const poolName = ".pool"
+const (
+	poolName         = ".pool"
+	besidePoolPrefix = besideSuffix + "-pool-"
+)
 
 // poolPlace returns where a store has its pool: in the folder that holds the store, so that neighbours share one.
 // A store inside its source uses the data folder's, since a baseline has to outlast the workspace. Its kept files cannot link there.
@@ -22,7 +26,7 @@ func (f Folders) poolPlace(store string) string {
 	case name == insideName:
 		return filepath.Join(f.stores(), poolName)
 	case strings.HasPrefix(name, ".") && strings.Contains(name, besideSuffix):
-		return filepath.Join(filepath.Dir(store), fmt.Sprint(besideSuffix, "-pool-", max(os.Getuid(), 0)))
+		return filepath.Join(filepath.Dir(store), fmt.Sprint(besidePoolPrefix, max(os.Getuid(), 0)))
 	}
 	return filepath.Join(filepath.Dir(store), poolName)
 }
@@ -49,5 +53,5 @@ func (s *Store) sweepPool(ctx context.Context) (pool.Usage, error) {
 		return pool.Usage{}, fsys.IgnoreMissing(err)
 	}
 	defer p.Close()
-	return p.Sweep(ctx, func(func(pool.Hash)) error { return nil })
+	return p.Sweep(ctx, baseline.InUse(p))
 }

@@ -90,7 +90,8 @@ func (e *editor) moveOver(from fsys.Dir, base string, at Place, r *journal.Recor
 // putBack moves what a removal kept to a path. st is the kept file's state.
 func (e *editor) putBack(class Class, source *journal.Record, st Stat, path string, mode RenameMode) error {
 	s, name, want := e.op.store, source.KeptName().String(), source.Stat
-	if want.Dev != s.dev && want.Nlink > 1 && want.IsRegular() && mode == NoReplace && e.relink(class, source, path) {
+	keptAsCopy := want.Dev != s.dev && want.IsRegular() || source.Has(journal.FlagObserved)
+	if keptAsCopy && want.Nlink > 1 && mode == NoReplace && e.relink(class, source, path) {
 		return nil
 	}
 	copyName := ""

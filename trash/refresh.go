@@ -11,7 +11,11 @@ import (
 // while its records stay, since an undo of what came before has to see through it.
 
 // refreshedBy returns the rename that caused a removal, which is written right after it, or nil.
+// A checkpoint has one write for both.
 func refreshedBy(removal *journal.Record) *journal.Record {
+	if removal.Kind == journal.KindWrite {
+		return removal
+	}
 	records := removal.Journal.Records
 	if next := slices.Index(records, removal) + 1; next < len(records) && records[next].Has(journal.FlagRefresh) {
 		return records[next]
@@ -31,7 +35,9 @@ func (v *view) withoutExpiredRefreshes(records []*journal.Record) []*journal.Rec
 		if st.Exists() || err != nil {
 			continue
 		}
-		if rename := refreshedBy(removal); rename != nil {
+		if removal.Kind == journal.KindWrite {
+			addTo(&dropped, removal)
+		} else if rename := refreshedBy(removal); rename != nil {
 			addTo(&dropped, removal)
 			for _, r := range slices.Backward(rename.Journal.About(rename.Subject())) {
 				if r.Time > rename.Time {
@@ -57,7 +63,8 @@ func (p *planner) onlyRefreshed(r *journal.Record, key fsys.Inode, now Stat) boo
 		later, err := p.view.history(key, r.Time)
 		var removal *journal.Record
 		for _, each := range later {
-			if each.Kind == journal.KindRemove && leftAs(r, key, each.Stat) {
+			replaces := each.Kind == journal.KindRemove || each.Kind == journal.KindWrite && each.Has(journal.FlagObserved)
+			if replaces && leftAs(r, key, each.Stat) {
 				removal = each
 			}
 		}
@@ -68,7 +75,7 @@ func (p *planner) onlyRefreshed(r *journal.Record, key fsys.Inode, now Stat) boo
 		if r == nil {
 			return false
 		}
-		key = r.Subject()
+		key = r.Outcome().Inode()
 	}
 	return true
 }

@@ -8,12 +8,16 @@ import (
 
 // A file that is removed from a filesystem mounted inside the source is kept as a copy. If it was one of
 // several hard links, the way back is a link to another of them, which has to be searched for.
+// So it is with what a checkpoint kept, whose record names the other.
 
 // relink gives a path the file that a removal took a name from, if that has not changed. It reports whether it could.
 func (e *editor) relink(class Class, source *journal.Record, path string) bool {
 	op, s := e.op, e.op.store
-	other := e.otherName(source.Stat, path)
-	if other == "" {
+	other := source.Twin
+	if !source.Has(journal.FlagObserved) {
+		other = e.otherName(source.Stat, path)
+	}
+	if !subpath.IsLocal(other) {
 		return false
 	}
 	from, err := placeOf(&e.far, other)

@@ -73,7 +73,7 @@ func (v *view) planRollBack(j *journal.Journal, skip func(Command) bool, result 
 		switch {
 		case !v.present(w.found), now.IsDir() && w.isFolder():
 			continue
-		case now.Exists() && (made[path] < r.Time || now.IsDir() || r.Stat.IsDir()):
+		case now.Exists() && (r.Has(journal.FlagObserved) || made[path] < r.Time || now.IsDir() || r.Stat.IsDir()):
 			result.Skipped = append(result.Skipped, Conflict{path, "has since been made again"})
 			continue
 		case now.Exists():

@@ -21,6 +21,7 @@ type version struct {
 	sum      fsys.Sum // if set, it decides whether the version is right, and not the times on the way
 	base     location
 	baseStat Stat              // zero for an empty version
+	linked   bool              // a checkpoint saw it under several names, which may be another inode's by now
 	patches  []*journal.Record // spans with kept ranges, oldest first
 }
 
@@ -85,7 +86,7 @@ func (v *view) keptNow(r *journal.Record) (Stat, error) {
 
 // versionOf returns the content that a record kept.
 func (v *view) versionOf(r *journal.Record) (*version, error) {
-	ver := &version{path: r.Path, stat: r.Stat}
+	ver := &version{path: r.Path, stat: r.Stat, linked: r.Has(journal.FlagObserved) && r.Stat.Nlink > 1}
 	st, err := v.keptNow(r)
 	switch {
 	case err != nil:
@@ -132,7 +133,7 @@ func (v *view) trace(ver *version, from *journal.Record, st Stat) error {
 	for len(events) > 0 && err == nil {
 		r := events[0]
 		events = events[1:]
-		if r.Has(journal.FlagObserved) && r.Journal.ID == from.Journal.ID {
+		if r.Has(journal.FlagObserved) && (r.Journal.ID == from.Journal.ID || r.Kind == journal.KindCreate) {
 			continue
 		}
 		if last := trail[len(trail)-1]; last.Kind == journal.KindRemove && last.Stat.Nlink == 1 && r.Name != last.ID() {

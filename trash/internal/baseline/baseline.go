@@ -60,6 +60,12 @@ func Read(p *pool.Pool, name string) (*Baseline, error) {
 	return b, b.load(os.O_RDONLY)
 }
 
+// IsBegun reports whether a checkpoint has at least begun to make a baseline.
+func IsBegun(p *pool.Pool, name string) bool {
+	st, _ := p.Root().Lstat(baselinesName + "/" + name)
+	return st.Exists()
+}
+
 // Lock opens a baseline for a checkpoint. It waits for another until ctx ends. One that is damaged starts afresh.
 func Lock(ctx context.Context, p *pool.Pool, name string) (*Baseline, error) {
 	b := &Baseline{pool: p, folder: baselinesName + "/" + name}
@@ -157,6 +163,9 @@ func (b *Baseline) State() *State { return &b.state }
 
 // Exists reports whether the baseline has seen the tree.
 func (b *Baseline) Exists() bool { return b.state.Entries > 0 }
+
+// ManifestSize returns the bytes that the manifest takes.
+func (b *Baseline) ManifestSize() int64 { return b.end }
 
 // Entry returns what the baseline knows of a path.
 func (b *Baseline) Entry(path string) (Entry, error) {

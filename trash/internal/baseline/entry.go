@@ -109,3 +109,11 @@ type Change struct {
 	// Forget is set inside a folder that is skipped from now on.
 	Forget bool
 }
+
+// ReachOtherNames reports whether a file with several names has changed, so that the others have too.
+func ReachOtherNames(changes []*Change) bool {
+	return slices.ContainsFunc(changes, func(c *Change) bool {
+		linked := c.Old.IsLinked() || c.New.IsLinked() && !c.Old.Pinned
+		return linked && !c.Old.matches(c.New.Stat)
+	})
+}

@@ -21,20 +21,6 @@ func (s *Scope) AddTree(path string) { s.find(path).whole = true }
 // IsWhole reports whether the scope is the whole tree.
 func (s *Scope) IsWhole() bool { return s.whole }
 
-// Has reports whether a path was added, or lies in a tree that was, or above either.
-func (s *Scope) Has(path string) bool {
-	if path == "." {
-		return s.whole || len(s.children) > 0
-	}
-	for name := range strings.SplitSeq(path, "/") {
-		s = s.child(name)
-		if s == nil {
-			return false
-		}
-	}
-	return true
-}
-
 func (s *Scope) child(name string) *Scope {
 	if s.whole {
 		return everything

@@ -55,7 +55,7 @@ func (p *parser) field(r *Record, key, value string) {
 		r.Sum = fsys.Sum(p.number(value))
 	case "kept":
 		r.Kept = parseKeeping(value)
-	case "name", "text", "dir", "agent", "role", "call", "session", "prompt", "prompt-text", "run", "from", "other", "files", "files-gone", "following", "from-command", "sid", "reason", "bytes", "xattr", "pid":
+	case "name", "text", "dir", "agent", "role", "call", "session", "prompt", "prompt-text", "run", "from", "twin", "other", "files", "files-gone", "following", "from-command", "sid", "reason", "bytes", "xattr", "pid":
 		if r.Details == NoDetails {
 			r.Details = &Details{}
 		}
@@ -93,6 +93,8 @@ func (p *parser) detail(d *Details, key, value string) {
 		d.From = unescape(value)
 	case "role":
 		d.Role = Role(unescape(value))
+	case "twin":
+		d.Twin = unescape(value)
 	case "other":
 		d.Other = p.stat(value)
 	case "files":

@@ -54,13 +54,14 @@ const (
 	FlagRecovered // found without its record
 	FlagForced
 	FlagRefresh // replaced by a file that means the same
+	// FlagObserved marks a change that was found afterwards. Its inode's number may be another file's in other records.
+	FlagObserved
 	// These are never written.
 	flagDemoted
 	flagPromoted
-	FlagObserved // it was a snapshot, whose inode number a file made by the same tool may have taken
 )
 
-var flagNames = [...]string{"disposable", "replaced", "tree", "nameless", "restored", "recovered", "forced", "refresh"}
+var flagNames = [...]string{"disposable", "replaced", "tree", "nameless", "restored", "recovered", "forced", "refresh", "observed"}
 
 func ClassFlag(class Class) Flags {
 	if class == Disposable {
@@ -105,6 +106,7 @@ type Details struct {
 	FromCommand                 int    // the first command that an undo took back
 	SID                         int    // the Unix session of the operation's first process
 	Reason                      string // why what was kept is disposable, if that has to be checked before it expires
+	Twin                        string // another name of the file that an observed removal took a name from
 	PIDs                        []int
 	Supersedes                  int // a record to void in the same write; not stored
 }
@@ -208,6 +210,7 @@ func (d *Details) appendDetails(b []byte, dev uint64) []byte {
 	b = appendText(b, "prompt-text", d.PromptText)
 	b = appendText(b, "run", d.Run)
 	b = appendText(b, "from", d.From)
+	b = appendText(b, "twin", d.Twin)
 	b = appendStat(b, "other", &d.Other, dev)
 	b = appendNumber(b, "files", int64(d.Files))
 	b = appendNumber(b, "files-gone", int64(d.FilesGone))
@@ -293,7 +296,9 @@ func LeaseOf(ranges bool) int64 {
 	return lease
 }
 
-func (r *Record) IsRefreshed() bool { return r.Kind == KindRemove && r.Has(FlagRefresh) }
+func (r *Record) IsRefreshed() bool {
+	return (r.Kind == KindRemove || r.Kind == KindWrite) && r.Has(FlagRefresh)
+}
 
 func (r *Record) IsAppend() bool { return r.Kind == KindWrite && r.Kept == KeptNothing }
 

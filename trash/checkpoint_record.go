@@ -1,0 +1,195 @@
+package trash
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/guardian-fs/guardian/trash/internal/baseline"
+	"github.com/guardian-fs/guardian/trash/internal/fsys"
+	"github.com/guardian-fs/guardian/trash/internal/journal"
+	"github.com/guardian-fs/guardian/trash/subpath"
+)
+
+// NoteNotKept is the kind of the note on a file that was changed while the baseline lacked its content. Its text says why.
+const NoteNotKept = "not-kept"
+
+// recordsAtOnce is how many records go to the journal in one write.
+const recordsAtOnce = 512
+
+// charged is the changes of one operation, in order of path.
+type charged struct {
+	info    Info
+	changes []*baseline.Change
+}
+
+// charge divides the changes. Unseen work comes first, as it was there before the call that is charged with the rest.
+func (c *checkpoint) charge(changes []*baseline.Change) []*charged {
+	byInfo, owners := map[Info]*charged{}, make(map[string]*charged, len(changes))
+	var all []*charged
+	for _, change := range changes {
+		info := Info{Role: RoleUnseen}
+		if c.Charge != nil {
+			info = c.Charge(change.Path)
+		}
+		if byInfo[info] == nil {
+			byInfo[info] = &charged{info: info}
+			if info.Role == RoleUnseen {
+				all = slices.Insert(all, 0, byInfo[info])
+			} else {
+				all = append(all, byInfo[info])
+			}
+		}
+		owners[change.Path] = byInfo[info]
+	}
+	if len(all) > 1 {
+		chargeFolders(changes, owners, all)
+	}
+	for _, change := range changes {
+		owners[change.Path].changes = append(owners[change.Path].changes, change)
+	}
+	return all
+}
+
+// chargeFolders gives a new folder to the first operation that put something in it, and one that has gone to the last
+// that took something out. A folder of which only the times have changed goes with what changed in it.
+func chargeFolders(changes []*baseline.Change, owners map[string]*charged, order []*charged) {
+	first, last := map[string]int{}, map[string]int{}
+	for _, c := range slices.Backward(changes) {
+		if _, hasChanges := first[c.Path]; hasChanges && c.Old.IsDir() && !c.New.IsDir() {
+			owners[c.Path] = order[last[c.Path]]
+		} else if hasChanges && (!c.Old.IsDir() || c.Old.Mode == c.New.Mode) {
+			owners[c.Path] = order[first[c.Path]]
+		}
+		parent, _ := subpath.Split(c.Path)
+		position := slices.Index(order, owners[c.Path])
+		if earlier, known := first[parent]; !known || position < earlier {
+			first[parent] = position
+		}
+		last[parent] = max(last[parent], position)
+	}
+}
+
+// record makes the operations. They are erased again unless the baseline is saved with their changes.
+func (c *checkpoint) record(changes []*baseline.Change) (recorded []Recorded, err error) {
+	for _, each := range c.charge(changes) {
+		replay := c.replay(each, changes)
+		if replay.isEmpty() {
+			continue
+		}
+		op := c.store.Begin(each.info)
+		op.observed = true
+		err := c.write(op, replay)
+		recorded = append(recorded, Recorded{ID: op.ID(), Info: each.info, NotKept: replay.notKept})
+		if err == nil {
+			recorded[len(recorded)-1].Changes, err = c.store.Changes(op.ID())
+		}
+		if err != nil {
+			c.erase(recorded)
+			return nil, fmt.Errorf("record what has changed: %w", err)
+		}
+	}
+	return recorded, nil
+}
+
+func (c *checkpoint) write(op *Op, replay *replay) error {
+	// The changes have happened, and only this record frees the baseline of what was deleted: it may draw on the reserve.
+	defer op.startDelete()()
+	err := op.withRoom(op.announce)
+	if err == nil {
+		state := c.baseline.State()
+		state.Recording = append(state.Recording, op.ID())
+		err = op.withRoom(func() error { return c.baseline.Save(nil) })
+	}
+	for steps := range slices.Chunk(replay.steps, recordsAtOnce) {
+		if err == nil {
+			err = c.writeSteps(op, replay, steps)
+		}
+	}
+	for _, left := range replay.notKept[:min(len(replay.notKept), maxNotes)] {
+		if err == nil {
+			err = op.Note(NoteNotKept, left.Path, left.Why.String())
+		}
+	}
+	if err := errors.Join(err, op.End()); err != nil {
+		return err
+	}
+	// The baseline lets go of the old content next.
+	return c.store.barrier(journal.KeptName{Op: op.ID()})
+}
+
+func (c *checkpoint) writeSteps(op *Op, replay *replay, steps []step) error {
+	records := make([]*journal.Record, 0, 2*len(steps))
+	for _, step := range steps {
+		r := step.Record
+		var err error
+		if step.old != nil {
+			err = op.keep(r, func(to fsys.Dir, name string) error { return c.keep(r, step.old, to, name) })
+		} else {
+			r.Seq = op.nextSeq()
+		}
+		if err != nil && !step.old.IsRegular() && !fsys.IsFull(err) {
+			// Few users may make a device, or on Windows a link.
+			replay.notKept = append(replay.notKept, LeftOut{Path: r.Path, Why: GapUnreadable})
+			continue
+		}
+		if err != nil {
+			return fsys.PathError("keep", r.Path, err)
+		}
+		records = append(records, r)
+		if r.After != nil {
+			records = append(records, &journal.Record{Kind: journal.KindAfter, Seq: r.Seq, Stat: *r.After, Flags: r.Flags & journal.FlagDisposable})
+		}
+	}
+	return op.record(nil, records...)
+}
+
+// keep makes the kept file of a record from what the baseline holds.
+func (c *checkpoint) keep(r *journal.Record, old *baseline.Entry, to fsys.Dir, name string) error {
+	if !old.IsRegular() {
+		return to.MakeSpecial(name, old.Stat, old.Target)
+	}
+	if old.Pinned && c.session.Link(old.Hash, to, name) == nil {
+		return nil
+	}
+	object, err := c.session.Open(old.Hash)
+	if err != nil {
+		return err
+	}
+	defer object.Close()
+	err = to.MakeFile(name, old.Stat, old.Xattrs, func(kept *os.File) error { return fsys.CopyData(kept, fsys.HandleOf(object), old.Size, nil) })
+	if err != nil || r.Class() == Disposable {
+		return err
+	}
+	return to.WriteOutCopy(name)
+}
+
+// eraseUnfinished removes the operations of a checkpoint that was killed. The baseline has all that they kept.
+func (c *checkpoint) eraseUnfinished() error {
+	state := c.baseline.State()
+	err := c.store.eraseOperations(state.Recording)
+	state.Recording = nil
+	return err
+}
+
+// erase leaves to the next checkpoint what it cannot remove.
+func (c *checkpoint) erase(operations []Recorded) {
+	for _, op := range operations {
+		_ = c.store.eraseOperations([]string{op.ID})
+	}
+}
+
+func (s *Store) eraseOperations(ids []string) error {
+	v := s.newView()
+	defer v.close()
+	for _, id := range ids {
+		if !journal.IsOpID(id) {
+			continue
+		}
+		if err := v.erase(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
