@@ -26,6 +26,9 @@ func (s *Store) execute(ctx context.Context, v *view, chosen *selection, p *plan
 	}
 	e, err := op.newEditor(v)
 	defer e.close()
+	if err == nil {
+		err = e.unshareFor(p.actions)
+	}
 	var restored []string
 	for done := 0; done < len(p.actions) && err == nil; {
 		if ctx.Err() != nil {
@@ -141,6 +144,7 @@ func (e *editor) unwrite(class Class, a *action) error {
 			}
 			a.version = ver
 		}
+		a.version.isOfPresentFile = !a.forced && !a.record.Has(journal.FlagObserved)
 		return e.revert(class, a.Path, a.version)
 	}, live(a.Path))
 }
@@ -237,5 +241,5 @@ func (e *editor) isPlainReturn(a *action) bool {
 		return false
 	}
 	was := a.source.Stat
-	return !was.IsDir() && was.Nlink == 1 && was.Dev == e.op.store.dev && fsys.SameAttrs(a.state, was)
+	return !was.IsDir() && was.Nlink == 1 && a.state.Nlink == 1 && was.Dev == e.op.store.dev && fsys.SameAttrs(a.state, was)
 }

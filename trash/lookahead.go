@@ -24,7 +24,8 @@ func (s *Store) lookAhead(records []*journal.Record) *lookahead {
 		defer kept.Reset()
 		for i := len(records) - 1; i >= 0 && !l.stopped.Load(); i-- {
 			if r := records[i]; r.Kind == journal.KindRemove && r.KeptWhole() && !r.Gone {
-				l.states[i], _ = kept.Lstat(r.KeptName().String())
+				st, _ := kept.Lstat(r.KeptName().String())
+				l.states[i] = ownState(r, st)
 			}
 			l.reached.Store(int64(i))
 		}

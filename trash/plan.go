@@ -1,6 +1,7 @@
 package trash
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -140,6 +141,7 @@ func (p *planner) fail(err error) { p.err = errors.Join(p.err, err) }
 
 func (p *planner) traceLives(records []*journal.Record) {
 	current := make(map[fsys.Inode]*life, len(records))
+	removed := map[string]*life{} // by item; the number of a file that was shared may be another's by the time that it comes back
 	of := func(key fsys.Inode) *life {
 		if l := current[key]; l != nil && !l.dead {
 			return l
@@ -162,7 +164,7 @@ func (p *planner) traceLives(records []*journal.Record) {
 				current[r.Subject()] = l
 			}
 		case r.Kind == journal.KindCreate:
-			l = current[r.Other.Inode()]
+			l = cmp.Or(removed[r.Name], current[r.Other.Inode()])
 			switch {
 			case p.revives(l, r):
 			case r.Other.Exists() && r.Stat.Nlink > 1 && !r.Stat.IsDir():
@@ -178,6 +180,9 @@ func (p *planner) traceLives(records []*journal.Record) {
 			fallthrough
 		default:
 			l = of(r.Subject())
+		}
+		if r.Kind == journal.KindRemove && r.Gone {
+			removed[r.ID()] = l
 		}
 		l.note(r)
 		p.lives[r] = l

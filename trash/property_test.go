@@ -52,10 +52,14 @@ func play(r *rig, random *rand.Rand, count int) (history []played) {
 		if random.IntN(30) == 0 {
 			r.reopen()
 		}
+		if random.IntN(10) == 0 {
+			r.compactAll()
+		}
 	}
 	if diff := trashtest.Read(r, plain).Timeless().Diff(tree.Timeless()); diff != "" {
 		r.Fatal(diff)
 	}
+	r.compactAll()
 	return history
 }
 
@@ -84,6 +88,7 @@ func TestUndoingEachOperationGivesEveryEarlierTree(t *testing.T) {
 		for _, p := range slices.Backward(play(r, random, 30)) {
 			undo := r.undoExactly(UndoOptions{Op: p.id}, p.before)
 			if undo != "" && random.IntN(3) == 0 {
+				r.compactAll()
 				r.undoExactly(UndoOptions{Op: undo}, p.after)
 				r.undoExactly(UndoOptions{Op: p.id}, p.before)
 			}
@@ -96,6 +101,7 @@ func TestUndoSinceGivesTheTreeOfThatTime(t *testing.T) {
 		history := play(r, random, 30)
 		for i := len(history) - 1 - random.IntN(8); i >= 0; i -= 1 + random.IntN(10) {
 			r.undoExactly(UndoOptions{Since: history[i].start}, history[i].before)
+			r.compactAll()
 		}
 	})
 }

@@ -47,7 +47,13 @@ func (s *Store) Purge(ctx context.Context, o PurgeOptions) (*Purged, error) {
 	if err := p.choose(o); err != nil {
 		return nil, err
 	}
-	return &p.result, p.run(ctx)
+	err = p.run(ctx)
+	if !o.DryRun {
+		waiting, stop := context.WithTimeout(ctx, patience)
+		defer stop()
+		err = errors.Join(err, s.freeUnshared(waiting))
+	}
+	return &p.result, err
 }
 
 func (p *purger) matches(o PurgeOptions, r *journal.Record) bool {

@@ -94,6 +94,15 @@ func (e *editor) putBack(class Class, source *journal.Record, st Stat, path stri
 	if keptAsCopy && want.Nlink > 1 && mode == NoReplace && e.relink(class, source, path) {
 		return nil
 	}
+	if mayBeShared(st) {
+		err := e.unshare([]*journal.Record{source})
+		if err == nil {
+			st, err = e.view.kept.Lstat(name)
+		}
+		if err != nil {
+			return fsys.PathError("restore", path, err)
+		}
+	}
 	copyName := ""
 	if want.Nlink > 1 && !want.IsDir() {
 		// A write may have detached it since it was looked at, leaving an anchor to its other names.
@@ -149,11 +158,10 @@ func (s *Store) dropAnchor(key fsys.Inode, kept string) {
 	}
 }
 
-// install has write make a file in the store, and moves that to a path.
-func (e *editor) install(class Class, path string, mode RenameMode, write func(d fsys.Dir, name string) error) error {
+// makeInStore has write make a file in the operation's folder. The name is set if one may have been left.
+func (e *editor) makeInStore(write func(d fsys.Dir, name string) error) (name string, err error) {
 	op, s := e.op, e.op.store
-	var name string
-	err := op.withRoom(func() (err error) {
+	err = op.withRoom(func() (err error) {
 		err = op.announce()
 		if err == nil {
 			name, err = s.newName(op.dir())
@@ -163,6 +171,13 @@ func (e *editor) install(class Class, path string, mode RenameMode, write func(d
 		}
 		return err
 	})
+	return name, err
+}
+
+// install has write make a file in the store, and moves that to a path.
+func (e *editor) install(class Class, path string, mode RenameMode, write func(d fsys.Dir, name string) error) error {
+	s := e.op.store
+	name, err := e.makeInStore(write)
 	r := journal.Record{Kind: journal.KindCreate, Path: path, Flags: journal.ClassFlag(class)}
 	if err == nil {
 		r.Stat, err = s.root.Lstat(name)

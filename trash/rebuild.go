@@ -11,6 +11,7 @@ import (
 
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
 	"github.com/guardian-fs/guardian/trash/internal/journal"
+	"github.com/guardian-fs/guardian/trash/internal/pool"
 )
 
 // reader reads a version: its base, overlaid with kept blocks.
@@ -106,7 +107,8 @@ func (r *reader) verify() error {
 		return nil
 	}
 	st, err := fsys.HandleOf(r.file).Stat()
-	if err == nil && !fsys.SameContent(st, r.baseStat) {
+	isShared := !r.base.live && pool.IsObject(st) && st.Size == r.baseStat.Size
+	if err == nil && !isShared && !fsys.SameContent(st, r.baseStat) {
 		return cannotRebuild(r.path, "the file is being changed")
 	}
 	return err
@@ -199,7 +201,7 @@ func (r *reader) writeTo(d fsys.Dir, name string, st Stat) error {
 	if r.file == nil {
 		return d.MakeFile(name, st, nil, r.fill)
 	}
-	return d.MakeFile(name, st, fsys.HandleOf(r.file).Xattrs(), r.fill)
+	return d.MakeFile(name, st, append(fsys.HandleOf(r.file).Xattrs(), r.xattrs...), r.fill)
 }
 
 func (r *reader) close() {

@@ -239,6 +239,7 @@ func (e *editor) bringBack(list []wanted, failed func(wanted, error) error) (tot
 	var restored []string
 	var folders []wanted
 	defer func() { e.op.store.markRestored(restored) }()
+	_ = e.unshare(removalsIn(list)) // It saves syncs. What fails here fails again for its own file.
 	for _, w := range list {
 		if err := e.restore(w); err != nil {
 			if err := failed(w, err); err != nil {

@@ -14,7 +14,8 @@ func (e *editor) revert(class Class, path string, ver *version) error {
 	if err != nil {
 		return fsys.PathError("read", path, err)
 	}
-	inPlace := now.IsRegular() && (now.Inode() == ver.stat.Inode() || now.Inode() == ver.baseStat.Inode() || ver.linked && now.Nlink > 1)
+	isSameFile := ver.isOfPresentFile || now.Inode() == ver.stat.Inode() || now.Inode() == ver.baseStat.Inode()
+	inPlace := now.IsRegular() && (isSameFile || ver.linked && now.Nlink > 1)
 	if inPlace && now.Inode() == ver.baseStat.Inode() {
 		ver.base = live(path) // wherever it was, it has come back
 		if _, again := e.rewritten[now.Inode()]; again {

@@ -20,9 +20,17 @@ type version struct {
 	stat     Stat
 	sum      fsys.Sum // if set, it decides whether the version is right, and not the times on the way
 	base     location
+	xattrs   []fsys.Xattr      // of a base that is shared, and so has none of its own
 	baseStat Stat              // zero for an empty version
 	linked   bool              // a checkpoint saw it under several names, which may be another inode's by now
 	patches  []*journal.Record // spans with kept ranges, oldest first
+	// isOfPresentFile says that the file to be reverted is the version's own, even if it has come back from the store as a copy.
+	isOfPresentFile bool
+}
+
+// restOn makes a record's kept file, in the state st, the version's base.
+func (ver *version) restOn(r *journal.Record, st Stat) {
+	ver.base, ver.baseStat, ver.xattrs = location{false, r.KeptName().String()}, st, r.Xattrs
 }
 
 func cannotRebuild(path, reason string) error { return &rebuildError{path, reason} }
@@ -81,7 +89,7 @@ func (v *view) keptNow(r *journal.Record) (Stat, error) {
 	if isTornCopy(&v.kept, r, st) {
 		return Stat{}, nil
 	}
-	return st, err
+	return ownState(r, st), err
 }
 
 // versionOf returns the content that a record kept.
@@ -94,7 +102,8 @@ func (v *view) versionOf(r *journal.Record) (*version, error) {
 	case r.Kept.Encoding == journal.UnknownEncoding:
 		return nil, fmt.Errorf("%s: %w", r.ID(), ErrNewerFormat)
 	case st.Exists():
-		ver.base, ver.baseStat, ver.stat.Size = location{false, r.KeptName().String()}, st, st.Size
+		ver.restOn(r, st)
+		ver.stat.Size = st.Size
 		if r.Kind == journal.KindWrite && st.Size != r.Stat.Size {
 			return nil, cannotRebuild(r.Path, "its copy in the trash is damaged")
 		}
@@ -191,7 +200,7 @@ func (v *view) absorb(ver *version, r *journal.Record) (done bool, err error) {
 	case err != nil:
 		return false, err
 	case sameOrCutShort(r.Stat, st) || r.Kind == journal.KindWrite && st.Exists() && st.Size == r.Stat.Size:
-		ver.base, ver.baseStat = location{false, r.KeptName().String()}, st
+		ver.restOn(r, st)
 		return true, nil
 	case r.Kind == journal.KindWrite:
 		return false, cannotRebuild(ver.path, basePurged)

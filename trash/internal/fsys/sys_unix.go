@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -39,7 +40,7 @@ func (d Dir) Open(name string, flag int, perm uint32) (*os.File, error) {
 		return nil, err
 	}
 	// Blocking again, or the runtime would try to poll it.
-	if _, err := unix.FcntlInt(uintptr(fd), unix.F_SETFL, flag&unix.O_APPEND); err != nil {
+	if _, err := unix.FcntlInt(uintptr(fd), unix.F_SETFL, flag&(unix.O_APPEND|NoAtime)); err != nil {
 		return nil, errors.Join(err, unix.Close(fd))
 	}
 	return os.NewFile(uintptr(fd), name), nil
@@ -225,7 +226,18 @@ func IsFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(er
 
 func IsOtherDevice(err error) bool { return errors.Is(err, unix.EXDEV) }
 
+func IsOutOfLinks(err error) bool { return errors.Is(err, unix.EMLINK) }
+
 func isMine(st Stat) bool { return int(st.UID) == os.Geteuid() }
+
+// CanRemake reports whether this user can make a copy that has all of a file's attributes.
+func CanRemake(st Stat) bool {
+	if os.Geteuid() == 0 || isMine(st) && int(st.GID) == os.Getegid() {
+		return true
+	}
+	groups, _ := os.Getgroups()
+	return isMine(st) && slices.Contains(groups, int(st.GID))
+}
 
 func IsOwner(info fs.FileInfo) bool { return isMine(Stat{UID: info.Sys().(*syscall.Stat_t).Uid}) }
 

@@ -263,3 +263,8 @@ func (d Dir) HasBarriers() bool { return false }
 
 // Barrier does nothing: without barriers, all that is kept gets a full sync.
 func (h Handle) Barrier() error { return nil }
+
+// CanRemake is false, since a copy lacks the access list and the alternate streams.
+func CanRemake(Stat) bool { return false }
+
+func IsOutOfLinks(err error) bool { return errors.Is(err, windows.ERROR_TOO_MANY_LINKS) }

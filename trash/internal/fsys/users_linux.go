@@ -1,6 +1,7 @@
 package fsys
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -26,4 +27,14 @@ func (d Dir) IsOpenElsewhere() bool {
 		}
 	}
 	return false
+}
+
+// IsOnlyUser reports whether this is the only descriptor or mapping of its file. Only then is a write lease granted.
+// Where the filesystem has no leases, it takes that to be so.
+func (h Handle) IsOnlyUser() bool {
+	_, err := unix.FcntlInt(uintptr(h), unix.F_SETLEASE, unix.F_WRLCK)
+	if err == nil {
+		_, _ = unix.FcntlInt(uintptr(h), unix.F_SETLEASE, unix.F_UNLCK)
+	}
+	return !errors.Is(err, unix.EAGAIN)
 }

@@ -78,7 +78,7 @@ func (j *Journal) Add(r Record) {
 	case KindCreate, KindLink, KindRemove, KindRename, KindExchange, KindWrite, KindAttr, KindXattr, KindFolder, KindSnapshot:
 		kept := r
 		j.addChange(&kept)
-	case KindAfter, KindBusy, KindVoid, KindDemote, KindPromote, KindWhole:
+	case KindAfter, KindBusy, KindVoid, KindDemote, KindPromote, KindShared, KindWhole:
 		if target := j.BySeq[r.Seq]; target != nil {
 			j.amend(target, &r)
 		}
@@ -171,6 +171,8 @@ func (j *Journal) amend(target, r *Record) {
 		if r.Reason != "" {
 			target.Edit().Reason = r.Reason
 		}
+	case KindShared:
+		target.Edit().Xattrs = r.Xattrs
 	case KindPromote:
 		target.Flags |= flagPromoted
 	case KindWhole:

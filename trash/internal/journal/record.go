@@ -32,6 +32,7 @@ const (
 	KindGone    Kind = "gone"
 	KindWhole   Kind = "whole"
 	KindPromote Kind = "promote"
+	KindShared  Kind = "shared"
 
 	KindBegin   Kind = "begin"
 	KindTitle   Kind = "title"

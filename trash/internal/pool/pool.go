@@ -107,6 +107,12 @@ func (p *Pool) lock(how fsys.LockMode) (unlock func(), err error) {
 	return fsys.LockFile(f, how)
 }
 
+// Has is [Session.Has] outside a session, where the answer may not last.
+func (p *Pool) Has(h Hash, size int64) bool {
+	st, _ := p.root.Lstat(h.name())
+	return IsObject(st) && st.Size == size
+}
+
 // IsObject reports whether a file looks like an object that nobody has written to.
 func IsObject(st fsys.Stat) bool { return st.IsRegular() && st.Mtime == sealTime }
 

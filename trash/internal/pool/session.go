@@ -60,10 +60,7 @@ func (s *Session) Discard() {
 }
 
 // Has reports whether the pool holds an object of that hash and size, which nobody has written to.
-func (s *Session) Has(h Hash, size int64) bool {
-	st := s.Stat(h)
-	return IsObject(st) && st.Size == size
-}
+func (s *Session) Has(h Hash, size int64) bool { return s.pool.Has(h, size) }
 
 // Stat is zero if there is no such object.
 func (s *Session) Stat(h Hash) fsys.Stat {
@@ -263,13 +260,42 @@ func (s *Session) Share(h Hash, d fsys.Dir, name string) error {
 		return err
 	}
 	root := s.pool.root
-	if err := s.Link(h, root, temporary); err != nil {
+	err = s.Link(h, root, temporary)
+	if fsys.IsOutOfLinks(err) {
+		err = s.renew(h, st.Size)
+		if err == nil {
+			err = s.Link(h, root, temporary)
+		}
+	}
+	if err != nil {
 		return err
 	}
 	if err := root.Rename(temporary, d, name, fsys.Replace); err != nil {
 		return errors.Join(err, root.Unlink(temporary))
 	}
 	return nil
+}
+
+// renew replaces an object that has as many names as a file can have by a copy. Those names stay as they are.
+func (s *Session) renew(h Hash, size int64) error {
+	full, err := s.Open(h)
+	if err != nil {
+		return err
+	}
+	defer full.Close()
+	name, err := s.temporaryName()
+	if err != nil {
+		return err
+	}
+	root := s.pool.root
+	defer func() { _ = root.Unlink(name) }()
+	if _, err := s.copyLarge(name, fsys.HandleOf(full), size, nil); err != nil {
+		return err
+	}
+	if err := errors.Join(root.WriteOutCopy(name), seal(root, name)); err != nil {
+		return err
+	}
+	return root.Rename(name, root, h.name(), fsys.Replace)
 }
 
 // Pin holds a file that is never written, such as one of git's objects, by a link. The result is no hash of its
