@@ -115,7 +115,7 @@ func (g *Gate) holdReason(d *deletion, job string) (reason string, total trash.T
 }
 
 func (g *Gate) passed(deleted trash.Tally) string {
-	return blast.Passed(blast.Limit(g.settings), deleted)
+	return blast.Passed(blast.Limit(g.settings.Load()), deleted)
 }
 
 // complete records how an admitted delete went.

@@ -154,6 +154,13 @@ func (a *aliases) add(st trash.Stat, found paths.Found) {
 	a.linkOf[inodeOf(st)] = found
 }
 
+// forget has the next file with several names searched for anew, since other paths may be guarded by now.
+func (a *aliases) forget() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.linkOf, a.plain, a.searched, a.rest = nil, nil, time.Time{}, time.Time{}
+}
+
 // linked notes a link that the gate has checked, which therefore needs no search.
 func (a *aliases) linked(st trash.Stat) {
 	a.mu.Lock()

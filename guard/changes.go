@@ -41,6 +41,9 @@ func (g *Gate) Create(c *Caller, at trash.Place, mode uint32, do func() (trash.S
 
 // Link gives a file another name. from.Path is "" for a file that has none yet.
 func (g *Gate) Link(c *Caller, from, to trash.Place, do func() (trash.Stat, error)) error {
+	if g.misleadsPnpm(from, to) {
+		return syscall.EXDEV
+	}
 	if err := g.checkLink(c, from, to); err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func TestClosingLeavesToTheNextMountARollBackThatCannotHaveTheStore(t *testing.T
 	root, err := os.OpenRoot(f.dir)
 	f.must(err)
 	t.Cleanup(func() { root.Close() })
-	f.Gate = New(Options{Source: f.dir, Root: root, Store: f.store, Settings: f.settings})
+	f.Gate = New(Options{Source: f.dir, Root: root, Store: f.store, Settings: f.settings.Load()})
 	f.Recover()
 	f.wantPresent(files...)
 }

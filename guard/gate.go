@@ -43,6 +43,10 @@ type Mount struct {
 	// Scheduled names the scheduled job that runs a path, or returns "".
 	// It is asked at each delete of a precious file.
 	Scheduled func(path string) string
+	// RefreshSettings is called ahead of each decision, and may call Update.
+	RefreshSettings func()
+	// Configured is told of a folder that is being given a settings file.
+	Configured func(folder string)
 
 	attached bool
 	files    paths.Access
@@ -54,7 +58,7 @@ type Gate struct {
 	fsys     fs.FS
 	releases []func() // of the folders that are held open
 	store    *trash.Store
-	settings *config.Settings
+	settings atomic.Pointer[config.Settings]
 	clock    clock
 	mount    atomic.Pointer[Mount]
 
@@ -87,10 +91,11 @@ type Gate struct {
 // New returns the gate of a workspace.
 func New(o Options) *Gate {
 	g := &Gate{
-		source: o.Source, store: o.Store, settings: o.Settings, clock: systemClock{},
+		source: o.Source, store: o.Store, clock: systemClock{},
 		callers: caller.NewCache(), approvals: consent.UserRecords(),
 		operations: map[caller.Group]*operation{}, tallies: map[proc.ID]*tally{}, holds: map[string]*hold{},
 	}
+	g.settings.Store(o.Settings)
 	fsys, release := paths.OpenFS(o.Root)
 	g.fsys, g.releases = fsys, []func(){release}
 	g.mount.Store(&Mount{files: paths.Access{FS: fsys, Roots: []string{o.Source}}})
@@ -110,7 +115,26 @@ func New(o Options) *Gate {
 type Caller = caller.Thread
 
 // Caller returns the caller with this thread id.
-func (g *Gate) Caller(tid uint32) *Caller { return g.callers.Thread(tid) }
+func (g *Gate) Caller(tid uint32) *Caller {
+	g.refreshSettings()
+	return g.callers.Thread(tid)
+}
+
+func (g *Gate) refreshSettings() {
+	if refresh := g.mount.Load().RefreshSettings; refresh != nil {
+		refresh()
+	}
+}
+
+// Update makes the gate go by new settings.
+func (g *Gate) Update(settings *config.Settings) {
+	g.settings.Store(settings)
+	g.blast.Update(settings)
+	g.aliases.forget()
+}
+
+// Approvals returns the records of what a person is asked, which stay in reach under a mount.
+func (g *Gate) Approvals() *consent.Records { return g.approvals }
 
 // Rules returns the workspace's protected and secret paths.
 func (g *Gate) Rules() *paths.Rules { return g.rules }

@@ -102,8 +102,8 @@ func (g *Gate) startHold(next *deletion, reason string, total trash.Tally) *hold
 		gate: g, op: op, by: c, command: command.ID, path: next.path,
 		answers: make(chan answer, 1), released: make(chan struct{}), settled: make(chan struct{}),
 		request: consent.Request{
-			ID: op.ID(), Call: call, Origin: consent.Mount, Reason: reason, Agent: c.Agent(), ConfirmBy: g.settings.ConfirmBy,
-			Time: now, Deadline: now.Add(g.settings.HoldTimeout), Daemon: os.Getpid(),
+			ID: op.ID(), Call: call, Origin: consent.Mount, Reason: reason, Agent: c.Agent(), ConfirmBy: g.settings.Load().ConfirmBy,
+			Time: now, Deadline: now.Add(g.settings.Load().HoldTimeout), Daemon: os.Getpid(),
 			Files: total.Files, Bytes: total.Bytes, Paths: []string{next.path},
 		},
 	}
@@ -121,8 +121,8 @@ func (g *Gate) startHold(next *deletion, reason string, total trash.Tally) *hold
 	op.active++ // This stops the quiet clock.
 	g.holds[h.request.ID] = h
 	g.mu.Unlock()
-	h.timeout = g.clock.AfterFunc(g.settings.HoldTimeout, func() {
-		h.resolve(answer{kind: notice.TimedOut, cause: "nobody confirmed it within " + config.FormatDuration(g.settings.HoldTimeout)})
+	h.timeout = g.clock.AfterFunc(g.settings.Load().HoldTimeout, func() {
+		h.resolve(answer{kind: notice.TimedOut, cause: "nobody confirmed it within " + config.FormatDuration(g.settings.Load().HoldTimeout)})
 	})
 	go h.run()
 	return h
@@ -182,7 +182,7 @@ func (h *hold) announce() {
 	tell(h.by, g.report(h.op, h.by, notice.Notice{
 		Kind: notice.Held, Path: h.path, Reason: h.request.Reason, AgentPID: agentPID(h.by),
 		Instead: fmt.Sprintf("It waits %s for a person to run `guardian confirm %s` or `guardian deny %[2]s` in another terminal.",
-			config.FormatDuration(g.settings.HoldTimeout), id),
+			config.FormatDuration(g.settings.Load().HoldTimeout), id),
 	}), true)
 }
 

@@ -78,7 +78,7 @@ func TestLateConfirmationServesTheSameCommandOnce(t *testing.T) {
 	f := newFixture(t, nil, five...)
 	timeOut := func(command string) *Held {
 		held := f.held(f.removeAll(f.as(command), five...))
-		f.time.advance(f.settings.HoldTimeout)
+		f.time.advance(f.settings.Load().HoldTimeout)
 		f.wantEPERM(held.Wait(nil))
 		f.wantPresent(five...)
 		return held

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // guarding returns the rule for what is at path, by its name or its identity.
@@ -87,6 +89,9 @@ func (g *Gate) redirecting(link string) *Refusal {
 
 // checkCreate also reports whether the new file is, or may by its content become, guarded.
 func (g *Gate) checkCreate(c *Caller, path string, kind trash.Stat) (guarded bool, err error) {
+	if folder, name := subpath.Split(path); name == config.WorkspaceFile && g.mount.Load().Configured != nil {
+		g.mount.Load().Configured(folder)
+	}
 	r := g.refusalToName(path, kind)
 	if r != nil && !mayCreate(c, r) && !suppliesSecret(c, r, kind) {
 		if r := g.unlessLifted(c, r); r != nil {

@@ -21,6 +21,7 @@ func (g *Gate) Sensitive(path string, st *trash.Stat) bool {
 	if path == "" {
 		return false
 	}
+	g.refreshSettings()
 	if g.rules.MayBeSecret(path) {
 		return true
 	}

@@ -50,7 +50,7 @@ func RequirePerson(pid int, by config.ConfirmBy) error {
 // files alone: a caller chooses its own environment.
 func (g *Gate) RequirePerson(pid int) error {
 	if g.mount.Load().attached {
-		return RequirePerson(pid, g.settings.ConfirmBy)
+		return RequirePerson(pid, g.settings.Load().ConfirmBy)
 	}
-	return RequirePerson(pid, g.settings.StandingConfirmBy)
+	return RequirePerson(pid, g.settings.Load().StandingConfirmBy)
 }

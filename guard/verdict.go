@@ -1,7 +1,9 @@
 package guard
 
 import (
+	"path"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -22,17 +24,31 @@ type verdict struct {
 	// outcome is how the hold ended, and refusals counts the deletes that have failed since.
 	outcome  notice.Notice
 	refusals int
+	failed   proc.ID // the latest process that was given EPERM
 }
 
 // refuse fails a delete that was not confirmed. rm goes on to print an error for
 // each remaining file, so the outcome is repeated often enough to stay on the screen.
+// `rm -f` has failed with its first error, and says nothing of files that it takes for missing.
 func (v *verdict) refuse(c *Caller) error {
 	const errorsToAScreen = 20
+	if v.failed == c.ID && ignoresMissing(c) {
+		return syscall.ENOENT
+	}
+	v.failed = c.ID
 	v.refusals++
 	if v.refusals%errorsToAScreen == 0 && v.outcome.Kind != "" {
 		tell(c, v.outcome, false)
 	}
 	return syscall.EPERM
+}
+
+// ignoresMissing leaves out BusyBox, whose rm -f reports a file that goes missing under it.
+func ignoresMissing(c *Caller) bool {
+	forces := func(arg string) bool {
+		return arg == "--force" || strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "f")
+	}
+	return path.Base(c.Exe()) == "rm" && slices.ContainsFunc(c.Args(), forces)
 }
 
 func (v *verdict) covers(c *Caller) bool {

@@ -38,6 +38,9 @@ with --confirm-by anyone.`,
 			out, request := command.OutOrStdout(), answered.Request
 			fmt.Fprintf(out, "Confirmed: %s\n", display.Text(request.Command))
 			switch {
+			case request.Origin == consent.Settings:
+				fmt.Fprintln(out, "The mount now goes by the new settings.")
+				return nil
 			case !request.Deadline.IsZero():
 				fmt.Fprintf(out, "It goes on. 'guardian undo %s' takes it back.\n", request.ID)
 			case always:

@@ -16,6 +16,7 @@ import (
 
 	"github.com/guardian-fs/guardian/fusefs/daemon"
 	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/notify"
@@ -47,8 +48,15 @@ func runMount(command *cobra.Command, options mountOptions) error {
 	for _, project := range options.projects {
 		role = append(role, "--with-project="+project)
 	}
+	wasRemembered := control.Forget(target.Source)
+	variables := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !config.IsVariable(entry) })
+	// A mount over the home folder would refuse the record later. Without one, the mount works all the same.
+	_ = control.Remembered{Source: target.Source, Point: target.Point, Args: options.arguments(target), Variables: variables}.Remember()
 	store, err := daemon.Start(target.Source, options.arguments(target, role...))
 	if err != nil {
+		if !wasRemembered {
+			control.Forget(target.Source)
+		}
 		return err
 	}
 	logPath, err := daemon.LogPath(target.Source)
@@ -115,9 +123,13 @@ func (o *mountOptions) settings(source string) (*config.Settings, error) {
 	if !o.asDaemon {
 		o.projects = paths.ConfiguredProjects(source)
 	}
-	settings, err := config.Load(source)
+	return o.load(nil, source, o.projects)
+}
+
+func (o *mountOptions) load(files config.Files, source string, projects []string) (*config.Settings, error) {
+	settings, err := files.Load(source)
 	if err == nil {
-		err = paths.AdoptProjects(settings, source, o.projects)
+		err = paths.AdoptProjects(files, settings, source, projects)
 	}
 	if err != nil {
 		return nil, err
@@ -128,8 +140,15 @@ func (o *mountOptions) settings(source string) (*config.Settings, error) {
 
 func (o *mountOptions) serve(target daemon.Target, settings *config.Settings, logTo io.Writer, ready func(store string)) error {
 	paths.AdoptMountPoint(settings, target.Source, target.Point)
+	reload := func(files config.Files, projects []string) (*config.Settings, error) {
+		settings, err := o.load(files, target.Source, projects)
+		if err == nil {
+			paths.AdoptMountPoint(settings, target.Source, target.Point)
+		}
+		return settings, err
+	}
 	return daemon.Run(daemon.Options{
-		Target: target, Settings: settings, AllowOther: o.allowOther, Version: versionNumber(), SettingsDigest: config.Digest(target.Source, o.projects),
+		Target: target, Settings: settings, AllowOther: o.allowOther, Version: versionNumber(), LoadSettings: reload, Projects: o.projects,
 		Log: log.New(logTo, "", log.LstdFlags), EchoHelper: echoHelper(target.Point), Notify: notify.Later, Ready: ready,
 	})
 }

@@ -50,8 +50,18 @@ the mount.`,
 
 func printStatus(in invocation, status workspace.Status) {
 	out := in.out
+	var elsewhere int
 	for _, held := range status.Held {
+		if !held.Waiting() && !in.Concerns(held) {
+			elsewhere++
+			continue
+		}
 		printHeld(out, held, in.Seen(held.Dir))
+		out.linef("")
+	}
+	for _, m := range status.Lapsed {
+		out.paragraph(out.paint(styleYellow, "GONE")+"  ", 6, styleNone, fmt.Sprintf(
+			"The mount at %s has ended, by a restart or a crash. 'guardian mount' brings it back, and 'guardian unmount %[1]s' forgets it.", showAbsolute(m.Point)))
 		out.linef("")
 	}
 	_, badSettings := config.Load("") // A workspace's own file may lie in a folder that a hold has locked.
@@ -68,6 +78,9 @@ func printStatus(in invocation, status workspace.Status) {
 	for _, m := range status.Runs {
 		out.linef("'guardian run' guards %s for its command, started %s (daemon %d).", showAbsolute(m.Source), ago(m.Started), m.PID)
 	}
+	if elsewhere > 0 {
+		in.remark("Stopped in other projects: %s. 'guardian status' outside any workspace lists all.", workspace.Count(elsewhere, "command"))
+	}
 	if status.OtherMounts > 0 {
 		in.remark("Elsewhere: %s. 'guardian status' outside any workspace lists all.", workspace.Count(status.OtherMounts, "more mount"))
 	}
@@ -76,7 +89,9 @@ func printStatus(in invocation, status workspace.Status) {
 func printHeld(out *page, held consent.Request, dir string) {
 	const indent = "      "
 	state := "stopped " + ago(held.Time) + "; once confirmed, it can be run again"
-	if held.Waiting() {
+	if held.Origin == consent.Settings {
+		state = "changed " + ago(held.Time)
+	} else if held.Waiting() {
 		state = fmt.Sprintf("waiting, %s left", time.Until(held.Deadline).Round(time.Second))
 	} else if held.CutShort() {
 		state = "its mount died while it waited; " + undoCutShort(held.ID)
@@ -109,9 +124,6 @@ func printState(out *page, state workspace.State, badSettings error, detailed bo
 			if m.Run == "" && m.Version != versionNumber() {
 				field("Version", styleYellow, "the mount runs another version of guardian than this: unmount and mount again to change that")
 			}
-			if state.Err == nil && badSettings == nil && workspace.SettingsChangedInSight(m) {
-				field("Settings", styleYellow, "changed since it was mounted, and not in force there: unmount and mount again")
-			}
 		} else {
 			field("Stale", styleRed, "the daemon of "+showAbsolute(m.Point)+" has died: 'guardian mount' or 'guardian unmount' clears it")
 		}
@@ -128,7 +140,9 @@ func printState(out *page, state workspace.State, badSettings error, detailed bo
 		field("Problem", styleRed, display.Text(state.Err.Error()))
 		return
 	}
-	if badSettings != nil {
+	if state.BadSettings != "" {
+		field("Settings", styleRed, "have an error, so the mount goes by the earlier ones and your agents can only read: "+display.Text(state.BadSettings))
+	} else if badSettings != nil {
 		field("Settings", styleRed, "have an error, which stops new mounts and lets your agents only read: "+display.Text(badSettings.Error()))
 	}
 	if state.In.Mount != nil {

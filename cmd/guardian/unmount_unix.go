@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,6 +42,7 @@ func unmount(command *cobra.Command, m control.Mount, force bool) error {
 		}
 		return err
 	}
+	control.Forget(cmp.Or(m.MountedAs, m.Point))
 	fmt.Fprintf(command.OutOrStdout(), "Unmounted %s. Its trash is kept.\n", showAbsolute(m.Point))
 	return nil
 }
@@ -49,6 +51,14 @@ func chooseMount(path string) (control.Mount, error) {
 	mounts, err := control.Mounts()
 	if err != nil {
 		return control.Mount{}, err
+	}
+	// One that a restart has ended is only forgotten. It is not what a bare unmount means while another runs.
+	for _, lapsed := range control.Lapsed() {
+		isRegistered := slices.ContainsFunc(mounts, func(m control.Mount) bool { return m.MountedAs == lapsed.Source })
+		isMeant := path != "" || !slices.ContainsFunc(mounts, func(m control.Mount) bool { return m.Live })
+		if !isRegistered && isMeant {
+			mounts = append(mounts, control.Mount{Source: lapsed.Source, MountedAs: lapsed.Source, Point: lapsed.Point})
+		}
 	}
 	m, err := chooseAmong(mounts, path, "mounted")
 	if err == nil {

@@ -34,8 +34,10 @@ type Options struct {
 	Settings   *config.Settings
 	AllowOther bool
 	Log        *log.Logger
-	// Version and SettingsDigest go into the registry.
-	Version, SettingsDigest string
+	// Version, LoadSettings and Projects are as in a [workspace.Mount].
+	Version      string
+	LoadSettings workspace.SettingsLoader
+	Projects     []string
 	// EchoHelper, if set, returns a command that calls fusefs.RunEcho for Point.
 	EchoHelper func() *exec.Cmd
 	// Notify, if set, is told of holds and refusals. It must not block.
@@ -61,7 +63,8 @@ func Run(options Options) (err error) {
 		return err
 	}
 	d := &daemon{Options: options, signals: signals, forced: make(chan struct{}, 1)}
-	if err := d.start(workspace.Mount{Version: options.Version, SettingsDigest: options.SettingsDigest, Unmount: d.unmount}, d.mount); err != nil {
+	registration := workspace.Mount{Version: options.Version, LoadSettings: options.LoadSettings, Projects: options.Projects, Unmount: d.unmount}
+	if err := d.start(registration, d.mount); err != nil {
 		removePoint()
 		return err
 	}

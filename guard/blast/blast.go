@@ -77,6 +77,15 @@ func New(settings *config.Settings, source string, fsys fs.FS) *Classifier {
 	return c
 }
 
+// Update takes over the patterns of new settings.
+func (c *Classifier) Update(settings *config.Settings) {
+	c.rules.Update(settings)
+	disposable := c.rules.List(settings.Disposable)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.settings, c.disposable, c.folders = settings, disposable, nil
+}
+
 // Rules returns the workspace's protected and secret paths.
 func (c *Classifier) Rules() *paths.Rules { return c.rules }
 

@@ -4,8 +4,10 @@ package config
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -122,16 +124,22 @@ func Defaults() *Settings {
 // Load applies the user's file, the GUARDIAN_* variables and the file of the
 // workspace at source ("" for none) to the defaults. Beside an error it returns
 // every setting that was valid, so that a hook can go on guarding.
-func Load(source string) (*Settings, error) {
+func Load(source string) (*Settings, error) { return Files(nil).Load(source) }
+
+// Files gives the way to a file, for a daemon whose own mount may cover its path. A nil Files goes by the path.
+type Files func(path string) (fsys fs.FS, name string)
+
+// Load is [Load] by way of f.
+func (f Files) Load(source string) (*Settings, error) {
 	s := Defaults()
 	var problems []error
 	if file, err := UserFile(); err == nil {
-		problems = s.applyFile(file, false)
+		problems = s.applyFile(f, file, false)
 	}
 	s.StandingConfirmBy = s.ConfirmBy
 	problems = append(problems, s.applyEnvironment()...)
 	if source != "" {
-		problems = append(problems, s.applyFile(filepath.Join(source, WorkspaceFile), true)...)
+		problems = append(problems, s.applyFile(f, filepath.Join(source, WorkspaceFile), true)...)
 	}
 	return s, errors.Join(problems...)
 }
@@ -149,20 +157,35 @@ func (s *Settings) setOrigin(key string, origin Origin) {
 	s.origins[key] = origin
 }
 
+const protectedPathsVariable = "GUARDIAN_PROTECTED_PATHS"
+
+var variables = [...]struct{ name, key string }{
+	{"GUARDIAN_MAX_FILES", "max_files"},
+	{"GUARDIAN_MAX_BYTES", "max_bytes"},
+	{"GUARDIAN_CONFIRM_BY", "confirm_by"},
+	{"GUARDIAN_TRASH_DIR", "trash_dir"},
+}
+
+// IsVariable reports whether an entry of the environment, NAME=VALUE, is a setting.
+func IsVariable(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	for _, v := range variables {
+		if v.name == name {
+			return true
+		}
+	}
+	return name == protectedPathsVariable
+}
+
 func (s *Settings) applyEnvironment() (problems []error) {
-	for _, v := range [...]struct{ name, key string }{
-		{"GUARDIAN_MAX_FILES", "max_files"},
-		{"GUARDIAN_MAX_BYTES", "max_bytes"},
-		{"GUARDIAN_CONFIRM_BY", "confirm_by"},
-		{"GUARDIAN_TRASH_DIR", "trash_dir"},
-	} {
+	for _, v := range variables {
 		if text := os.Getenv(v.name); !blank(text) {
 			if err := s.apply(entry{key: v.key, value: text, origin: Origin{Source: v.name}}); err != nil {
 				problems = append(problems, fmt.Errorf("%s: %w", v.name, err))
 			}
 		}
 	}
-	if err := s.applyProtectedPaths("GUARDIAN_PROTECTED_PATHS"); err != nil {
+	if err := s.applyProtectedPaths(protectedPathsVariable); err != nil {
 		problems = append(problems, err)
 	}
 	return problems

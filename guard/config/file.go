@@ -29,8 +29,8 @@ type lineError struct {
 	error
 }
 
-func (s *Settings) applyFile(path string, workspace bool) []error {
-	data, err := readFile(path)
+func (s *Settings) applyFile(files Files, path string, workspace bool) []error {
+	data, err := files.read(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
 	}
@@ -64,9 +64,14 @@ func (s *Settings) salvageSecrets(path, text string) {
 	}
 }
 
-func readFile(path string) ([]byte, error) {
+func (f Files) read(path string) ([]byte, error) {
+	stat, readFile := os.Stat, os.ReadFile
+	if f != nil {
+		stat = func(path string) (fs.FileInfo, error) { return fs.Stat(f(path)) }
+		readFile = func(path string) ([]byte, error) { return fs.ReadFile(f(path)) }
+	}
 	// A clone can make this a link to a pipe or device, whose read would never end.
-	info, err := os.Stat(path)
+	info, err := stat(path)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("cannot read settings: %w", err)
@@ -75,7 +80,7 @@ func readFile(path string) ([]byte, error) {
 	case info.Size() > maxFileSize:
 		return nil, fmt.Errorf("%s is larger than the %d KiB that settings may take; shorten it", path, maxFileSize>>10)
 	}
-	data, err := os.ReadFile(path)
+	data, err := readFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read settings: %w", err)
 	}

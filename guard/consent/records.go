@@ -34,6 +34,8 @@ const (
 	Hook  Origin = "hook"
 	MCP   Origin = "mcp"
 	RM    Origin = "rm"
+	// Settings holds a change that would loosen those of a running mount.
+	Settings Origin = "settings"
 )
 
 // ErrUnknown is returned for an id that is not held.

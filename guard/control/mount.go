@@ -28,8 +28,6 @@ type Mount struct {
 	Run string
 	// Version is that of the daemon's binary.
 	Version string
-	// SettingsDigest is that of the settings files when the daemon read them.
-	SettingsDigest string
 }
 
 // UnmountRequest asks a daemon to unmount, by force if its argument is set.

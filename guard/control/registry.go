@@ -75,12 +75,12 @@ func readEntry(path string) (Mount, error) {
 	}
 	pid, pidErr := strconv.Atoi(fields[3])
 	started, startedErr := strconv.ParseInt(fields[4], 10, 64)
-	var optional [3]string // a daemon of another version may have fewer
+	var optional [3]string // a daemon of another version may have fewer, and uses the second for something else
 	copy(optional[:], fields[entryFields+1:])
 	m := Mount{
 		Source: fields[0], MountedAs: fields[0], Point: fields[1], Store: fields[2], PID: pid, Started: time.Unix(0, started),
 		Socket: strings.TrimSuffix(path, entrySuffix) + socketSuffix, Live: locked(file), Run: fields[entryFields],
-		Version: optional[0], SettingsDigest: optional[1],
+		Version: optional[0],
 	}
 	m.follow(optional[2])
 	return m, errors.Join(pidErr, startedErr)
@@ -119,8 +119,8 @@ func draftEntry(m Mount) (*entry, error) {
 	if e.held != nil {
 		e.firstPath = pathOf(e.held[0])
 	}
-	_, err = fmt.Fprintf(file, "%s\x00%s\x00%s\x00%d\x00%d\x00%s\x00%s\x00%s\x00%s\x00",
-		m.Source, m.Point, m.Store, m.PID, m.Started.UnixNano(), m.Run, m.Version, m.SettingsDigest, e.held.field(file))
+	_, err = fmt.Fprintf(file, "%s\x00%s\x00%s\x00%d\x00%d\x00%s\x00%s\x00\x00%s\x00",
+		m.Source, m.Point, m.Store, m.PID, m.Started.UnixNano(), m.Run, m.Version, e.held.field(file))
 	if err := errors.Join(err, lock(file)); err != nil {
 		e.held.close()
 		return nil, errors.Join(err, file.Close(), os.Remove(file.Name()))

@@ -43,7 +43,15 @@ func Answer(input io.Reader) Reply {
 		return Reply{}
 	}
 	c.track()
-	return c.reply(c.respond())
+	var lapse string
+	if c.phase == before && len(c.actions) > 0 {
+		lapse = c.mendMount()
+	}
+	a := c.respond()
+	if lapse != "" {
+		a.text, c.forPerson = strings.TrimSpace(a.text+"\n"+lapse), strings.TrimSpace(c.forPerson+"\n"+lapse)
+	}
+	return c.reply(a)
 }
 
 // respond takes the steps of the call's phase. By now c.info() has the ids of its session, prompt and call.

@@ -1,4 +1,4 @@
-// Package notify tells the person of a hold, of a refusal that nothing else explains, or of a trash past its budget.
+// Package notify tells the person of a hold, of a refusal that nothing else explains, and of trouble with a trash, a mount or the settings.
 //
 // It only starts a process that does the telling (package deliver). So a hook
 // does not wait for a desktop, and a daemon never looks for a program in a
@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/display"
@@ -24,6 +25,10 @@ const (
 
 	// OverBudget is the kind of notice that says a trash has passed its budget.
 	OverBudget notice.Kind = "over budget"
+	// BadSettings says that a mount goes by earlier settings, since a file has an error.
+	BadSettings notice.Kind = "bad settings"
+	// Unmounted says that an agent works where a mount has lapsed.
+	Unmounted notice.Kind = "unmounted"
 
 	// textLimit keeps the notice within what Windows allows a variable.
 	textLimit = 1000
@@ -67,5 +72,5 @@ func Send(n notice.Notice) {
 }
 
 func wanted(n notice.Notice) bool {
-	return n.Kind == notice.Held || n.Kind == notice.Exposed || n.Kind == OverBudget || n.Unexplained
+	return n.Unexplained || slices.Contains([]notice.Kind{notice.Held, notice.Exposed, OverBudget, BadSettings, Unmounted}, n.Kind)
 }

@@ -88,7 +88,7 @@ func (r *Rules) matchAbsolute(path string, isDir bool) *Rule {
 	if rule != nil && rule.ByContent && !rule.foundIn(path, read) {
 		rule = nil
 	}
-	return stricter(stricter(rule, r.protect.matchOutside(path, isDir)), system)
+	return stricter(stricter(rule, r.lists().protect.matchOutside(path, isDir)), system)
 }
 
 func (r *Rules) outside(path string, isDir bool) *Rule {
@@ -96,8 +96,8 @@ func (r *Rules) outside(path string, isDir bool) *Rule {
 	if r.realHome != nil {
 		rule = stricter(rule, r.realHome.placed(r.realHome.key(path), isDir))
 	}
-	rule = stricter(r.secret.matchOutside(path, isDir), rule)
-	return unless(rule != nil && rule.Secret && r.notSecret.matchOutside(path, isDir) != nil, rule)
+	rule = stricter(r.lists().secret.matchOutside(path, isDir), rule)
+	return unless(rule != nil && rule.Secret && r.lists().notSecret.matchOutside(path, isDir) != nil, rule)
 }
 
 // ParentAbsolute is Parent for any folder of this machine, as written and after following the links above it.
@@ -111,7 +111,7 @@ func (r *Rules) ParentAbsolute(folder string) (rule *Rule) {
 			rule = stricter(rule, r.Parent(inside))
 			continue
 		}
-		for _, list := range [...]*List{r.protect, r.secret} {
+		for _, list := range [...]*List{r.lists().protect, r.lists().secret} {
 			for i := range list.groups {
 				if g := &list.groups[i]; g.absolute {
 					rule = stricter(rule, g.beneath(strings.TrimPrefix(r.spelling.pattern(form), "/")))

@@ -13,9 +13,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/config"
 )
 
-// projectDepth reaches src/HOST/OWNER/NAME.
-const projectDepth = 3
-
 // ConfiguredProjects lists the folders below source that have a settings file.
 // It enters no repository, where such a file would be a fixture or a dependency's.
 func ConfiguredProjects(source string) []string {
@@ -43,7 +40,7 @@ func (s *projectSearch) enter(folder string, depth int, linksCount bool) {
 	defer dir.Close()
 	names, linksCount := subfolders(dir, int(st.Nlink))
 	for _, name := range names {
-		if name[0] == '.' || name == "node_modules" {
+		if !mayNameProject(name) {
 			continue
 		}
 		if unix.Fstatat(int(dir.Fd()), name+"/"+config.WorkspaceFile, &st, unix.AT_SYMLINK_NOFOLLOW) == nil {

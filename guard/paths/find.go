@@ -39,7 +39,7 @@ func (r *Rules) IsBare(folder string) bool { return !r.isSingledOut(folder) && r
 // isSingledOut reports whether a rule other than the floating ones can match at or below folder.
 func (r *Rules) isSingledOut(folder string) bool {
 	key := r.spelling.key(folder)
-	return covering(r.places, key) != nil || beneath(r.places, key) != nil || r.protect.reaches(key) || r.secret.reaches(key)
+	return covering(r.places, key) != nil || beneath(r.places, key) != nil || r.lists().protect.reaches(key) || r.lists().secret.reaches(key)
 }
 
 func (r *Rules) walk(ctx context.Context, start string, skip func(folder string) bool, visit func(path string, isDir bool) bool) error {
@@ -80,7 +80,7 @@ func (r *Rules) walk(ctx context.Context, start string, skip func(folder string)
 // Most renames cost no I/O, since built-in rules match at any depth.
 func (r *Rules) CheckMove(from, to string, visit func(Found) bool) {
 	fromForeign := r.isForeign(from)
-	meaningful := anyName(r.spelling.key(from), givesMeaning) || anyName(r.spelling.key(to), givesMeaning) || len(r.notSecret.groups) > 0
+	meaningful := anyName(r.spelling.key(from), givesMeaning) || anyName(r.spelling.key(to), givesMeaning) || len(r.lists().notSecret.groups) > 0
 	floatingMatter := !fromForeign && (meaningful || r.isForeign(to))
 	skip := func(folder string) bool {
 		return (!floatingMatter || r.isForeign(folder)) && !r.isSingledOut(folder) && !r.isSingledOut(to+folder[len(from):])

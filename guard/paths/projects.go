@@ -2,6 +2,8 @@ package paths
 
 import (
 	"cmp"
+	"io/fs"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -10,10 +12,29 @@ import (
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
+// projectDepth reaches src/HOST/OWNER/NAME.
+const projectDepth = 3
+
+func mayNameProject(name string) bool { return name[0] != '.' && name != "node_modules" }
+
+// MayBeProject reports whether ConfiguredProjects would look for a settings file in this folder.
+func MayBeProject(fsys fs.FS, folder string) bool {
+	for depth := 1; depth <= projectDepth && mayNameProject(path.Base(folder)); depth++ {
+		folder = path.Dir(folder)
+		if _, err := fs.Lstat(fsys, path.Join(folder, ".git")); err == nil {
+			return false
+		}
+		if folder == "." {
+			return true
+		}
+	}
+	return false
+}
+
 // AdoptProjects adds the settings of the projects that ConfiguredProjects found in source.
-func AdoptProjects(settings *config.Settings, source string, projects []string) error {
+func AdoptProjects(files config.Files, settings *config.Settings, source string, projects []string) error {
 	for _, inside := range projects {
-		inner, err := config.Load(filepath.Join(source, inside))
+		inner, err := files.Load(filepath.Join(source, inside))
 		if err != nil {
 			return err
 		}

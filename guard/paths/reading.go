@@ -45,7 +45,7 @@ func (r *Rules) secretBy(file string, read reader) *Rule {
 	if rule := r.decide(r.ByName(file, false), file, read); rule != nil && rule.Secret {
 		return rule
 	}
-	if r.notSecret.Match(file, false) != nil {
+	if r.lists().notSecret.Match(file, false) != nil {
 		return nil
 	}
 	for _, original := range originalsOf(file) {
@@ -70,7 +70,7 @@ func (r *Rules) SecretAbsolute(file string) *Rule {
 	if inside, ok := r.Relative(real); ok {
 		return r.Secret(inside)
 	}
-	if r.notSecret.matchOutside(real, false) != nil {
+	if r.lists().notSecret.matchOutside(real, false) != nil {
 		return nil
 	}
 	if slices.ContainsFunc(originalsOf(real), func(original string) bool { return r.secretOriginal(original, real) }) {

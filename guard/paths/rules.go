@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/secrets"
@@ -32,8 +33,24 @@ type Rules struct {
 	realHome  *Machine // when the way to the home folder has a link
 	places    []place  // relative to the root
 
-	protect, secret, notSecret *List
+	patterns atomic.Pointer[patternLists]
 }
+
+// patternLists are the settings' patterns, which may change while a mount serves.
+type patternLists struct{ protect, secret, notSecret *List }
+
+var protectedBySettings = Rule{ID: "protect", Reason: "protected by the settings", Instead: insteadOfProtected}
+
+// Update takes over the patterns of new settings.
+func (r *Rules) Update(settings *config.Settings) {
+	r.patterns.Store(&patternLists{
+		protect:   r.compile(settings.Protect, protectedBySettings),
+		secret:    r.compile(settings.Secret, Rule{ID: "secret", Secret: true, Versioned: true, Reason: "secret by the settings", Instead: insteadOfSecret}),
+		notSecret: r.List(settings.NotSecret),
+	})
+}
+
+func (r *Rules) lists() *patternLists { return r.patterns.Load() }
 
 // New prepares the rules of a workspace.
 func New(settings *config.Settings, workspace Workspace) *Rules {
@@ -41,14 +58,11 @@ func New(settings *config.Settings, workspace Workspace) *Rules {
 	if workspace.Source != "" {
 		r.source = Normal(workspace.Source)
 	}
-	protect := Rule{ID: "protect", Reason: "protected by the settings", Instead: insteadOfProtected}
-	r.protect = r.compile(settings.Protect, protect)
-	r.secret = r.compile(settings.Secret, Rule{ID: "secret", Secret: true, Versioned: true, Reason: "secret by the settings", Instead: insteadOfSecret})
-	r.notSecret = r.List(settings.NotSecret)
+	r.Update(settings)
 
 	extra := movedPlaces(settings)
 	for _, path := range settings.ProtectedPaths {
-		rule := protect
+		rule := protectedBySettings
 		rule.Pattern, rule.Origin = path.Text, path.Origin
 		extra = append(extra, place{Normal(path.Text), &rule}, place{r.resolveOutside(Normal(path.Text)), &rule})
 	}
@@ -93,15 +107,15 @@ func (r *Rules) Key(path string) string { return r.spelling.key(path) }
 // file, so the rule may be ByContent. Ordinary names cost no I/O.
 func (r *Rules) ByName(path string, isDir bool) *Rule {
 	key := r.spelling.key(path)
-	rule, protect := covering(r.places, key), r.protect.match(key, isDir)
+	rule, protect := covering(r.places, key), r.lists().protect.match(key, isDir)
 	if rule != nil && !rule.Secret {
 		rule, protect = nil, stricter(protect, rule)
 	}
 	if named := builtIn(key, isDir); named != nil && !r.isForeign(parentOf(path)) {
 		rule = stricter(rule, named)
 	}
-	rule = stricter(r.secret.match(key, isDir), rule)
-	if rule != nil && rule.Secret && !isWorkspaces(rule) && r.notSecret.match(key, isDir) != nil {
+	rule = stricter(r.lists().secret.match(key, isDir), rule)
+	if rule != nil && rule.Secret && !isWorkspaces(rule) && r.lists().notSecret.match(key, isDir) != nil {
 		rule = nil
 	}
 	return withProtection(rule, protect)
@@ -192,7 +206,7 @@ func (r *Rule) foundIn(path string, read reader) bool {
 func (r *Rules) Parent(folder string) *Rule {
 	key := r.spelling.key(folder)
 	rule := beneath(r.places, key)
-	for _, list := range [...]*List{r.protect, r.secret} {
+	for _, list := range [...]*List{r.lists().protect, r.lists().secret} {
 		for i := range list.groups {
 			if g := &list.groups[i]; !g.absolute || g.reaches(g.root) {
 				rule = stricter(rule, g.beneath(g.locate(key)))

@@ -153,7 +153,7 @@ func (r *Removal) Run(ctx context.Context, info trash.Info) (items []Item, err e
 }
 
 func (w *Workspace) survey(ctx context.Context, _ control.Peer, targets []string) (survey, error) {
-	found := survey{Limit: blast.Limit(w.settings), ConfirmBy: w.settings.ConfirmBy}
+	found := survey{Limit: blast.Limit(w.settings()), ConfirmBy: w.settings().ConfirmBy}
 	gate, err := w.openGate()
 	if err != nil {
 		return found, err

@@ -30,7 +30,7 @@ func (w *Workspace) rules() (*paths.Rules, error) {
 	case err == nil:
 		return gate.Rules(), nil
 	case errors.Is(err, errGone):
-		return paths.New(w.settings, paths.Workspace{Source: w.source}), w.badSettings
+		return paths.New(w.settings(), paths.Workspace{Source: w.source}), w.badSettings
 	}
 	return nil, err
 }
@@ -65,12 +65,12 @@ func (c *Client) Mask(ctx context.Context, texts ...string) ([]string, error) {
 func (w *Workspace) mask(ctx context.Context, _ control.Peer, texts []string) (masked, error) {
 	rules, err := w.rules()
 	if w.badSettings != nil { // Commands that only read still run, and the valid settings mask their output.
-		rules, err = blast.New(w.settings, w.source, paths.DirFS(w.source)).Rules(), nil
+		rules, err = blast.New(w.settings(), w.source, paths.DirFS(w.source)).Rules(), nil
 	}
 	if err != nil {
 		return masked{}, err
 	}
-	census, _ := censuses.LoadOrStore(fmt.Sprint(w.source, w.settings.Secret, w.settings.NotSecret), new(paths.Census))
+	census, _ := censuses.LoadOrStore(fmt.Sprint(w.source, w.settings().Secret, w.settings().NotSecret), new(paths.Census))
 	files, err := census.(*paths.Census).Files(ctx, rules)
 	if err != nil {
 		return masked{}, err

@@ -2,15 +2,12 @@ package workspace
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard"
-	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/display"
-	"github.com/guardian-fs/guardian/guard/paths"
 )
 
 const (
@@ -27,31 +24,21 @@ type Mount struct {
 	guard.Mount
 	// Run is the id of the `guardian run` that the mount serves, or "".
 	Run string
-	// Version and SettingsDigest go into the registry.
-	Version, SettingsDigest string
+	// Version goes into the registry.
+	Version string
+	// LoadSettings, if set, is called when a settings file has changed. Projects are the folders below the source that have one.
+	LoadSettings SettingsLoader
+	Projects     []string
 	// Unmount must not wait for Server.Close.
 	Unmount func(force bool) error
 }
 
 // Server answers a mounted workspace's control socket and looks after its store.
 type Server struct {
-	control *control.Server
-	stop    context.CancelFunc
-	upkeep  sync.WaitGroup
-}
-
-// SettingsChanged reports whether mounting again would read other settings files than m did.
-func SettingsChanged(m control.Mount) bool {
-	return m.SettingsDigest != "" && m.SettingsDigest != config.Digest(m.Source, paths.ConfiguredProjects(m.Source))
-}
-
-// SettingsChangedInSight is SettingsChanged without touching the mount, where a hold may have locked
-// a folder. A mount in place covers the workspace's files, so there it compares only the user's.
-func SettingsChangedInSight(m control.Mount) bool {
-	if m.Point != m.Source {
-		return SettingsChanged(m)
-	}
-	return m.SettingsDigest != "" && !strings.HasPrefix(m.SettingsDigest, config.UserDigest())
+	control  *control.Server
+	stop     context.CancelFunc
+	upkeep   sync.WaitGroup
+	reloader *reloader // nil for a run
 }
 
 // Serve answers for the mount in the background until Close. Nobody asks before Register.
@@ -67,9 +54,15 @@ func (w *Workspace) Serve(mount Mount) (*Server, error) {
 		default:
 		}
 	}
+	mux, server := w.handlers(), &Server{}
+	if mount.LoadSettings != nil {
+		server.reloader = newReloader(w, mount)
+		mount.RefreshSettings = server.reloader.refresh
+		mount.Configured = func(folder string) { go server.reloader.addProjects(folder) }
+		settingsRequest.Handle(mux, server.reloader.answer)
+	}
 	w.gate.Attach(mount.Mount)
 	w.gate.Recover()
-	mux := w.handlers()
 	w.gate.Handle(mux)
 	control.UnmountRequest.Handle(mux, func(_ context.Context, peer control.Peer, force bool) (control.None, error) {
 		if control.RunOf(peer.PID) != "" {
@@ -78,13 +71,13 @@ func (w *Workspace) Serve(mount Mount) (*Server, error) {
 		return control.None{}, mount.Unmount(force)
 	})
 	socket, err := control.Listen(control.Mount{
-		Source: w.source, Point: mount.Point, Store: w.store.Dir(), Run: mount.Run, Version: mount.Version, SettingsDigest: mount.SettingsDigest,
+		Source: w.source, Point: mount.Point, Store: w.store.Dir(), Run: mount.Run, Version: mount.Version,
 	}, mux, mount.Log)
 	if err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	server := &Server{control: socket, stop: stop}
+	server.control, server.stop = socket, stop
 	server.upkeep.Go(func() { w.learnSecrets(w.store) })
 	server.upkeep.Go(func() { w.lookAfter(ctx, worked, socket) })
 	return server, nil
@@ -97,6 +90,9 @@ func (s *Server) Register() error { return s.control.Register() }
 func (s *Server) Close() error {
 	s.stop()
 	s.upkeep.Wait()
+	if s.reloader != nil {
+		s.reloader.stop()
+	}
 	return s.control.Close()
 }
 

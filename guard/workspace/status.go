@@ -38,6 +38,8 @@ type State struct {
 	Mounts []control.Mount
 	Gone   bool // the source is not at its path
 	Err    error
+	// BadSettings is the error for which a mount goes by earlier settings, or "".
+	BadSettings string
 }
 
 // Status is what is mounted, held and kept.
@@ -45,6 +47,8 @@ type Status struct {
 	Workspaces []State
 	// Held has the selected workspace's holds after -C, and otherwise all, since one that nobody sees is useless.
 	Held []consent.Request
+	// Lapsed has the selected workspaces' mounts that a restart or a crash has ended.
+	Lapsed []control.Remembered
 	// OtherMounts counts the running mounts of workspaces that are not selected.
 	OtherMounts int
 	// Runs has a daemon for each folder that a `guardian run` elsewhere guards.
@@ -56,13 +60,17 @@ func (s *Selection) Status(ctx context.Context) (Status, error) {
 	status := Status{Runs: control.Runs()}
 	for _, c := range s.Clients {
 		ctx, cancel := context.WithTimeout(ctx, reportLimit)
+		var badSettings string
+		if m := c.Mount; m != nil {
+			badSettings = RefreshSettings(ctx, *m, m.Point != m.Source)
+		}
 		report, err := reportRequest.Call(ctx, c.endpoint(), control.None{})
 		cancel()
 		if errors.Is(err, ErrNotFound) {
 			err = nil
 		}
 		gone := c.Detached != nil || len(c.mounts) == 0 && !s.isCovered(c.Source) && !paths.Exists(c.Source)
-		status.Workspaces = append(status.Workspaces, State{report, c, c.mounts, gone, err})
+		status.Workspaces = append(status.Workspaces, State{report, c, c.mounts, gone, err, badSettings})
 	}
 	for _, m := range s.mounts {
 		if m.Live && !s.has(m.Source) {
@@ -70,9 +78,17 @@ func (s *Selection) Status(ctx context.Context) (Status, error) {
 		}
 	}
 	status.Held = slices.DeleteFunc(consent.UserRecords().List(), func(r consent.Request) bool {
-		return s.chosen && !s.has(r.Workspace) && !subpath.Within(r.Dir, s.Base())
+		return s.chosen && !s.Concerns(r)
+	})
+	status.Lapsed = slices.DeleteFunc(control.Lapsed(), func(m control.Remembered) bool {
+		return s.isCovered(m.Point) || !s.Everywhere && !s.has(m.Source) && !m.Holds(s.Base()) // A dead mount is reported as such.
 	})
 	return status, nil
+}
+
+// Concerns reports whether a held command is one of the selected workspaces'.
+func (s *Selection) Concerns(r consent.Request) bool {
+	return s.Everywhere || s.has(r.Workspace) || subpath.Within(r.Dir, s.Base())
 }
 
 func (s *Selection) has(source string) bool {
@@ -80,7 +96,7 @@ func (s *Selection) has(source string) bool {
 }
 
 func (w *Workspace) report(_ context.Context, peer control.Peer, _ control.None) (Report, error) {
-	s := w.settings
+	s := w.settings()
 	report := Report{Budget: s.TrashBudget, MaxFiles: s.MaxFiles, MaxBytes: s.MaxBytes, HoldTimeout: s.HoldTimeout, ConfirmBy: s.ConfirmBy}
 	store, err := w.history(peer)
 	if err != nil {

@@ -25,10 +25,10 @@ func (w *Workspace) expire(store *trash.Store) (*trash.Purged, trash.Usage, erro
 		return nil, usage, err
 	}
 	purged, err := store.Expire(trash.Limits{
-		DisposableAge: w.settings.DisposableExpiry,
-		Budget:        w.settings.TrashBudget,
+		DisposableAge: w.settings().DisposableExpiry,
+		Budget:        w.settings().TrashBudget,
 		MinFree:       min(lowDiskBytes, usage.Capacity/lowDiskShare),
-		Retention:     w.settings.Retention,
+		Retention:     w.settings().Retention,
 	})
 	if err != nil {
 		return nil, usage, err
@@ -48,7 +48,7 @@ func (w *Workspace) expireAndWarn(warned bool) bool {
 	if files := purged.Precious.Files + purged.Disposable.Files; files > 0 {
 		w.mount.Log.Printf("expired %d kept files (%s)", files, Size(purged.Precious.Bytes+purged.Disposable.Bytes))
 	}
-	over := overBudget(usage, w.settings.TrashBudget)
+	over := overBudget(usage, w.settings().TrashBudget)
 	if over && !warned {
 		warning := w.budgetWarning(usage)
 		w.mount.Log.Print(warning)
@@ -68,7 +68,7 @@ func (w *Workspace) budgetWarning(usage trash.Usage) notice.Notice {
 	return notice.Notice{
 		Time: time.Now(), Kind: notify.OverBudget, Workspace: w.source,
 		Reason: fmt.Sprintf("the trash of %s holds %s, past its budget of %s", w.source,
-			Size(usage.Precious.Bytes), Size(w.settings.TrashBudget)),
+			Size(usage.Precious.Bytes), Size(w.settings().TrashBudget)),
 		Instead: "'guardian status' shows what takes the space, and 'guardian trash purge' frees it.",
 	}
 }
@@ -77,7 +77,7 @@ func (w *Workspace) budgetWarning(usage trash.Usage) notice.Notice {
 // most once in upkeepInterval, and a failure waits for the next time.
 func (w *Workspace) tidy(store *trash.Store) {
 	if w.mount == nil && w.badSettings == nil && upkeepDue(w.source) {
-		if _, usage, err := w.expire(store); err == nil && overBudget(usage, w.settings.TrashBudget) {
+		if _, usage, err := w.expire(store); err == nil && overBudget(usage, w.settings().TrashBudget) {
 			notify.Send(w.budgetWarning(usage))
 		}
 	}

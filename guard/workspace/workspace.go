@@ -17,6 +17,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/guardian-fs/guardian/guard"
@@ -39,8 +40,8 @@ const (
 
 // Workspace is an open source folder with its store and rules.
 type Workspace struct {
-	source   string
-	settings *config.Settings
+	source  string
+	inForce atomic.Pointer[config.Settings]
 	// badSettings fails only what the rules decide, so that a typing error in
 	// a workspace's file does not hide its history.
 	badSettings error
@@ -57,7 +58,8 @@ type Workspace struct {
 // Open opens the workspace at source, an absolute path without links, for a
 // daemon. It creates the store, and never uses that path afterwards.
 func Open(source string, settings *config.Settings) (*Workspace, error) {
-	w := &Workspace{source: source, settings: settings}
+	w := &Workspace{source: source}
+	w.inForce.Store(settings)
 	_, err := w.openStore(trash.Open)
 	if err == nil {
 		_, err = w.openGate()
@@ -72,7 +74,9 @@ func Open(source string, settings *config.Settings) (*Workspace, error) {
 func unmounted(source string) *Workspace {
 	settings, err := config.Load(source)
 	settings.ConfirmBy = settings.StandingConfirmBy // The caller picks its own environment.
-	return &Workspace{source: source, settings: settings, badSettings: err}
+	w := &Workspace{source: source, badSettings: err}
+	w.inForce.Store(settings)
+	return w
 }
 
 // Gate returns the gate of a workspace from Open.
@@ -111,7 +115,7 @@ func (w *Workspace) openStore(open func(string, trash.Folders) (*trash.Store, er
 	if w.store != nil {
 		return w.store, nil
 	}
-	folders, err := Folders(w.settings)
+	folders, err := Folders(w.settings())
 	if w.detached != nil {
 		w.store, err = w.detached.OpenDetached()
 	} else if err == nil {
@@ -140,6 +144,9 @@ func (w *Workspace) history(peer control.Peer) (*trash.Store, error) {
 }
 
 func (w *Workspace) openGate() (*guard.Gate, error) {
+	if w.mount != nil && w.mount.RefreshSettings != nil {
+		w.mount.RefreshSettings()
+	}
 	// The store knows the precious files that were moved among disposable ones. Whoever needs it reports its faults.
 	_, _ = w.openStore(trash.Find)
 	w.mu.Lock()
@@ -164,7 +171,7 @@ func (w *Workspace) openGate() (*guard.Gate, error) {
 		root.Close()
 		return nil, w.badSettings
 	}
-	w.root, w.gate = root, guard.New(guard.Options{Source: w.source, Root: root, Store: w.store, Settings: w.settings})
+	w.root, w.gate = root, guard.New(guard.Options{Source: w.source, Root: root, Store: w.store, Settings: w.settings()})
 	w.jobs = schedule.NewWatch(paths.NewFS(root), w.source)
 	return w.gate, nil
 }
@@ -215,7 +222,7 @@ func protected(refusal error) error {
 
 // requirePerson applies the workspace's confirm-by to the caller.
 func (w *Workspace) requirePerson(peer control.Peer, action string) error {
-	if err := guard.RequirePerson(peer.PID, w.settings.ConfirmBy); err != nil {
+	if err := guard.RequirePerson(peer.PID, w.settings().ConfirmBy); err != nil {
 		return ErrNeedsPerson.Errorf("cannot %s: %v", action, err)
 	}
 	return nil

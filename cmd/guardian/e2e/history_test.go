@@ -128,15 +128,6 @@ func TestHistoryShowsNoEditorsCopyOfASecret(t *testing.T) {
 	}
 }
 
-func TestStatusAdvisesNoRemountThatWouldFail(t *testing.T) {
-	t.Parallel()
-	r, _ := historyMount(t, false, map[string]string{"a": "a"})
-	r.Configure("max_file = 5\n")
-	r.Guardian("status").OK().Says("config.toml:1", "unknown").Omits("mount again")
-	r.Configure("max_files = 5\n")
-	r.Guardian("status").OK().Says("mount again")
-}
-
 func TestHistoryNamesStayText(t *testing.T) {
 	t.Parallel()
 	const name = "caf\xe9 \x1b[2J\n.txt"

@@ -398,3 +398,17 @@ func TestUndoneDeletesNoLongerCount(t *testing.T) {
 		})
 	}
 }
+
+func TestDeniedForcedDeleteEndsWithOneError(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	source := r.Dir("work")
+	r.Write(source, rig.Numbered("src/%d/a.txt", 40))
+	before := rig.Snapshot(t, source)
+	r = r.In(r.Mount(source, r.Path("guarded"), "--max-files", "3", "--hold-timeout", "100ms").Point)
+	result := r.Run("rm", "-rf", "src").Fails("Operation not permitted")
+	if errors := strings.Count(result.Stderr, "rm: "); errors > 2 {
+		t.Errorf("rm printed %d errors:\n%s", errors, result.Stderr)
+	}
+	before.Equal(t, rig.Snapshot(t, source))
+}

@@ -247,6 +247,11 @@ func ordinaryExtra(t *testing.T, programs ...string) ordinaryWork {
 	if os.Getenv("GUARDIAN_TEST_TOOLS") == "" {
 		t.Skip("set GUARDIAN_TEST_TOOLS=1 to run it; it needs " + strings.Join(programs, ", "))
 	}
+	return ordinaryOnline(t, programs...)
+}
+
+// ordinaryOnline is for work that installs packages.
+func ordinaryOnline(t *testing.T, programs ...string) ordinaryWork {
 	w := newOrdinaryWork(t, programs...)
 	return ordinaryWork{w.Timeout(2 * time.Minute).Env(ordinaryCaches(t)...).Env("NODE_EXTRA_CA_CERTS=" + os.Getenv("NODE_EXTRA_CA_CERTS"))}
 }
@@ -271,7 +276,10 @@ func TestOrdinaryOtherTools(t *testing.T) {
 }
 
 func ordinaryNodeProject(t *testing.T) ordinaryWork {
-	w := ordinaryExtra(t, "node", "npm")
+	if os.Getenv("CI") == "" && os.Getenv("GUARDIAN_TEST_TOOLS") == "" {
+		t.Skip("set GUARDIAN_TEST_TOOLS=1 to run it; it installs packages")
+	}
+	w := ordinaryOnline(t, "node", "npm")
 	w.Write(w.Path("work"), map[string]string{
 		".env": "VITE_A=dummy\n", ".npmrc": "audit=false\n", ".gitignore": "node_modules\ndist\nlib\n.env\n",
 		"package.json":  `{"name": "app", "type": "module", "scripts": {"build": "vite build"}}`,
@@ -303,4 +311,9 @@ func TestOrdinaryPNPM(t *testing.T) {
 		"npm install -D vite@6 vitest@3", "rm -rf node_modules package-lock.json; "+pnpm+"install --store-dir $OUT/store",
 		pnpm+"remove vitest --store-dir $OUT/store", pnpm+"install --force --store-dir .pnpm-store", "rm -rf node_modules .pnpm-store",
 	)
+	// One project on both sides of the mount, and then one whose store is inside it.
+	w.In(w.Dir("work/other")).Sh("echo {} > package.json; " + pnpm + "add left-pad").OK()
+	w.passes("cd other; " + pnpm + "add ms; test ! -e ../.pnpm-store")
+	w.In(w.Path("work/other")).Sh(pnpm + "remove ms").OK()
+	w.passes("cd other; rm -rf node_modules; "+pnpm+"install --store-dir ../.pnpm-store", "cd other; "+pnpm+"add ms")
 }

@@ -80,7 +80,7 @@ func due(e Event) bool {
 	if e.Event == overBudgetEvent {
 		told = records.Folder[struct{}]{Name: "told-budgets", Life: budgetQuiet}
 	}
-	name := fmt.Sprintf("%.8x", sha256.Sum256([]byte(e.ID+"\x00"+e.Workspace+"\x00"+e.Path)))
+	name := fmt.Sprintf("%.8x", sha256.Sum256([]byte(e.Event+e.ID+"\x00"+e.Workspace+"\x00"+e.Path)))
 	return !errors.Is(told.Stamp(name), os.ErrExist)
 }
 

@@ -3,11 +3,13 @@ package deliver
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/consent"
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/notice"
+	"github.com/guardian-fs/guardian/guard/notify"
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
@@ -17,6 +19,12 @@ const (
 	exposedEvent    = "exposed"
 	overBudgetEvent = "over_budget"
 )
+
+var troubleTitles = map[notice.Kind]string{
+	notify.OverBudget:  "guardian's trash is past its budget",
+	notify.BadSettings: "guardian's settings have an error",
+	notify.Unmounted:   "guardian's mount is gone",
+}
 
 // Event is what the user's command reads. Scripts rely on these keys.
 type Event struct {
@@ -53,7 +61,7 @@ func newEvent(n notice.Notice) Event {
 		return e
 	}
 	if n.Kind != notice.Held {
-		e.Event, e.Title = overBudgetEvent, "guardian's trash is past its budget"
+		e.Event, e.Title = strings.ReplaceAll(string(n.Kind), " ", "_"), troubleTitles[n.Kind]
 		e.Message = display.Text(n.Reason) + ".\n" + display.Text(n.Instead)
 		return e
 	}
@@ -62,7 +70,9 @@ func newEvent(n notice.Notice) Event {
 	e.Event, e.ID, e.Command, e.Agent = heldEvent, n.Operation, cmp.Or(request.Command, n.Command), n.Agent
 	e.Dir, e.Deadline = request.Dir, request.Deadline
 	e.Title = "guardian stopped a command"
-	if request.Waiting() {
+	if request.Origin == consent.Settings {
+		e.Title = "guardian asks before it loosens its settings"
+	} else if request.Waiting() {
 		e.Title = fmt.Sprintf("guardian holds a command for %s", time.Until(e.Deadline).Round(time.Second))
 	}
 	// Desktops cut a long message, so the way to answer comes before the reason.

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,10 +25,17 @@ func examineMounts(root string) []Check {
 	for _, m := range mounts {
 		checks = append(checks, examineMount(m))
 	}
+	for _, m := range control.Lapsed() {
+		if _, isRegistered := control.Around(mounts, m.Point); !isRegistered {
+			checks = append(checks, Check{"mounts", Failure, "the mount at " + m.Point + " has ended, by a restart or a crash",
+				"guardian mount " + typed(m.Source) + " " + typed(m.Point) + ", or to forget it, guardian unmount " + typed(m.Point)})
+		}
+	}
 	switch m, mounted := control.Around(mounts, root); {
-	case mounted && m.Live && workspace.SettingsChanged(m):
-		checks = append(checks, Check{"mounts", Failure, "the settings have changed since " + m.Point + " was mounted, and are not in force there",
-			"guardian unmount " + typed(m.Point) + ", then mount again"})
+	case mounted && m.Live:
+		if problem := workspace.RefreshSettings(context.Background(), m, true); problem != "" {
+			checks = append(checks, Check{"mounts", Failure, m.Point + " goes by earlier settings: " + problem, "correct that file"})
+		}
 	case !mounted && exists(root+"/.git"):
 		checks = append(checks, Check{"mounts", Warning, root + " is not mounted, so only what the hook can foresee is kept there",
 			"guardian mount " + typed(root)})

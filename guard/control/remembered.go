@@ -1,0 +1,53 @@
+package control
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+
+	"github.com/guardian-fs/guardian/guard/records"
+	"github.com/guardian-fs/guardian/trash/subpath"
+)
+
+// Remembered is a mount that was started and has not been unmounted. It outlives a crash and a reboot, which the registry does not.
+type Remembered struct {
+	Source, Point string
+	// Args and Variables start it again as it was.
+	Args, Variables []string
+}
+
+var remembered = records.Folder[Remembered]{Name: "mounts", Lasting: true}
+
+func rememberedName(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return hex.EncodeToString(sum[:12])
+}
+
+// Remember notes the mount until Forget, in place of an earlier one of its source.
+func (r Remembered) Remember() error { return remembered.Put(rememberedName(r.Source), r) }
+
+// Forget reports whether a mount of source was remembered.
+func Forget(source string) bool { return remembered.Take(rememberedName(source)) }
+
+// Holds reports whether an absolute path lies in the mount point or the source.
+func (r Remembered) Holds(path string) bool {
+	return subpath.Within(path, r.Point) || subpath.Within(path, r.Source)
+}
+
+// Lapsed returns the remembered mounts that are not running. It reads no record while all are.
+func Lapsed() (lapsed []Remembered) {
+	names := remembered.Names()
+	if len(names) == 0 {
+		return nil
+	}
+	mounts, _ := Mounts()
+	for _, name := range names {
+		if slices.ContainsFunc(mounts, func(m Mount) bool { return m.Live && rememberedName(m.MountedAs) == name }) {
+			continue
+		}
+		if r, _, err := remembered.Get(name); err == nil {
+			lapsed = append(lapsed, r)
+		}
+	}
+	return lapsed
+}
