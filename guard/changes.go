@@ -20,10 +20,6 @@ func (g *Gate) Create(c *Caller, at trash.Place, mode uint32, do func() (trash.S
 	if err != nil {
 		return err
 	}
-	var opens string
-	if kind.IsRegular() {
-		opens = at.Path
-	}
 	if guarded {
 		do = g.made.noting(c.Process, g.clock.Now(), do)
 	}
@@ -33,7 +29,7 @@ func (g *Gate) Create(c *Caller, at trash.Place, mode uint32, do func() (trash.S
 		copiedFrom = g.noteImport(c.Process, at.Path)
 	}
 	by := attribute(c, class)
-	return g.within(c, opens, func(op *operation) error {
+	return g.within(c, at.Path, kind.IsRegular(), func(op *operation) error {
 		by.MovedFrom = cmp.Or(copiedFrom, g.movedFrom(op, c.Process, at.Path))
 		return op.Create(by, at, do)
 	})
@@ -49,7 +45,7 @@ func (g *Gate) Link(c *Caller, from, to trash.Place, do func() (trash.Stat, erro
 	}
 	g.aliases.linked(from.Stat)
 	by := attribute(c, g.classOf(to.Path, from.Stat))
-	return g.within(c, "", func(op *operation) error { return op.Link(by, from, to, do) })
+	return g.within(c, to.Path, false, func(op *operation) error { return op.Link(by, from, to, do) })
 }
 
 // CheckWrite answers an open for writing, or with f.FD -1 the question whether one would succeed.
@@ -63,7 +59,7 @@ func (g *Gate) CheckWrite(c *Caller, f trash.File) error {
 	case f.FD < 0:
 		return nil
 	}
-	return g.within(c, f.Path, func(*operation) error {
+	return g.within(c, f.Path, true, func(*operation) error {
 		g.store.Opened(f.Stat.Dev, f.Stat.Ino)
 		return nil
 	})
@@ -72,7 +68,7 @@ func (g *Gate) CheckWrite(c *Caller, f trash.File) error {
 // Write changes a range of a file. The rules were applied when it was opened.
 func (g *Gate) Write(c *Caller, f trash.File, offset, length int64, do func() (trash.Stat, error)) error {
 	by := attribute(c, g.classOfContent(f.Path, f.Stat))
-	return g.within(c, "", func(op *operation) error { return op.Write(by, f, offset, length, do) })
+	return g.within(c, f.Path, false, func(op *operation) error { return op.Write(by, f, offset, length, do) })
 }
 
 // Truncate shrinks or grows a file.
@@ -81,7 +77,7 @@ func (g *Gate) Truncate(c *Caller, f trash.File, size int64, do func() (trash.St
 		return g.refuse(c, "truncate", refusal)
 	}
 	by := attribute(c, g.classOfContent(f.Path, f.Stat))
-	return g.within(c, "", func(op *operation) error { return op.Truncate(by, f, size, do) })
+	return g.within(c, f.Path, false, func(op *operation) error { return op.Truncate(by, f, size, do) })
 }
 
 // SetAttr changes a mode, owner or times.
@@ -90,7 +86,7 @@ func (g *Gate) SetAttr(c *Caller, at trash.Place, do func() (trash.Stat, error))
 		return g.refuse(c, "change the mode, owner or times of", refusal)
 	}
 	by := attribute(c, g.classOf(at.Path, at.Stat))
-	return g.within(c, "", func(op *operation) error { return op.SetAttr(by, at, do) })
+	return g.within(c, at.Path, false, func(op *operation) error { return op.SetAttr(by, at, do) })
 }
 
 // SetXattr sets or removes an extended attribute.
@@ -99,7 +95,7 @@ func (g *Gate) SetXattr(c *Caller, at trash.Place, name string, do func() (trash
 		return g.refuse(c, "change an attribute of", refusal)
 	}
 	by := attribute(c, g.classOf(at.Path, at.Stat))
-	return g.within(c, "", func(op *operation) error { return op.SetXattr(by, at, name, do) })
+	return g.within(c, at.Path, false, func(op *operation) error { return op.SetXattr(by, at, name, do) })
 }
 
 // Remove unlinks a file or removes an empty folder. When the delete must wait
@@ -117,7 +113,7 @@ func (g *Gate) Remove(c *Caller, at trash.Place) error {
 	if c.Program().Is(proc.Deleter | proc.Inline) {
 		place = place.ByDeleter()
 	}
-	err := g.within(c, "", func(op *operation) error {
+	err := g.within(c, at.Path, false, func(op *operation) error {
 		d := g.describe(op, c, at, place)
 		if err := g.admit(d); err != nil {
 			return err
@@ -138,7 +134,7 @@ func (g *Gate) Rename(c *Caller, from, to trash.Place, mode trash.RenameMode) er
 		return err
 	}
 	move := blast.Move{From: from.Path, To: to.Path, IsDir: from.Stat.IsDir(), Exchange: mode == trash.Exchange, ToIsDir: to.Stat.IsDir()}
-	return g.within(c, "", func(op *operation) error {
+	return g.within(c, to.Path, false, func(op *operation) error {
 		// git rm shrugs off failed deletes, and would stage them all.
 		if to.Name == "index" && c.Program().Is(proc.Git) && op.denies(c) {
 			return syscall.EPERM

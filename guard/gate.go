@@ -17,6 +17,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/repo"
+	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/trash"
 )
 
@@ -36,8 +37,8 @@ type Mount struct {
 	Log     *log.Logger
 	// Notify receives each hold, answer and refusal. Like Ended, it must not block.
 	Notify func(notice.Notice)
-	// Began is called with the id of each new operation, under the gate's lock.
-	Began func(id string)
+	// InRun is the id of the `guardian run` that alone uses the mount, as operations record it.
+	InRun string
 	// Ended is called when an operation has ended.
 	Ended func()
 	// Scheduled names the scheduled job that runs a path, or returns "".
@@ -67,6 +68,7 @@ type Gate struct {
 	blast *blast.Classifier
 
 	callers   *caller.Cache
+	sessions  *sessions.Watch
 	aliases   aliases
 	made      madeFiles
 	learned   learned
@@ -81,19 +83,20 @@ type Gate struct {
 	worktreeRemoval atomic.Pointer[worktreeRemoval] // the latest
 	templates       deletedTemplates
 
-	mu           sync.Mutex
-	operations   map[caller.Group]*operation
-	tallies      map[proc.ID]*tally
-	talliesSwept time.Time
-	holds        map[string]*hold // by id
+	mu            sync.Mutex
+	operations    map[caller.Key]*operation
+	newestCommand proc.ID // the youngest first process among the commands that have changed something
+	tallies       map[proc.ID]*tally
+	talliesSwept  time.Time
+	holds         map[string]*hold // by id
 }
 
 // New returns the gate of a workspace.
 func New(o Options) *Gate {
 	g := &Gate{
 		source: o.Source, store: o.Store, clock: systemClock{},
-		callers: caller.NewCache(), approvals: consent.UserRecords(),
-		operations: map[caller.Group]*operation{}, tallies: map[proc.ID]*tally{}, holds: map[string]*hold{},
+		callers: caller.NewCache(), sessions: sessions.NewWatch(), approvals: consent.UserRecords(),
+		operations: map[caller.Key]*operation{}, tallies: map[proc.ID]*tally{}, holds: map[string]*hold{},
 	}
 	g.settings.Store(o.Settings)
 	fsys, release := paths.OpenFS(o.Root)
@@ -145,7 +148,7 @@ func (g *Gate) Blast() *blast.Classifier { return g.blast }
 // Attach tells the gate that it is about to serve a mount.
 func (g *Gate) Attach(m Mount) {
 	m.attached, m.files = true, g.files().WithRoot(m.Point)
-	g.releases = append(g.releases, g.approvals.Pin())
+	g.releases = append(g.releases, g.approvals.Pin(), g.sessions.Pin())
 	g.mount.Store(&m)
 	if m.Point != "" {
 		g.repo.Alias(m.Point)

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -14,17 +15,20 @@ import (
 )
 
 const (
-	// quietTime is how long an operation stays open without a request.
+	// quietTime ends a period of work by a program that stays up, such as an editor or a server.
+	// A call or a command outlasts any pause: after this long, the gate only looks whether it is over.
 	quietTime = 2 * time.Second
-	// longestPeriod is when an operation that is never quiet is cut.
+	// longestPeriod is when an operation is cut that is no tool's call.
 	longestPeriod = 10 * time.Minute
 	// typingGap lies between two redirections that a person typed apart.
 	typingGap = 250 * time.Millisecond
 )
 
-// operation is an open operation: the requests of one process group.
+// operation is an open operation: the requests of one call, of one command, or of a program for a period.
 type operation struct {
 	*trash.Op
+	work   caller.Work
+	role   trash.Role
 	first  *caller.Process
 	script *caller.Script
 	tally  *tally
@@ -48,12 +52,11 @@ type operation struct {
 	deleters map[int]struct{}
 }
 
-// within runs change as part of the caller's operation. opens is the path of a
-// file that the request opens for writing, if it does.
-func (g *Gate) within(c *Caller, opens string, change func(*operation) error) error {
+// within runs change as part of the caller's operation. The change is to file, which the request may open for writing.
+func (g *Gate) within(c *Caller, file string, opens bool, change func(*operation) error) error {
 	for {
-		op := g.enter(c.Process, opens != "")
-		op.script.Follow(c.Process, opens)
+		op := g.enter(c.Work(g.sessions, file, g.files()), opens)
+		op.script.Follow(c.Process, file, opens)
 		err := change(op)
 		g.leave(op)
 		if err == nil || !errors.Is(err, trash.ErrEnded) {
@@ -63,12 +66,11 @@ func (g *Gate) within(c *Caller, opens string, change func(*operation) error) er
 	}
 }
 
-func (g *Gate) enter(p *caller.Process, opens bool) *operation {
-	group := p.Origin().Group
+func (g *Gate) enter(work caller.Work, opens bool) *operation {
 	for {
 		g.mu.Lock()
-		op := g.operations[group]
-		if op != nil && (op.active > 0 || !g.outlived(op, p, opens)) {
+		op := g.operations[work.Key]
+		if op != nil && (op.active > 0 || !g.startsAnother(op, work, opens)) {
 			op.active++
 			g.mu.Unlock()
 			return op
@@ -77,18 +79,22 @@ func (g *Gate) enter(p *caller.Process, opens bool) *operation {
 		if op != nil {
 			g.endWhen(op, op.idle)
 		}
-		g.begin(p, op)
+		g.begin(work, op)
 	}
 }
 
 // idle is called with Gate.mu held.
 func (op *operation) idle() bool { return op.active == 0 }
 
-// outlived reports whether a request of an open operation's group starts a new one.
-func (g *Gate) outlived(op *operation, p *caller.Process, opens bool) bool {
-	if op.last.Sub(op.start) > longestPeriod {
+// startsAnother reports whether a change with an open operation's key starts a new one.
+func (g *Gate) startsAnother(op *operation, work caller.Work, opens bool) bool {
+	if work.IsCall() {
+		return false
+	}
+	if op.last.Sub(op.start) > longestPeriod || work.Background && op.role == trash.RoleCommand {
 		return true
 	}
+	p := work.Process()
 	byTopProcess := op.first == p && len(p.Origin().Chain) == 1
 	typedRedirection := opens && byTopProcess && caller.ReadsCommands(p.Process)
 	return typedRedirection && g.clock.Now().Sub(op.last) > typingGap
@@ -102,16 +108,17 @@ func (g *Gate) leave(op *operation) {
 	g.mu.Unlock()
 }
 
-// begin opens an operation for p's group, unless another request was quicker.
+// begin opens an operation for the work, unless another request was quicker.
 // A command that goes on from the previous period keeps its answer.
-func (g *Gate) begin(p *caller.Process, previous *operation) {
+func (g *Gate) begin(work caller.Work, previous *operation) {
 	g.learnUsual()
+	p := work.Process()
 	o := p.Origin()
 	if o.JobShell != nil {
 		// The shell has moved on from its own redirections.
-		g.endIf(func(op *operation) bool { return op.first.ID == o.JobShell.ID })
+		g.endIf(func(op *operation) bool { return op.first.ID == o.JobShell.ID && !op.work.IsCall() })
 	}
-	op := &operation{first: p}
+	op := &operation{work: work, first: p}
 	if previous != nil {
 		previous.tally.mu.Lock()
 		if v := previous.verdict; v != nil {
@@ -119,48 +126,67 @@ func (g *Gate) begin(p *caller.Process, previous *operation) {
 		}
 		previous.tally.mu.Unlock()
 	}
-	info := trash.Info{
-		Command: caller.Shown(o.Headline()), Dir: o.Command.LatestCwd(), Agent: p.Agent(),
-		PID: o.Chain[0].PID, SID: o.Chain[0].SID, Role: o.Role(), Call: o.Call(),
-	}
+	info := work.Describe(g.newest())
+	info.Run = cmp.Or(g.mount.Load().InRun, info.Run)
+	info.Session, op.role = cmp.Or(info.Session, info.Run), info.Role
 	folder, _ := g.files().Relative(info.Dir)
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.operations[o.Group] != nil {
+	if g.operations[work.Key] != nil {
 		return
 	}
 	op.start = g.clock.Now()
 	op.Op, op.tally, op.last = g.store.Begin(info), g.tallyOf(o.Owner, op.start), op.start
-	op.script = caller.NewScript(op.Op, p, info.Command, folder)
+	op.script = caller.NewScript(op.Op, work, info.Command, folder)
 	op.tally.open++
-	if began := g.mount.Load().Began; began != nil {
-		began(op.ID())
+	if top := o.Chain[0].ID; op.role == trash.RoleCommand && top.After(g.newestCommand) {
+		g.newestCommand = top
 	}
-	op.timer = g.clock.AfterFunc(quietTime, func() { g.endIfQuiet(op) })
-	g.operations[o.Group] = op
+	op.timer = g.clock.AfterFunc(quietTime, func() { g.endIfOver(op) })
+	g.operations[work.Key] = op
 }
 
-func (g *Gate) endIfQuiet(op *operation) {
-	now := g.clock.Now()
-	paused := op.awaitsGit() && now.Sub(op.start) < longestPeriod
+func (g *Gate) newest() proc.ID {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.newestCommand
+}
+
+// endIfOver is called every few seconds while the operation is open.
+func (g *Gate) endIfOver(op *operation) {
+	now, goesOn := g.clock.Now(), op.goesOn()
+	isCommand := op.role == trash.RoleCommand && !op.work.IsCall()
+	isOver := op.work.HasEnded() || isCommand && op.latest().IsLeftBehind(g.newest())
 	g.endWhen(op, func() bool {
-		left := quietTime
-		if op.idle() && !paused {
-			left -= now.Sub(op.last)
+		quietFor := now.Sub(op.last)
+		switch {
+		case !op.idle():
+			quietFor = 0
+		case isOver, quietFor >= quietTime && !goesOn:
+			return true
+		case quietFor >= quietTime:
+			op.script.Pause()
+			quietFor = 0
 		}
-		if left > 0 {
-			op.timer.Reset(left)
-		}
-		return left <= 0
+		op.timer.Reset(quietTime - quietFor)
+		return false
 	})
 }
 
-// awaitsGit reports whether the operation's git command still runs. It waits for
-// editors and servers with its locks taken, and an undo must not stop there.
-func (op *operation) awaitsGit() bool {
-	latest := op.script.Latest()
-	return latest != nil && latest.Origin().Command.Program().Is(proc.Git) && latest.Origin().Command.Alive()
+// latest returns the origin of the last process to start changing things.
+func (op *operation) latest() *caller.Origin { return cmp.Or(op.script.Latest(), op.first).Origin() }
+
+// goesOn reports whether the operation's call or command has yet to end. That is not known of a period.
+func (op *operation) goesOn() bool {
+	latest := op.latest()
+	switch op.role {
+	case trash.RoleCommand:
+		return op.work.AwaitsHook() || latest.GroupLives()
+	case trash.RoleInteractive: // A shell without job control runs its commands in its own group.
+		return latest.Command != latest.Chain[0] && latest.Command.Alive()
+	}
+	return false
 }
 
 // endWhen ends an open operation if it is due. due runs under Gate.mu, so that no
@@ -173,7 +199,7 @@ func (g *Gate) endWhen(op *operation, due func() bool) {
 		op.timer.Stop()
 		op.tally.open--
 		op.tally.lastEnded = g.clock.Now()
-		delete(g.operations, op.first.Origin().Group)
+		delete(g.operations, op.work.Key)
 	}
 	g.mu.Unlock()
 	if !ends {
@@ -202,20 +228,32 @@ func (g *Gate) endIf(test func(*operation) bool) {
 // End ends the operation with this id, if it is open and not held.
 func (g *Gate) End(id string) { g.endIf(func(op *operation) bool { return op.ID() == id }) }
 
-// Settle ends the operations whose commands have finished, as the process with
-// this pid sees it, without waiting for their quiet seconds. A command that
-// still runs keeps its operation, so that looking at the log splits nothing.
+// Settle ends the operations whose calls or commands have finished, as the process with this pid
+// sees it. One that still runs keeps its operation, so that looking at the log splits nothing.
 func (g *Gate) Settle(pid int) {
 	asker, err := proc.Lookup(pid)
 	if err != nil {
 		asker = &proc.Process{}
 	}
-	g.endIf(func(op *operation) bool {
-		latest := op.script.Latest()
-		if latest == nil {
-			return false
-		}
-		command := latest.Origin().CommandBeside(asker)
-		return command == nil || !command.Alive() && !latest.Alive()
-	})
+	g.endIf(func(op *operation) bool { return op.work.HasEnded() || op.hasFinishedFor(asker) })
+}
+
+// hasFinishedFor does not wait for a call's hook, which never comes if the person has interrupted the agent.
+func (op *operation) hasFinishedFor(asker *proc.Process) bool {
+	latest := op.script.Latest()
+	if latest == nil {
+		return false
+	}
+	o := latest.Origin()
+	command := o.CommandBeside(asker)
+	switch {
+	case command == nil:
+		return true
+	case command.Alive() || latest.Alive():
+		return false
+	case op.role != trash.RoleCommand, o.SharesGroup(asker): // A script asks about its own earlier commands.
+		return true
+	}
+	shellMayGoOn := op.work.IsCall() && o.JobShell != nil && o.JobShell.Alive()
+	return !shellMayGoOn && !o.GroupLives()
 }

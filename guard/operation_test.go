@@ -11,13 +11,13 @@ import (
 )
 
 func (f *fixture) operationOf(c *Caller) (id string) {
-	f.must(f.within(c, "", func(op *operation) error { id = op.ID(); return nil }))
+	f.must(f.within(c, "", false, func(op *operation) error { id = op.ID(); return nil }))
 	return id
 }
 
-func TestOperationEndsWhenQuiet(t *testing.T) {
+func TestAnEditorsPeriodEndsWhenQuiet(t *testing.T) {
 	f := newFixture(t, nil)
-	c := f.as("touch a")
+	c := f.as("vim a")
 	first := f.operationOf(c)
 	for range 3 {
 		f.time.advance(quietTime - time.Millisecond)
@@ -31,18 +31,18 @@ func TestOperationEndsWhenQuiet(t *testing.T) {
 	}
 }
 
-func TestOperationOfGitLastsWhileItWaits(t *testing.T) {
+func TestACommandsOperationLastsWhileItRuns(t *testing.T) {
 	f := newFixture(t, nil)
-	git := f.start("git", "commit")
-	first := f.operationOf(f.callerOf(git))
+	install := f.start("npm", "install")
+	first := f.operationOf(f.callerOf(install))
 	f.time.advance(10 * quietTime)
-	if f.operationOf(f.callerOf(git)) != first {
+	if f.operationOf(f.callerOf(install)) != first {
 		t.Error("the pause split it")
 	}
-	git.Stop()
+	install.Stop()
 	f.time.advance(quietTime)
 	if f.openOperations() != 0 {
-		t.Error("it outlasted git")
+		t.Error("it outlasted the command")
 	}
 }
 
@@ -93,7 +93,7 @@ func BenchmarkCallerAndOperation(b *testing.B) {
 	tid := uint32(f.start("make").Process.Pid)
 	b.ReportAllocs()
 	for b.Loop() {
-		f.must(f.within(f.Caller(tid), "", func(*operation) error { return nil }))
+		f.must(f.within(f.Caller(tid), "", false, func(*operation) error { return nil }))
 	}
 }
 

@@ -33,17 +33,14 @@ func (g *Gate) refuse(c *Caller, action string, r *Refusal) error {
 	if !c.IsNews(reason, g.clock.Now()) {
 		return r
 	}
-	var opens string
-	if action == "create" || action == "write" {
-		opens = r.Path // so that the log names a refused redirection
-	}
+	opens := action == "create" || action == "write" // so that the log names a refused redirection
 	// Agents try to load .env when they start. That is no call of the model's, and its own reads meet the hook first.
 	isAgentsOwnRead := action == readAction && agentPID(c) == c.PID
 	n := notice.Notice{Kind: notice.Refused, Path: r.Guarded, Reason: reason, Instead: g.advice(c, action, r)}
 	if !isAgentsOwnRead {
 		n.AgentPID = agentPID(c)
 	}
-	_ = g.within(c, opens, func(op *operation) error {
+	_ = g.within(c, r.Path, opens, func(op *operation) error {
 		isTold := hearsRefusals(c.Program()) && tell(c, n, false)
 		n.Unexplained = !isTold && c.Agent() == ""
 		n.Allowable = n.Unexplained || action != readAction // Every search of a project is refused some reads.

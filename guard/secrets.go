@@ -59,7 +59,7 @@ func (g *Gate) finishesSecret(c *Caller, r *Refusal, st trash.Stat) bool {
 }
 
 func (g *Gate) madeByOperation(c *Caller, st trash.Stat) (made bool) {
-	_ = g.within(c, "", func(op *operation) error {
+	_ = g.within(c, "", false, func(op *operation) error {
 		made = op.Made(st)
 		return nil
 	})

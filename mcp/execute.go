@@ -9,6 +9,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/fallback"
 	"github.com/guardian-fs/guardian/guard/screen"
+	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
@@ -94,7 +95,9 @@ func safeExecute(c *call, in executeArguments) (executed, error) {
 		message := fmt.Sprintf("Started in the background with id %s (pid %d). list_processes shows its output; safe_kill ends it.", j.ID, j.Process.PID)
 		return executed{Message: message, ID: j.ID, PID: j.Process.PID}, nil
 	}
+	open, _ := sessions.BeginJob(j.info) // Unrecorded, a mount takes the command for background work, and keeps its changes all the same.
 	out, err := c.runToEnd(j, timeout, in.TimeoutSeconds == nil)
+	open.End()
 	if err != nil {
 		return out, errors.Join(err, j.Settle(j.Process.PID != 0))
 	}
@@ -147,12 +150,10 @@ func (c *call) prepare(in executeArguments) (*job, error) {
 }
 
 func (c *call) keepFor(j *job, plan fallback.Plan) (err error) {
-	info := workspace.InfoOf(j.line)
-	info.Dir = j.Dir
 	c.say("keeping what the command will change")
-	j.Ticket, err = plan.Keep(info, j.line)
+	j.Ticket, err = plan.Keep(j.info, j.line)
 	if err != nil {
-		_ = fallback.Ticket{Kept: j.Kept, Announced: j.Announced}.Settle(false) // Drops the copies; at worst they stay.
+		_ = fallback.Ticket{Kept: j.Kept}.Settle(false) // Drops the copies; at worst they stay.
 		return c.block(c.stopOf(j.line, j.Dir, c.Home(), screen.Result{
 			Reason:  "The command was not run, since what it would change could not be kept: " + err.Error(),
 			Instead: "Remove that cause, or ask the user to run it",

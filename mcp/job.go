@@ -1,19 +1,17 @@
 package mcp
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/fallback"
-	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/workspace"
+	"github.com/guardian-fs/guardian/trash"
 )
 
 const (
@@ -35,6 +33,7 @@ type job struct {
 	fallback.Ticket
 
 	line     string
+	info     trash.Info // of its operations
 	exited   chan struct{}
 	exitCode int
 	group    processGroup
@@ -42,7 +41,9 @@ type job struct {
 }
 
 func newJob(line, dir string) *job {
-	return &job{ID: strings.ToLower(rand.Text()[:8]), Command: shorten(known.MaskCommand(line)), Dir: dir, line: line}
+	info := workspace.InfoOf(line)
+	info.Dir = dir
+	return &job{ID: info.Call, Command: shorten(info.Command), Dir: dir, line: line, info: info}
 }
 
 func (j *job) start(stdout, stderr io.Writer) error {
@@ -67,7 +68,7 @@ func (j *job) start(stdout, stderr io.Writer) error {
 }
 
 // made reports whether a mount's operation came from the job.
-func (j *job) made(op workspace.Operation) bool { return op.SID == j.Process.PID }
+func (j *job) made(op workspace.Operation) bool { return op.Call == j.ID }
 
 // reused reports whether the job's pid now belongs to another process.
 func (j *job) reused() bool {

@@ -21,7 +21,7 @@ const operationsInSummary = 3
 func printRunSummary(ctx context.Context, w io.Writer, outcome *sandbox.Outcome) {
 	out := newPage(w)
 	defer out.Flush() //nolint:errcheck // The terminal may have closed.
-	operations, shared, err := operationsOfRun(ctx, outcome)
+	operations, err := operationsOfRun(ctx, outcome)
 	standing := slices.DeleteFunc(slices.Clone(operations), func(op trash.Operation) bool { return op.UndoneBy != "" || !op.ChangedPrecious() })
 	switch {
 	case err != nil:
@@ -31,9 +31,7 @@ func printRunSummary(ctx context.Context, w io.Writer, outcome *sandbox.Outcome)
 	default:
 		out.linef("guardian: %s %s%s.", workspace.Count(len(standing), "operation"), workspace.Effect(sumOf(standing)), describeStops(operations))
 		printLatest(out, standing)
-		for _, source := range shared {
-			out.linef("  That includes whatever other programs did meanwhile in %s, which is mounted.", showAbsolute(source))
-		}
+		out.linef("  To take the whole run back: %s", out.paint(styleCyan, "guardian undo "+outcome.ID))
 	}
 	if len(outcome.PutBack) > 0 {
 		out.linef("  Put back %s of the agents' state, such as %s.", workspace.Count(len(outcome.PutBack), "lost file"), showAbsolute(outcome.PutBack[0]))
@@ -43,29 +41,21 @@ func printRunSummary(ctx context.Context, w io.Writer, outcome *sandbox.Outcome)
 	}
 }
 
-// operationsOfRun returns them newest first, and the workspaces in which they may be another program's.
-func operationsOfRun(ctx context.Context, outcome *sandbox.Outcome) (all []trash.Operation, shared []string, err error) {
-	for _, history := range outcome.Histories {
-		if !history.Shared && len(history.Operations) == 0 {
-			continue
-		}
-		found, err := workspace.OperationsSince(ctx, history.Source, outcome.Started)
+// operationsOfRun returns them newest first.
+func operationsOfRun(ctx context.Context, outcome *sandbox.Outcome) (all []trash.Operation, err error) {
+	for _, source := range outcome.Sources {
+		found, err := workspace.OperationsSince(ctx, source, outcome.Started)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		slices.Sort(history.Operations)
-		before := len(all)
 		for _, op := range found {
-			if _, own := slices.BinarySearch(history.Operations, op.ID); op.Kind == trash.KindCommand && (own || history.Shared) {
+			if op.Kind == trash.KindCommand && op.Run == outcome.ID {
 				all = append(all, op)
 			}
 		}
-		if history.Shared && len(all) > before {
-			shared = append(shared, history.Source)
-		}
 	}
 	slices.SortStableFunc(all, func(a, b trash.Operation) int { return b.End.Compare(a.End) })
-	return all, shared, nil
+	return all, nil
 }
 
 func sumOf(operations []trash.Operation) (sum trash.Operation) {

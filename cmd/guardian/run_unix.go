@@ -44,7 +44,7 @@ func runGuarded(command *cobra.Command, options runOptions, args []string) error
 	for _, problem := range outcome.Problems {
 		say(problem.Error())
 	}
-	if !options.quiet && len(outcome.Histories) > 0 {
+	if !options.quiet && len(outcome.Sources) > 0 {
 		printRunSummary(command.Context(), command.ErrOrStderr(), outcome)
 	}
 	return exitStatus(outcome.Exit.Repeat())

@@ -7,10 +7,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +16,7 @@ import (
 	"github.com/guardian-fs/guardian/fusefs"
 	"github.com/guardian-fs/guardian/guard"
 	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
@@ -43,7 +42,6 @@ type Job struct {
 
 // Report is a daemon's answer when the run's command has ended.
 type Report struct {
-	Operations []string
 	// InUse means that processes remain in the run. The daemon ends after the last.
 	InUse bool
 }
@@ -120,9 +118,6 @@ func RunConfined(options Options, echo func(point string) func() *exec.Cmd) erro
 type runDaemon struct {
 	daemon
 	supervisor *os.File
-
-	mu         sync.Mutex
-	operations []string
 }
 
 func (r *runDaemon) run(echo func(point string) func() *exec.Cmd) error {
@@ -143,7 +138,7 @@ func (r *runDaemon) run(echo func(point string) func() *exec.Cmd) error {
 	}
 	r.Target, r.Settings = Target{job.Source, job.Source}, job.Settings
 	r.EchoHelper = echo("/proc/" + strconv.Itoa(job.Command) + "/root" + job.Source)
-	if err := r.start(workspace.Mount{Mount: guard.Mount{Began: r.began}, Run: job.Run, Unmount: refuseUnmount}, r.receive); err != nil {
+	if err := r.start(workspace.Mount{Mount: guard.Mount{InRun: sessions.IDOfRun(job.Run)}, Run: job.Run, Unmount: refuseUnmount}, r.receive); err != nil {
 		_ = r.report(false) // The supervisor has the error that matters.
 		return err
 	}
@@ -162,12 +157,6 @@ func borrow(source string) (*os.File, error) {
 
 func refuseUnmount(bool) error {
 	return errors.New("this mount belongs to 'guardian run', and ends with its command")
-}
-
-func (r *runDaemon) began(id string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.operations = append(r.operations, id)
 }
 
 func (r *runDaemon) receive(filesystem *fusefs.FS) (*fusefs.Server, error) {
@@ -211,8 +200,5 @@ func (r *runDaemon) serve(signals <-chan os.Signal) error {
 }
 
 func (r *runDaemon) report(inUse bool) error {
-	r.mu.Lock()
-	report := Report{slices.Clone(r.operations), inUse}
-	r.mu.Unlock()
-	return gob.NewEncoder(r.supervisor).Encode(report)
+	return gob.NewEncoder(r.supervisor).Encode(Report{inUse})
 }

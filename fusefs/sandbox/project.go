@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -89,7 +89,8 @@ func (r Request) runWithProjectAlone(shortfall *Shortfall) (outcome *Outcome, er
 	if project == "" || config.HoldsHome(project) {
 		return nil, fmt.Errorf("%s is no project, so nothing would be guarded: change to a project's folder", dir)
 	}
-	outcome = &Outcome{Started: time.Now()}
+	mark := cmp.Or(os.Getenv(proc.RunVariable), newMark())
+	outcome = newOutcome(mark)
 	for _, folder := range append(folders, project) {
 		m, release, err := r.useMount(folder)
 		if err != nil {
@@ -103,9 +104,9 @@ func (r Request) runWithProjectAlone(shortfall *Shortfall) (outcome *Outcome, er
 		if inside, ok := subpath.InRoot(dir, m.Source); ok {
 			dir = filepath.Join(m.Point, inside)
 		}
-		outcome.Histories = append(outcome.Histories, History{Source: m.Source, Shared: true})
+		outcome.Sources = append(outcome.Sources, m.Source)
 	}
-	outcome.Exit, err = r.runIn(dir)
+	outcome.Exit, err = r.runIn(dir, mark)
 	return outcome, err
 }
 
@@ -137,7 +138,7 @@ func (r Request) useMount(folder string) (m control.Mount, release func() error,
 }
 
 // runIn runs the command with no confinement of its own.
-func (r Request) runIn(dir string) (Exit, error) {
+func (r Request) runIn(dir, mark string) (Exit, error) {
 	// Entering the folder anew is what leads into a mount that now covers it.
 	if err := os.Chdir(dir); err != nil {
 		return Exit{}, err
@@ -148,7 +149,7 @@ func (r Request) runIn(dir string) (Exit, error) {
 	}
 	command := &exec.Cmd{Path: program, Args: r.Command, Env: os.Environ()}
 	if os.Getenv(proc.RunVariable) == "" {
-		command.Env = append(command.Env, proc.RunVariable+"=project")
+		command.Env = append(command.Env, proc.RunVariable+"="+mark)
 	}
 	job, err := startJob(command)
 	if err != nil {

@@ -3,10 +3,13 @@
 package sandbox
 
 import (
+	"crypto/rand"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/sessions"
 )
 
 // Exit statuses for a command that never started, as env and timeout use them.
@@ -40,8 +43,9 @@ type Request struct {
 type Outcome struct {
 	Exit    Exit
 	Started time.Time
-	// Histories are where the run's operations are.
-	Histories []History
+	// ID is the Run of each of its operations, and Sources the workspaces that hold them.
+	ID      string
+	Sources []string
 	// Lingering means that the command left processes running, which stay guarded.
 	Lingering bool
 	// PutBack lists the agents' files that were lost while they passed through.
@@ -50,13 +54,11 @@ type Outcome struct {
 	Problems []error
 }
 
-// History is one workspace's part in a run.
-type History struct {
-	Source string
-	// Shared means that a mount served the run, so that others' operations cannot be told from its own.
-	Shared bool
-	// Operations are the ids of the run's own.
-	Operations []string
+// newMark returns a value of proc.RunVariable, by which a run's processes are known.
+func newMark() string { return strings.ToLower(rand.Text()[:10]) }
+
+func newOutcome(mark string) *Outcome {
+	return &Outcome{Started: time.Now(), ID: sessions.IDOfRun(mark)}
 }
 
 // StartError is a command that could not be started.

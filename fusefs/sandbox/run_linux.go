@@ -1,13 +1,10 @@
 package sandbox
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/guardian-fs/guardian/fusefs"
 	"github.com/guardian-fs/guardian/fusefs/daemon"
@@ -32,7 +29,8 @@ func Run(r Request) (*Outcome, error) {
 	if err := fusefs.DeviceAvailable(); err != nil {
 		return nil, err
 	}
-	s := &supervisor{Request: r, layout: l, id: strings.ToLower(rand.Text()[:10]), outcome: &Outcome{Started: time.Now()}}
+	s := &supervisor{Request: r, layout: l, id: newMark()}
+	s.outcome = newOutcome(s.id)
 	err = s.enterNamespaces()
 	if shortfall, refused := errors.AsType[*Shortfall](err); refused {
 		return r.runWithProjectAlone(shortfall)
@@ -47,7 +45,7 @@ func (r Request) runNested() (*Outcome, error) {
 	if len(r.Write) > 0 {
 		return nil, errors.New("--write cannot widen a run from inside: ask the user to start the run with it")
 	}
-	exit, err := r.runIn(".")
+	exit, err := r.runIn(".", control.CurrentRun())
 	return &Outcome{Exit: exit}, err
 }
 
@@ -166,11 +164,11 @@ func (s *supervisor) finish() {
 			report, err := each.Finish()
 			note(err)
 			o.Lingering = o.Lingering || report.InUse
-			o.Histories = append(o.Histories, History{Source: s.roots[i], Operations: report.Operations})
+			o.Sources = append(o.Sources, s.roots[i])
 		}
 	}
 	for _, m := range s.borrowed {
-		o.Histories = append(o.Histories, History{Source: m.Source, Shared: true})
+		o.Sources = append(o.Sources, m.Source)
 	}
 	for _, putBack := range [...]func() ([]string, error){s.saved.putBack, s.loose.putBack} {
 		restored, err := putBack()

@@ -4,6 +4,7 @@
 //   - cache.go identifies a thread without reading the process table each time.
 //   - origin.go places its process in a group, a command and an owner.
 //   - commandline.go gives a command as it was typed.
+//   - work.go says whether a change belongs to a tool's call, a command or background work, and calls.go to which call.
 //   - script.go follows an operation from one command to the next.
 package caller
 
@@ -47,6 +48,7 @@ type Process struct {
 	describe sync.Once
 	origin   Origin
 	told     toldLately
+	standing atomic.Pointer[standing]
 }
 
 // Cache identifies threads without reading the process table for each request.

@@ -1,97 +1,214 @@
 package caller
 
 import (
-	"crypto/rand"
-	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
+	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/proc"
-	"github.com/guardian-fs/guardian/guard/records"
-	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/guard/sessions"
 )
 
-// A command may change files in several stores. Its operations there share the id of its call, so that one undo takes back all.
-// The hook and the MCP server announce a call whose files they keep, in a file that the mounts read when an operation begins.
+// Several calls may be open at once, and a person and servers work beside them. This file weighs what
+// is known of a process, and of the file that it changes, to say which call that is for, if any.
 
-// A call that the person declines is never withdrawn, so each announcement expires.
-var announcements = records.Folder[announcement]{Name: "calls", Life: time.Hour}
+// evidence is a reason to take a change for a call's. The stronger wins, and then the later call.
+type evidence int
 
-type announcement struct {
-	Call  string
-	Time  time.Time
-	Line  string // as Shown
-	Began uint64 // a process's start time that none of the command's processes precedes
+const (
+	none           evidence = iota
+	duringTool              // the agent started the process, or had a server do the work, while its tool ran
+	duringCommand           // likewise, for a call that runs a command
+	besideFile              // the agent's own process changes a file in the folder of one that the call names
+	namedFile               // the call names the file, or one that it is a draft or a folder of
+	spelledCommand          // the call's command line names the program and one of its arguments
+	withinLine              // a shell was given a text that holds the call's command line
+	sameLine                // a shell was given that very line
+	marked                  // the process has the call's mark in its environment
+)
+
+// kinship is how a process stands to one open call.
+type kinship struct {
+	call   *sessions.Call
+	writer *proc.Process
+	// young are the writer and its ancestors that began after the call did, from the writer up. elder is the next above them, or nil.
+	young []*proc.Process
+	elder *proc.Process
+	// host is the call's, if it is the writer or above it.
+	host *proc.Process
+	// isAgents says that the writer is surely the work of the call's agent, though perhaps of another call.
+	isAgents bool
 }
 
-// NewCall returns an id for a command that guardian runs, or is told of.
-func NewCall() string { return strings.ToLower(rand.Text()[:12]) }
-
-// Announce tells the mounts that a shell is about to run line as the call with this id.
-func Announce(call, line string) error {
-	return announcements.Put(call, announcement{call, time.Now(), Shown(strings.TrimSpace(line)), proc.Self().Start})
-}
-
-// Withdraw says that an announced call has ended.
-func Withdraw(call string) { announcements.Take(call) }
-
-// Call returns the id that a command has in every mount: that of its announced call, or else its first process's.
-// It is "" for a program whose changes are each asked for apart.
-func (o *Origin) Call() string {
-	top := o.Chain[0]
-	if o.Role() != trash.RoleCommand || top.PID == 0 {
-		return ""
+// kinships leaves out the calls that p cannot work for. Those of the nearest host above it shut out all others.
+func kinships(p *proc.Process, open []*sessions.Call) (all []kinship) {
+	if len(open) == 0 {
+		return nil
 	}
-	if call := o.announcedCall(); call != "" {
-		return call
-	}
-	return fmt.Sprintf("%s/%d/%d", bootID(), top.PID, top.Start)
-}
-
-// bootID is "" on the systems whose processes' start times do not count from the boot.
-var bootID = sync.OnceValue(func() string {
-	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	return string(id[:min(len(id), 8)])
-})
-
-// announcedCall returns the latest call that this command can be.
-func (o *Origin) announcedCall() string {
-	var latest announcement
-	for _, a := range announcements.List() {
-		if a.Time.After(latest.Time) && o.runs(a) {
-			latest = a
+	var host *proc.Process
+	for each := range p.Lineage() {
+		if slices.ContainsFunc(open, func(c *sessions.Call) bool { return c.Host.ID == each.ID }) {
+			host = each
+			break
 		}
 	}
-	return latest.Call
+	named := sessions.NamedBy(p)
+	isNamed := func(c *sessions.Call) bool { return slices.Contains(named, c.Session) }
+	anyNamed := slices.ContainsFunc(open, func(c *sessions.Call) bool { return isNamed(c) && (host == nil || c.Host.ID == host.ID) })
+	for _, c := range open {
+		switch {
+		case c.IsJob:
+		case host != nil && c.Host.ID != host.ID, anyNamed && !isNamed(c), host == nil && !anyNamed && !c.MayHaveStarted(p):
+			continue
+		}
+		k := kinship{call: c, writer: p, host: host, isAgents: isNamed(c) || host != nil && c.Host.IsAgent}
+		for each := range p.Lineage() {
+			if !each.After(c.Began) {
+				k.elder = each
+				break
+			}
+			k.young = append(k.young, each)
+		}
+		all = append(all, k)
+	}
+	return all
 }
 
-// runs reports whether the command is the announced one.
-func (o *Origin) runs(a announcement) bool {
-	top := o.Chain[0]
-	if top.Start < a.Began {
+// starter returns the call that started the process, or nil.
+func starter(all []kinship) *sessions.Call {
+	// Most often one call is open, and there is no need to read the command line of each process that it starts.
+	if len(all) == 1 && !all[0].call.IsJob && all[0].wasLaunched() {
+		return all[0].call
+	}
+	return strongest(all, kinship.ofProcess)
+}
+
+// ofProcess returns the evidence that the call started the writer, which then holds for all that it changes.
+func (k kinship) ofProcess() evidence {
+	c := k.call
+	switch {
+	case c.IsJob && k.writer.Getenv(proc.JobVariable) == c.Call:
+		return marked
+	case c.IsJob || len(k.young) == 0:
+		return none
+	}
+	if found := k.ofCommandLine(); found != none {
+		return found
+	}
+	switch {
+	case !k.wasLaunched():
+		return none
+	case c.RunsCommand:
+		return duringCommand
+	}
+	return duringTool
+}
+
+func (k kinship) ofCommandLine() (best evidence) {
+	if !k.call.RunsCommand {
+		return none
+	}
+	line, hasOtherLine := k.call.Command, false
+	for _, p := range slices.Backward(k.young) {
+		text, given := shellText(p)
+		if given {
+			text = Shown(unwrap(text))
+		}
+		switch {
+		case given && text == line:
+			return sameLine
+		case given && strings.Contains(text, line):
+			best = withinLine
+		case given:
+			hasOtherLine = true
+		case !hasOtherLine && spells(line, p.Args()):
+			// A shell becomes its last command, and the line is then gone. A long-lived one never had it among its arguments.
+			best = max(best, spelledCommand)
+		}
+	}
+	return best
+}
+
+// wasLaunched reports whether the agent started the writer during the call. The new children of a server that was there before are that server's.
+func (k kinship) wasLaunched() bool {
+	if !k.isAgents || len(k.young) == 0 {
 		return false
 	}
-	for p := range o.Chain[len(o.Chain)-1].Lineage() {
-		if text, given := shellText(p); given && Shown(unwrap(text)) == a.Line {
-			return true
+	if k.host == nil { // The writer has detached itself.
+		return k.elder == nil || k.elder.SID != k.young[len(k.young)-1].SID
+	}
+	return k.elder.ID == k.host.ID || k.elder.Program().Is(proc.Agent) || ReadsCommands(k.elder)
+}
+
+// ofChange returns the evidence that one change is for the call, by a process that the call need not have started.
+func (k kinship) ofChange(file string, files paths.Access) evidence {
+	c, program := k.call, k.writer.Program()
+	isHost := k.writer.ID == c.Host.ID
+	isUnknownHosts := k.host != nil && !c.Host.IsAgent && !c.Host.IsEditor
+	isHands := isHost || program.Is(proc.Agent) || c.Host.IsEditor && program.Is(proc.Editor) || isUnknownHosts && len(k.young) > 0
+	switch {
+	case c.IsJob:
+		return none
+	case c.RunsCommand && k.isAgents && ReadsCommands(k.writer):
+		return duringCommand
+	case c.RunsCommand && (isHost || ReadsCommands(k.writer) || program.Is(proc.Shell) && isHands) && writes(c.Command, file):
+		return namedFile
+	case c.RunsCommand:
+		return none
+	case len(c.Files) == 0 && (isHost && k.isAgents || k.isAgentsServer()):
+		return duringTool
+	case !isHands && !k.isAgentsServer():
+		return none
+	}
+	found := nearness(file, c.Files, files)
+	if found == besideFile && !k.isAgents {
+		return none
+	}
+	return found
+}
+
+// isAgentsServer reports whether the writer may be one of the agent's MCP servers. Those stay in its Unix session, and its commands do not.
+func (k kinship) isAgentsServer() bool {
+	return k.host != nil && k.isAgents && k.writer.ID != k.host.ID && k.writer.SID == k.host.SID && k.call.IsServers
+}
+
+// nearness compares a file of the workspace with the absolute paths that a call names.
+func nearness(file string, named []string, files paths.Access) (best evidence) {
+	for _, absolute := range named {
+		name, inside := files.Relative(absolute)
+		sameFolder := path.Dir(file) == path.Dir(name)
+		switch {
+		case !inside:
+		case sameFolder && strings.Contains(path.Base(file), path.Base(name)), strings.HasPrefix(name, file+"/"):
+			return namedFile
+		case sameFolder:
+			best = besideFile
 		}
 	}
-	// A shell becomes its last command, and the line is then gone. A long-lived one never had it among its arguments.
-	_, hasOtherLine := shellText(top)
-	isPersons := o.JobShell != nil && top.Agent() == ""
-	return !hasOtherLine && !isPersons && spells(a.Line, top.Args())
+	return best
 }
 
 // spells reports whether a command line has a program's name, and the last element of one of its arguments.
 func spells(line string, args []string) bool {
-	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n/;&|<>()'\"", r) })
-	isWritten := func(arg string) bool {
-		name, _, _ := strings.Cut(path.Base(arg), " ")
-		return slices.Contains(words, name)
-	}
+	isWritten := func(arg string) bool { return writes(line, arg) }
 	return len(args) > 0 && isWritten(args[0]) && (len(args) == 1 || slices.ContainsFunc(args[1:], isWritten))
+}
+
+// writes reports whether the last element of a path, up to any space, is a word of a command line.
+func writes(line, file string) bool {
+	name, _, _ := strings.Cut(path.Base(file), " ")
+	return slices.Contains(strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n/;&|<>()'\"", r) }), name)
+}
+
+// strongest returns the call with the best evidence, or nil.
+func strongest(kinships []kinship, weigh func(kinship) evidence) (call *sessions.Call) {
+	best := none
+	for _, k := range kinships {
+		found := weigh(k)
+		if found > best || found == best && call != nil && k.call.Time.After(call.Time) {
+			best, call = found, k.call
+		}
+	}
+	return call
 }

@@ -136,10 +136,15 @@ func ownerOf(top, jobShell *proc.Process) proc.ID {
 	return top.ID
 }
 
-// Role says what sort of program begins an operation from here.
-func (o *Origin) Role() trash.Role {
-	top, writer := o.Chain[0], o.Chain[len(o.Chain)-1]
+func (o *Origin) top() *proc.Process    { return o.Chain[0] }
+func (o *Origin) writer() *proc.Process { return o.Chain[len(o.Chain)-1] }
+
+// role says what sort of program begins an operation from here, where no call is open for it.
+func (o *Origin) role() trash.Role {
+	top, writer := o.top(), o.writer()
 	switch {
+	case o.isEditorsErrand():
+		return trash.RoleBackground
 	case top.Program().Is(proc.Editor), writer.Program().Is(proc.Editor):
 		return trash.RoleEditor
 	case top.Forked: // It is about to become the command that was typed.
@@ -148,6 +153,24 @@ func (o *Origin) Role() trash.Role {
 		return trash.RoleInteractive
 	}
 	return trash.RoleCommand
+}
+
+// isEditorsErrand reports whether an editor runs the program unasked, as it does a language server or git fetch.
+func (o *Origin) isEditorsErrand() bool {
+	top, writer := o.top(), o.writer().Program()
+	if top.Terminal != 0 || top.Agent() != "" || writer.Is(proc.Editor) {
+		return false
+	}
+	if top.Program().Is(proc.Editor) {
+		git := o.writer().OutermostGit()
+		return git != nil && git.Program().Subcommand == "fetch"
+	}
+	for each := range top.Parent().Lineage() {
+		if !each.Program().Is(proc.Wrapper) {
+			return each.Program().Is(proc.Editor) && !top.Program().Is(proc.Shell)
+		}
+	}
+	return false
 }
 
 // StartedByShells reports whether only shells, and what merely passes their commands

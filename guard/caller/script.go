@@ -22,6 +22,9 @@ type Script struct {
 	// latest is the last process to start changing things, and cut the pid of the journal's latest command.
 	latest atomic.Pointer[Process]
 	cut    atomic.Int64
+	paused atomic.Bool
+	// titled says that the headline is a call's title, to which nothing is added.
+	titled bool
 
 	mu       sync.Mutex
 	seen     map[*Process]struct{}
@@ -32,10 +35,13 @@ type Script struct {
 	redirect string
 }
 
-// NewScript follows op, which first began in a folder of the workspace under the title headline.
-func NewScript(op *trash.Op, first *Process, headline, folder string) *Script {
-	return &Script{op: op, first: first, headline: headline, folder: folder, seen: map[*Process]struct{}{}}
+// NewScript follows op, which began for a piece of work, in a folder of the workspace, under the title headline.
+func NewScript(op *trash.Op, work Work, headline, folder string) *Script {
+	return &Script{op: op, first: work.by, titled: work.call != nil, headline: headline, folder: folder, seen: map[*Process]struct{}{}}
 }
+
+// Pause cuts the journal at the next change, so that the files can be had as they were during the pause.
+func (s *Script) Pause() { s.paused.Store(true) }
 
 // Latest returns the last process to start changing things, or nil.
 func (s *Script) Latest() *Process { return s.latest.Load() }
@@ -43,17 +49,17 @@ func (s *Script) Latest() *Process { return s.latest.Load() }
 // CutPID returns the pid under whose command the journal now records changes.
 func (s *Script) CutPID() int { return int(s.cut.Load()) }
 
-// Follow precedes each change by p. opens is the path of a file that the request opens for writing, if it does.
-func (s *Script) Follow(p *Process, opens string) {
+// Follow precedes each change by p to a file, which the request may open for writing.
+func (s *Script) Follow(p *Process, file string, opens bool) {
 	isShell := p.Program().Is(proc.Shell)
-	redirects := isShell && opens != ""
-	if s.Latest() == p && !redirects {
+	redirects := isShell && opens && file != ""
+	if s.Latest() == p && !redirects && !s.paused.Load() {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	previous := s.Latest()
-	if !isShell && s.runsBeside(p, previous) {
+	previous, resumes := s.Latest(), s.paused.Swap(false)
+	if !isShell && !resumes && s.runsBeside(p, previous) {
 		return
 	}
 	if len(s.seen) >= maxThreads {
@@ -66,9 +72,9 @@ func (s *Script) Follow(p *Process, opens string) {
 	line := LineOf(origin.Command)
 	s.redirect = ""
 	if redirects {
-		s.redirect = opens
+		s.redirect = file
 		if origin.Command == p.Process {
-			line = s.redirection(opens)
+			line = s.redirection(file)
 		}
 	}
 	if pending != "" && !isShell && inherits(p, previous, pending) {
@@ -108,6 +114,7 @@ func (s *Script) addRedirected(p *Process, line, file string) {
 	opening := s.redirection(file)
 	s.parts = slices.DeleteFunc(s.parts, func(part string) bool { return part == opening })
 	switch {
+	case s.titled:
 	case p.ID == s.first.ID && len(p.Origin().Chain) == 1 && ReadsCommands(s.first.Process):
 		s.headline = Shown(p.Origin().Headline() + " " + opening)
 		s.op.Retitle(s.title())
@@ -117,7 +124,7 @@ func (s *Script) addRedirected(p *Process, line, file string) {
 }
 
 func (s *Script) addToTitle(line string) {
-	if len(s.parts) > maxTitleParts {
+	if s.titled || len(s.parts) > maxTitleParts {
 		return
 	}
 	line = Shown(line)

@@ -7,7 +7,6 @@
 package fallback
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -17,8 +16,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/guardian-fs/guardian/guard/caller"
-	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/screen"
@@ -57,17 +54,12 @@ func NewPlan(effects []screen.Effect, maxBytes int64) (Plan, error) {
 // a shell is about to run, or "" for a file tool. Beside an error, the ticket
 // names what was kept.
 func (p Plan) Keep(info trash.Info, commandLine string) (Ticket, error) {
-	info.Call = cmp.Or(info.Call, trash.NewID())
 	kept, err := workspace.Keep(info, p.paths)
 	ticket := Ticket{Kept: kept, Lingers: detaches(commandLine)}
 	if commandLine == "" || len(kept) == 0 {
 		return ticket, err
 	}
 	ticket.Began = proc.Self().ID
-	// The rest of the command may land in a mount. Unannounced, that is only undone apart.
-	if mounts, _ := control.Mounts(); len(mounts) > 0 && caller.Announce(info.Call, commandLine) == nil {
-		ticket.Announced = info.Call
-	}
 	return ticket, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardian-fs/guardian/guard/caller"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/workspace"
 	"github.com/guardian-fs/guardian/trash/subpath"
@@ -18,14 +17,11 @@ type Ticket struct {
 	Lingers bool `json:",omitempty"`
 	// Began is a process that none of the command's own precedes. It is zero for a file tool.
 	Began proc.ID `json:",omitzero"`
-	// Announced is the id of the call, if the mounts have been told of it.
-	Announced string `json:",omitempty"`
 }
 
 // Settle records what the call left and drops the needless copies, unless the
 // call may yet change a file. stillRunning is what the caller knows of that.
 func (t Ticket) Settle(stillRunning bool) error {
-	caller.Withdraw(t.Announced)
 	if len(t.Kept) == 0 || stillRunning || t.Lingers || t.leftOrphans() {
 		return nil
 	}

@@ -11,10 +11,11 @@ var Antigravity = register(protocol{
 		read: "view_file", edit: "replace_file_content multi_replace_file_content", start: "send_command_input",
 		harmless: "find_by_name command_status search_web read_url_content invoke_subagent",
 	},
+	events: eventNames{prompt: "PreInvocation"},
 	adjust: func(c *call, f fields) {
 		switch {
 		case f.has("toolCall"), f.has("stepIdx"):
-		case f.has("terminationReason"):
+		case f.has("terminationReason"), f.has("fullyIdle"):
 			c.phase = turnEnd
 		case f["invocationNum"].Int() == 0: // A turn's first request to the model. The message is not given.
 			c.phase = prompted

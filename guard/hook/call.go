@@ -52,6 +52,7 @@ type call struct {
 	prompt    string // of the person's message that led to the call, if the client gives one
 	id        string // of this use of the tool, if the client gives one before and after
 	dir       string // absolute
+	root      string // of the project around dir, once it is known
 	tool      string
 	input     gjson.Result
 	options   fields // of a tool that runs commands
@@ -106,15 +107,27 @@ func (c *call) title() string {
 	if c.isCommand() {
 		return caller.Shown(strings.TrimSpace(c.describe()))
 	}
-	project := cmp.Or(config.FindProject(c.dir).Root, c.dir)
 	words := []string{c.tool}
 	for _, file := range c.targets() {
-		if relative, inside := subpath.InRoot(filepath.Clean(file), project); inside {
-			file = relative
-		}
-		words = append(words, file)
+		words = append(words, c.inProject(file))
 	}
 	return caller.Shown(strings.Join(words, " "))
+}
+
+// inProject shortens the absolute path of a file that lies in the project.
+func (c *call) inProject(file string) string {
+	if relative, inside := subpath.InRoot(filepath.Clean(file), c.project()); inside {
+		return relative
+	}
+	return file
+}
+
+// project returns the root of what the agent works on.
+func (c *call) project() string {
+	if c.root == "" {
+		c.root = cmp.Or(config.FindProject(c.dir).Root, c.dir)
+	}
+	return c.root
 }
 
 // describe puts the call as a person sees it when confirming.

@@ -16,7 +16,7 @@ const (
 
 // Claude is Claude Code, and whichever client is not recognised. In its other modes "ask" may be approved unseen.
 var Claude = register(protocol{
-	client: "claude", keys: payloadKeys{prompt: "prompt_id"}, windowsShell: screen.Bash, timeoutKills: true, showsMessages: true,
+	client: "claude", keys: payloadKeys{prompt: "prompt_id"}, windowsShell: screen.Bash, timeoutKills: true, showsMessages: true, hearsAtPrompt: true,
 	adjust: func(c *call, f fields) {
 		headless := os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
 		c.canAsk = !headless && words.In(cmp.Or(f.text("permission_mode"), "default"), "default acceptEdits plan")

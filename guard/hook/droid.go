@@ -12,6 +12,6 @@ var Droid = register(protocol{
 	sent: func(f fields) bool {
 		return os.Getenv("DROID_PROJECT_DIR") != "" || words.In(f.text("tool_name"), "Execute Create ApplyPatch")
 	},
-	tools: toolNames{run: "execute"}, showsMessages: true,
+	tools: toolNames{run: "execute"}, showsMessages: true, hearsAtPrompt: true,
 	sample: `{"session_id":"sample","cwd":$DIR,"hook_event_name":"PreToolUse","tool_name":"Execute","tool_input":{"command":$COMMAND}}`,
 })

@@ -11,7 +11,7 @@ var Gemini = register(protocol{
 		return words.In(f.text("hook_event_name"), "BeforeAgent BeforeTool AfterTool AfterAgent")
 	},
 	events:       eventNames{prompt: "BeforeAgent", before: "BeforeTool", after: "AfterTool", stop: "AfterAgent"},
-	windowsShell: screen.PowerShell, showsMessages: true,
+	windowsShell: screen.PowerShell, showsMessages: true, hearsAtPrompt: true,
 	denial:   `{"decision":"deny","reason":$TEXT}`,
 	replaces: replacement{format: `{"decision":"deny","reason":$OUTPUT}`, text: "llmContent"},
 	sample:   `{"session_id":"sample","cwd":$DIR,"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":$COMMAND}}`,

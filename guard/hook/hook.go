@@ -47,7 +47,7 @@ func Answer(input io.Reader) Reply {
 	if c.phase == before && len(c.actions) > 0 {
 		lapse = c.mendMount()
 	}
-	a := c.respond()
+	a := c.tellOfUndos(c.respond())
 	if lapse != "" {
 		a.text, c.forPerson = strings.TrimSpace(a.text+"\n"+lapse), strings.TrimSpace(c.forPerson+"\n"+lapse)
 	}

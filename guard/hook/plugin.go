@@ -25,6 +25,7 @@ func pluginProtocol(name string) protocol {
 			return f.text("guardian_plugin") == name || Client(name) == OpenCode && f.has("opencode_event")
 		},
 		keys: payloadKeys{event: "opencode_event"}, events: eventNames{before: "tool.execute.before", after: "tool.execute.after"},
+		adjust: func(c *call, f fields) { c.automatic = f["automatic"].Bool() }, hearsAtPrompt: true,
 		denial: `{"decision":"deny","reason":$TEXT}`, context: `{"additionalContext":$TEXT}`,
 		replaces: replacement{format: `{"additionalContext":$TEXT,"updatedToolOutput":$RESULT}`},
 		sample:   `{"guardian_plugin":$CLIENT,"hook_event_name":"PreToolUse","cwd":$DIR,"tool_name":"bash","tool_input":{"command":$COMMAND}}`,

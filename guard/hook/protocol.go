@@ -37,6 +37,7 @@ type protocol struct {
 	replaces        replacement // zero if a hook cannot change what the model is shown
 	byStatus        bool        // it takes no JSON, but exit status 2 and standard error
 	takesNoContext  bool        // it can be denied, and told nothing else
+	hearsAtPrompt   bool        // it takes context with a prompt, and not only after a tool
 	showsMessages   bool        // it shows the person an answer's systemMessage
 	sample          string      // its payload before it runs $COMMAND in $DIR
 }

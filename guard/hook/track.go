@@ -6,6 +6,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/known"
+	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/sessions"
 )
 
@@ -16,7 +17,7 @@ func (c *call) track() {
 	if c.phase == unrelated || c.phase == during || concernsTool && !c.mayChange() {
 		return
 	}
-	event := sessions.Event{Session: c.session, Turn: c.prompt, Subagent: c.subagent}
+	event := c.sessionEvent()
 	var err error
 	switch c.phase {
 	case sessionStart:
@@ -37,6 +38,10 @@ func (c *call) track() {
 	}
 }
 
+func (c *call) sessionEvent() sessions.Event {
+	return sessions.Event{Session: c.session, Turn: c.prompt, Subagent: c.subagent, Project: c.project()}
+}
+
 // key is the same before and after a tool, and tells its call from those that run beside it.
 func (c *call) key() string {
 	if c.id != "" {
@@ -52,10 +57,10 @@ func (c *call) key() string {
 
 // plan says what the tool is about to do, so that a mount knows its changes when they come.
 func (c *call) plan() sessions.Call {
-	plan := sessions.Call{Info: c.info(), RunsCommand: c.isCommand(), Detached: c.options.asksForBackground()}
+	plan := sessions.Call{Info: c.info(), RunsCommand: c.isCommand(), IsServers: c.unknown}
 	if !plan.RunsCommand {
 		for _, file := range c.targets() {
-			plan.Files = append(plan.Files, filepath.Clean(file))
+			plan.Files = append(plan.Files, filepath.Clean(file), filepath.FromSlash(paths.Resolve(file)))
 		}
 	}
 	return plan

@@ -59,6 +59,7 @@ type Process struct {
 	parent  lazy[*Process]
 	program lazy[Program]
 	agent   lazy[string]
+	serving serving
 }
 
 type lazy[T any] struct {
@@ -119,6 +120,20 @@ func (id ID) After(other ID) bool {
 func (id ID) Alive() bool {
 	p, err := Lookup(id.PID)
 	return err == nil && p.ID == id && !p.Zombie
+}
+
+// MemberOfGroup returns a process that still runs in a process group, or nil.
+func MemberOfGroup(pgid int) *Process {
+	if !groupExists(pgid) {
+		return nil
+	}
+	all, _ := All() // A group of zombies exists too.
+	for _, p := range all {
+		if p.PGID == pgid && !p.Zombie {
+			return p
+		}
+	}
+	return nil
 }
 
 // Args returns the command line, or nil if it cannot be read.

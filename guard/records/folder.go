@@ -10,6 +10,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -168,19 +169,36 @@ func (f Folder[T]) Expire() {
 	}
 }
 
-// Names lists the records in order, without reading them. Some may have expired, or be half written.
+// Names lists the records in order, without reading them. Some may have expired.
 func (f Folder[T]) Names() []string {
+	listing := f.OpenListing()
+	defer listing.Close()
+	return listing.Names()
+}
+
+// Listing is a folder held open, for one goroutine that looks at it very often.
+type Listing struct{ folder *os.File }
+
+// OpenListing returns a listing that stays empty if the folder cannot be reached.
+func (f Folder[T]) OpenListing() *Listing {
 	root, err := f.open(false)
 	if err != nil {
-		return nil
+		return &Listing{}
 	}
 	defer root.Close()
-	folder, err := root.Open(".")
-	if err != nil {
+	folder, _ := root.Open(".")
+	return &Listing{folder}
+}
+
+// Names is [Folder.Names].
+func (l *Listing) Names() []string {
+	if _, err := l.folder.Seek(0, io.SeekStart); err != nil {
 		return nil
 	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(-1)
+	names, _ := l.folder.Readdirnames(-1)
 	slices.Sort(names)
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, ".") }) // Put's drafts
 }
+
+// Close releases the folder.
+func (l *Listing) Close() { l.folder.Close() }

@@ -5,74 +5,105 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/proc"
-	"github.com/guardian-fs/guardian/guard/records"
 	"github.com/guardian-fs/guardian/trash"
 )
 
 // twinWindow is how soon a second hook comes for the same call, from a client that also reads another's settings.
 const twinWindow = 2 * time.Second
 
-// calls has a record for each open call, named SESSION-KEY.
-var calls = records.Folder[Call]{Name: "open-calls", Life: 24 * time.Hour}
-
 // Call is one use of a tool that may change files. It is open from the hook before the tool to the hook after it.
 type Call struct {
 	// Info is for the call's operations. Its Command is the call's title, masked.
 	trash.Info
 	RunsCommand bool     // the title is a command line
-	Detached    bool     // the client was asked to run that in the background
-	Files       []string // the absolute paths that an edit tool names
+	IsServers   bool     // the tool is not one of the client's own, so a server may do the work
+	Files       []string // the absolute paths that an edit tool names, also with their links followed
+	// IsJob marks a call of guardian's own MCP server, all of whose processes have its id in proc.JobVariable.
+	IsJob bool
 
-	Host  proc.ID // the process that runs the tool, or starts its command
+	Host  Host
 	Began proc.ID // a process that none of the command's own precedes
 	Time  time.Time
-	Name  string // of its record
+	Name  string // of its record: SESSION-KEY-CALL
 }
 
 // BeginCall opens a call, and gives it its ids. key tells it from the session's other open calls.
 func (e Event) BeginCall(key string, plan Call) (Call, error) {
 	s, changed := e.load()
 	prompt, isNew := s.promptOfCall(e)
-	name := s.nameOfCall(key)
-	if twin, age, err := calls.Get(name); err == nil && age < twinWindow {
-		return twin, nil
+	earlier, isOpen := s.openCall(key)
+	if isOpen && time.Since(earlier.Time) < twinWindow {
+		return earlier, nil
 	}
+	earlier.End() // The person declined it, and the agent tries again.
 	c, ids := plan, s.under(prompt)
 	c.Call, c.Session, c.Prompt, c.PromptText, c.Run = trash.NewID(), ids.Session, ids.Prompt, ids.PromptText, ids.Run
-	c.Host, c.Began, c.Time, c.Name = s.Host, proc.Self().ID, time.Now(), name
+	c.Host, c.Began, c.Time, c.Name = s.Host, proc.Self().ID, time.Now(), s.prefixOfCall(key)+c.Call
 	if changed || isNew {
 		forgetAbandoned()
 		if err := s.save(); err != nil {
 			return c, err
 		}
 	}
-	return c, calls.Put(name, c)
+	return c, user.calls.Put(c.Name, c)
 }
 
 // EndCall closes the call with this key, and returns it. One that was not open gets a new id, under the current prompt.
 func (e Event) EndCall(key string) Call {
-	s, _ := e.load()
-	c, _, err := calls.Get(s.nameOfCall(key))
-	if err != nil {
+	s := Session{ID: e.sessionID()}
+	c, isOpen := s.openCall(key)
+	if !isOpen {
+		s, _ = e.load()
 		c = s.under(s.current())
 		c.Call = trash.NewID()
 	}
 	c.End()
+	if c.RunsCommand {
+		s.noteEnd()
+	}
 	return c
 }
 
+// BeginJob opens a call for a command that this process runs itself, with the call's id as its proc.JobVariable.
+func BeginJob(info trash.Info) (Call, error) {
+	self := proc.Self().ID
+	c := Call{Info: info, RunsCommand: true, IsJob: true, Host: Host{ID: self}, Began: self, Time: time.Now(), Name: "job-" + info.Call}
+	return c, user.calls.Put(c.Name, c)
+}
+
 // End closes the call, if it is open.
-func (c Call) End() { calls.Take(c.Name) }
+func (c Call) End() { user.calls.Take(c.Name) }
 
 // OpenCalls returns the open calls of all the user's sessions.
-func OpenCalls() []Call { return calls.List() }
+func OpenCalls() []Call { return user.calls.List() }
 
-func (s *Session) nameOfCall(key string) string { return s.ID + "-" + trash.IDFor(key) }
+func (s *Session) prefixOfCall(key string) string { return s.ID + "-" + trash.IDFor(key) + "-" }
 
-func (s *Session) closeCalls() {
-	for _, name := range calls.Names() {
-		if strings.HasPrefix(name, s.ID+"-") {
-			calls.Take(name)
+func (s *Session) openCall(key string) (c Call, isOpen bool) {
+	prefix := s.prefixOfCall(key)
+	for _, name := range user.calls.Names() {
+		if strings.HasPrefix(name, prefix) {
+			c, _, err := user.calls.Get(name)
+			return c, err == nil
 		}
 	}
+	return Call{}, false
+}
+
+func (s *Session) closeCalls() {
+	closed := false
+	for _, name := range user.calls.Names() {
+		if strings.HasPrefix(name, s.ID+"-") {
+			closed = user.calls.Take(name) || closed
+		}
+	}
+	if closed {
+		s.noteEnd()
+	}
+}
+
+// noteEnd records that whatever the session's commands have left running so far has outlived its call.
+func (s *Session) noteEnd() {
+	user.ends.Take(s.ID)                    // Writing over the old one would make ext4 wait for the disk.
+	_ = user.ends.Put(s.ID, proc.Self().ID) // Without it, such a program is taken for a command that still runs.
 }

@@ -5,9 +5,13 @@
 //
 //   - sessions.go has sessions and their prompts, and calls.go the open calls.
 //   - process.go finds the session of a process, with or without a hook.
+//   - watch.go reads the record as often as a mount needs it.
+//   - undone.go has what each agent has yet to hear of an undo.
 package sessions
 
 import (
+	"cmp"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -26,13 +30,24 @@ const (
 	abandonedAfter = time.Hour
 )
 
-var sessions = records.Folder[Session]{Name: "sessions"}
+// record is the folders that hold it all.
+type record struct {
+	sessions records.Folder[Session]
+	calls    records.Folder[Call]
+	ends     records.Folder[proc.ID] // for each session, the hook that followed its latest command
+}
+
+var user = record{
+	sessions: records.Folder[Session]{Name: "sessions"},
+	calls:    records.Folder[Call]{Name: "open-calls", Life: 24 * time.Hour},
+	ends:     records.Folder[proc.ID]{Name: "call-ends"},
+}
 
 // Session is one conversation of one agent.
 type Session struct {
-	ID string
-	// Host is the process that calls the hook: the agent's own, or its editor's. It may serve several sessions.
-	Host    proc.ID
+	ID      string
+	Host    Host
+	Project string   // the folder that it works in
 	Prompts []Prompt // the current one last
 	Turn    string   // the client's id for its latest message, which need not be a person's
 	Idle    bool     // the agent has finished its turn, so its next call answers another message
@@ -50,25 +65,29 @@ type Prompt struct {
 type Event struct {
 	Session  string // "" if the client gives none
 	Turn     string // likewise
-	Subagent bool   // it comes from an agent that the session's own has started
+	Project  string
+	Subagent bool // it comes from an agent that the session's own has started
+}
+
+func (e Event) sessionID() string {
+	if e.Session == "" {
+		return IDOfProcess(hostOf(proc.Self()).ID)
+	}
+	return idOfSession(e.Session)
 }
 
 // load returns the event's session, and whether that differs from its record.
 func (e Event) load() (s Session, changed bool) {
-	host := hostOf(proc.Self())
-	id := idOfProcess(host)
-	if e.Session != "" {
-		id = idOfSession(e.Session)
-	}
-	s, _, _ = sessions.Get(id) // There is none before the first event.
+	id, host := e.sessionID(), hostOf(proc.Self())
+	s, _, _ = user.sessions.Get(id) // There is none before the first event.
 	changed = s.Host != host || s.ID != id
-	s.ID, s.Host = id, host
+	s.ID, s.Host, s.Project = id, host, cmp.Or(s.Project, e.Project)
 	return s, changed
 }
 
 func (s *Session) save() error {
 	s.Updated = time.Now()
-	return sessions.Put(s.ID, *s)
+	return user.sessions.Put(s.ID, *s)
 }
 
 // Start records that a session has begun or is resumed. Some clients say so in the middle of a turn.
@@ -158,16 +177,19 @@ func (s *Session) current() Prompt {
 
 // under describes work of the session that follows a prompt.
 func (s *Session) under(p Prompt) Call {
-	return Call{Info: trash.Info{Session: s.ID, Prompt: p.ID, PromptText: p.Text, Run: RunOf(proc.Self())}, Host: s.Host}
+	run := IDOfRun(os.Getenv(proc.RunVariable))
+	return Call{Info: trash.Info{Session: s.ID, Prompt: p.ID, PromptText: p.Text, Run: run}, Host: s.Host}
 }
 
 func (s *Session) forget() {
 	s.closeCalls()
-	sessions.Take(s.ID)
+	user.ends.Take(s.ID)
+	user.sessions.Take(s.ID)
 }
 
 func forgetAbandoned() {
-	for _, s := range sessions.List() {
+	user.calls.Expire()
+	for _, s := range user.sessions.List() {
 		if time.Since(s.Updated) > abandonedAfter && !s.Host.Alive() {
 			s.forget()
 		}

@@ -32,7 +32,7 @@ func inBackground(pid int, op trash.Operation) *proc.Process {
 // isOneCommand reports whether all that an operation's program does was asked for at its start.
 // That is not so for an agent, an editor or a terminal's shell, whose changes are each asked for apart.
 func isOneCommand(op trash.Operation) bool {
-	return op.Kind == trash.KindCommand && op.Role == trash.RoleCommand
+	return op.Kind == trash.KindCommand && (op.Role == trash.RoleCommand || op.Role == trash.RoleBackground)
 }
 
 // resumes reports whether later is the command of earlier going on after a pause.

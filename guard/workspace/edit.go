@@ -62,9 +62,6 @@ func (w *Workspace) edit(peer control.Peer, info trash.Info, do func(*trash.Op) 
 		return err
 	}
 	op := store.Begin(info)
-	if m := w.mount; m != nil && m.Began != nil && control.RunOf(peer.PID) == m.Run {
-		m.Began(op.ID())
-	}
 	err = errors.Join(do(op), op.End())
 	w.tidy(store)
 	return err

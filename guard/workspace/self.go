@@ -8,6 +8,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/proc"
+	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/trash"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -24,9 +25,11 @@ func OwnCommandLine() string {
 func InfoOf(command string) trash.Info {
 	dir, _ := control.Absolute(".")
 	mounts, _ := control.Mounts()
-	return trash.Info{
-		Command: known.MaskCommand(command), Dir: sourceSide(mounts, dir), Agent: proc.Self().Agent(), PID: os.Getpid(), Call: caller.NewCall(),
-	}
+	self := proc.Self()
+	info := sessions.Of(self)
+	info.Command, info.Dir = known.MaskCommand(command), sourceSide(mounts, dir)
+	info.Agent, info.PID, info.Call = self.Agent(), self.PID, trash.NewID()
+	return info
 }
 
 // sourceSide names a folder of a mount by its source, as the journals do.

@@ -167,14 +167,12 @@ func TestOperationsUndoLeavesAnEditorsSwapFile(t *testing.T) {
 	r.Guardian("undo").OK().Says("restore  .d.swp")
 }
 
-func TestOperationsUndoNamesWhatItsCommandDidBeforeAPause(t *testing.T) {
+func TestOperationsUndoTakesBackAWholeCommandThatPaused(t *testing.T) {
 	r := operationsMount(t)
 	r.Sh("rm a").OK()
 	r.Sh("rm b; sleep 3; rm c; true").OK()
-	var log []struct{ ID string }
-	r.Guardian("log", "b", "--json").OK().JSON(&log)
-	r.Guardian("undo").OK().Says("restore  c", "For that too: guardian undo "+log[0].ID)
-	r.Guardian("undo").OK().Says("restore  b").Omits("For that too")
+	r.Guardian("undo").OK()
+	r.Sh("test -e b && test -e c && test ! -e a").OK()
 }
 
 func TestUndoAndLogLeadWithWorkingFiles(t *testing.T) {

@@ -332,14 +332,6 @@ func TestRunSharesAMountsHistory(t *testing.T) {
 	}
 }
 
-func TestRunSaysWhereItsSummaryIncludesOthersWork(t *testing.T) {
-	r := runRig(t)
-	m := r.In("/").Mount(r.Path("project"), "")
-	runScript(r, `rm ~/notes.txt`).OK().Omits("other programs")
-	runScript(r, `rm main.go`).OK().Says("other programs did meanwhile in ~/project")
-	m.Unmount()
-}
-
 func TestRunTellsWatchersOfChangesOutside(t *testing.T) {
 	r := runRig(t)
 	rig.Need(t, "python3")
