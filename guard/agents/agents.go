@@ -77,8 +77,9 @@ type Entry struct {
 	// PreferredAreBare says that those files hold the events at their top, with no Key.
 	PreferredAreBare bool
 	Key              string // the JSON member that holds the events or servers, or the plugin's name
-	Events           string
-	Matcher          string // of a group, if not "*"
+	// Events are those without which the agent is unguarded. By the Further ones, guardian follows its sessions and prompts.
+	Events, Further string
+	Matcher         string // of a group of Events, if not "*"
 	// JSON is the handler or the server. In it "$PROGRAM" is guardian's path, and "$POSIX" and "$POWERSHELL"
 	// are the hook's command for those shells. "$NATIVE" is the latter on Windows, and otherwise the former.
 	JSON string

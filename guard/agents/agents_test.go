@@ -42,7 +42,7 @@ func TestEveryRowIsComplete(t *testing.T) {
 			hasEvents := e.Form == Scripts || isJSON && e.Form != Server
 			need(e.Form != 0 && strings.HasPrefix(e.File.Usual("/home"), "/home/"), "an entry needs a form and a file")
 			need(!isJSON || e.Key != "" && json.Valid([]byte(e.JSON)) && strings.Contains(e.JSON, `"$`), string(e.File)+" needs a key and JSON")
-			need(hasEvents == (e.Events != ""), string(e.File)+" lacks events, or has no use for them")
+			need(hasEvents == (e.Events+e.Further != ""), string(e.File)+" lacks events, or has no use for them")
 		}
 	}
 }

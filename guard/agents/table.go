@@ -22,6 +22,7 @@ const (
 	// Copilot CLI and VS Code read the same file, and both understand the capitalised names of events.
 	copilotHandler = `{"type":"command","bash":"$POSIX","powershell":"$POWERSHELL","timeoutSec":30}`
 	claudeEvents   = "PreToolUse PostToolUse PostToolUseFailure"
+	sessionEvents  = "SessionStart UserPromptSubmit Stop SessionEnd"
 	usualServer    = `{"command":"$PROGRAM","args":["mcp"]}`
 	localServer    = `{"type":"local","command":["$PROGRAM","mcp"]}`
 	stdioServer    = `{"type":"stdio","command":"$PROGRAM","args":["mcp"]}`
@@ -54,7 +55,8 @@ var All = [...]Agent{
 		Signs: []Path{claudeHome}, RejectsComments: true,
 		Entries: []Entry{
 			// It runs hooks in bash on Windows too.
-			{Form: GroupedHooks, File: claudeHome + "/settings.json", Key: "hooks", Events: claudeEvents, JSON: `{"type":"command","command":"$POSIX","timeout":30}`},
+			{Form: GroupedHooks, File: claudeHome + "/settings.json", Key: "hooks", Events: claudeEvents, Further: sessionEvents,
+				JSON: `{"type":"command","command":"$POSIX","timeout":30}`},
 			{Form: Server, File: "${CLAUDE_CONFIG_DIR:-~}/.claude.json", Key: "mcpServers", JSON: stdioServer},
 		},
 		OffSwitch: "disableAllHooks=true", SwitchFiles: []Path{claudeHome + "/settings.json", ".claude/settings.json", ".claude/settings.local.json"},
@@ -70,7 +72,7 @@ var All = [...]Agent{
 		Signs:   []Path{droidHome},
 		Entries: []Entry{
 			// A new hooks.json would hide the user's own hooks in settings.json.
-			{Form: GroupedHooks, File: droidHome + "/settings.json", Key: "hooks", Events: "PreToolUse PostToolUse", JSON: usualHandler,
+			{Form: GroupedHooks, File: droidHome + "/settings.json", Key: "hooks", Events: "PreToolUse PostToolUse", Further: sessionEvents, JSON: usualHandler,
 				Prefer: []Path{droidHome + "/hooks.json", droidHome + "/hooks/hooks.json"}, PreferredAreBare: true},
 			{Form: Server, File: droidHome + "/mcp.json", Key: "mcpServers", JSON: stdioServer},
 		},
@@ -86,7 +88,7 @@ var All = [...]Agent{
 		Project: []string{".devin/hooks.v1.json", ".devin/config.json"}, ProjectShared: ".devin/config.local.json", Signs: []Path{devinConfig},
 		Entries: []Entry{
 			// Its matchers are regular expressions, which "*" is not.
-			{Form: GroupedHooks, File: devinConfig + "/config.json", Key: "hooks", Events: "PreToolUse PostToolUse", JSON: usualHandler, Matcher: ".*"},
+			{Form: GroupedHooks, File: devinConfig + "/config.json", Key: "hooks", Events: "PreToolUse PostToolUse", Further: sessionEvents, JSON: usualHandler, Matcher: ".*"},
 			{Form: Server, File: devinConfig + "/mcp_config.json", Key: "mcpServers", JSON: usualServer},
 		},
 	},
@@ -100,7 +102,7 @@ var All = [...]Agent{
 		Project: []string{".github/hooks/*.json", ".github/copilot/settings.json", ".github/copilot/settings.local.json"},
 		Cache:   ".cache/copilot", Signs: []Path{copilotHome + "/config.json"},
 		Entries: []Entry{
-			{Form: VersionedHooks, File: copilotHome + "/hooks/guardian.json", Key: "hooks", Events: claudeEvents, JSON: copilotHandler},
+			{Form: VersionedHooks, File: copilotHome + "/hooks/guardian.json", Key: "hooks", Events: claudeEvents, Further: sessionEvents, JSON: copilotHandler},
 			{Form: Server, File: copilotHome + "/mcp-config.json", Key: "mcpServers", JSON: `{"type":"local","tools":["*"],"command":"$PROGRAM","args":["mcp"]}`},
 		},
 		OffSwitch:   "disableAllHooks=true",
@@ -110,7 +112,7 @@ var All = [...]Agent{
 		Name: "vscode", Title: "VS Code", Editors: "code code-insiders code-oss code-server codium",
 		Folders: []Folder{{Path: appData + "/Code/User", Shared: "mcp.json"}}, Signs: []Path{appData + "/Code/User"},
 		Entries: []Entry{
-			{Form: VersionedHooks, File: "~/.copilot/hooks/guardian.json", Key: "hooks", Events: claudeEvents, JSON: copilotHandler},
+			{Form: VersionedHooks, File: "~/.copilot/hooks/guardian.json", Key: "hooks", Events: claudeEvents, Further: sessionEvents, JSON: copilotHandler},
 			{Form: Server, File: appData + "/Code/User/mcp.json", Key: "servers", JSON: stdioServer},
 		},
 	},
@@ -123,7 +125,7 @@ var All = [...]Agent{
 		},
 		Project: []string{".qwen/settings.json"}, Signs: []Path{qwenHome},
 		Entries: []Entry{
-			{Form: GroupedHooks, File: qwenHome + "/settings.json", Key: "hooks", Events: claudeEvents, JSON: milliHandler},
+			{Form: GroupedHooks, File: qwenHome + "/settings.json", Key: "hooks", Events: claudeEvents, Further: sessionEvents, JSON: milliHandler},
 			{Form: Server, File: qwenHome + "/settings.json", Key: "mcpServers", JSON: usualServer},
 		},
 		OffSwitch: "disableAllHooks=true", SwitchFiles: []Path{qwenHome + "/settings.json", ".qwen/settings.json"},
@@ -142,7 +144,9 @@ var All = [...]Agent{
 		Project: []string{".codex/hooks.json", ".codex/config.toml"}, OwnProcess: "CODEX_EXEC_SERVER_URL=",
 		Signs: []Path{codexHome}, RejectsComments: true, RejectsMark: true,
 		Entries: []Entry{
-			{Form: GroupedHooks, File: codexHome + "/hooks.json", Key: "hooks", Events: "PreToolUse PostToolUse", JSON: usualHandler},
+			{Form: GroupedHooks, File: codexHome + "/hooks.json", Key: "hooks", Events: "PreToolUse PostToolUse", Further: "SessionStart UserPromptSubmit Stop", JSON: usualHandler},
+			// It warns of a longer time-out for this event.
+			{Form: GroupedHooks, File: codexHome + "/hooks.json", Key: "hooks", Further: "SessionEnd", JSON: `{"type":"command","command":"$NATIVE","timeout":3}`},
 			{Form: TOMLServer, File: codexHome + "/config.toml"},
 		},
 		Todo: "Start codex, type /hooks and trust guardian's hooks. Until then Codex skips them without a word.",
@@ -155,7 +159,7 @@ var All = [...]Agent{
 		}},
 		Project: []string{".gemini/settings.json"}, Signs: []Path{geminiHome}, RejectsMark: true,
 		Entries: []Entry{
-			{Form: GroupedHooks, File: geminiHome + "/settings.json", Key: "hooks", Events: "BeforeTool AfterTool", JSON: milliHandler},
+			{Form: GroupedHooks, File: geminiHome + "/settings.json", Key: "hooks", Events: "BeforeTool AfterTool", Further: "SessionStart BeforeAgent AfterAgent SessionEnd", JSON: milliHandler},
 			{Form: Server, File: geminiHome + "/settings.json", Key: "mcpServers", JSON: usualServer},
 		},
 		Todo:      "Trust each project's folder when Gemini CLI asks. It runs no hooks in an untrusted one.",
@@ -170,6 +174,8 @@ var All = [...]Agent{
 		Project: []string{".agents/hooks.json", ".agent/hooks.json"}, Signs: []Path{"~/.gemini/antigravity-cli", "~/.gemini/config"}, RejectsComments: true,
 		Entries: []Entry{
 			{Form: GroupedHooks, File: "~/.gemini/config/hooks.json", Key: "guardian", Events: "PreToolUse PostToolUse", JSON: usualHandler},
+			// It drops the whole file if these are in groups.
+			{Form: Hooks, File: "~/.gemini/config/hooks.json", Key: "guardian", Further: "PreInvocation Stop", JSON: usualHandler},
 			{Form: Server, File: "~/.gemini/config/mcp_config.json", Key: "mcpServers", JSON: usualServer},
 		},
 		OffSwitch: "guardian.enabled=false", SwitchFiles: []Path{"~/.gemini/config/hooks.json"},
@@ -183,7 +189,8 @@ var All = [...]Agent{
 		},
 		Project: []string{".cursor/hooks.json"}, Signs: []Path{"~/.cursor"},
 		Entries: []Entry{
-			{Form: VersionedHooks, File: "~/.cursor/hooks.json", Key: "hooks", Events: "beforeShellExecution postToolUse postToolUseFailure", JSON: `{"command":"$NATIVE","timeout":30}`},
+			{Form: VersionedHooks, File: "~/.cursor/hooks.json", Key: "hooks", Events: "beforeShellExecution postToolUse postToolUseFailure",
+				Further: "sessionStart beforeSubmitPrompt stop sessionEnd", JSON: `{"command":"$NATIVE","timeout":30}`},
 			{Form: VersionedHooks, File: "~/.cursor/hooks.json", Key: "hooks", Events: "preToolUse", JSON: `{"command":"$NATIVE","timeout":30,"matcher":"Read|Grep|Write|Delete"}`},
 			{Form: Server, File: "~/.cursor/mcp.json", Key: "mcpServers", JSON: usualServer},
 		},
@@ -194,7 +201,8 @@ var All = [...]Agent{
 		Project: []string{".windsurf/hooks.json", ".devin/hooks.json"}, Signs: []Path{"~/.codeium/windsurf"},
 		Entries: []Entry{
 			{Form: Hooks, File: "~/.codeium/windsurf/hooks.json", Key: "hooks", JSON: `{"command":"$NATIVE","show_output":true}`,
-				Events: "pre_run_command pre_read_code pre_write_code post_run_command post_write_code"},
+				Events:  "pre_run_command pre_read_code pre_write_code post_run_command post_write_code",
+				Further: "post_read_code post_mcp_tool_use pre_user_prompt post_cascade_response"},
 			{Form: Server, File: "~/.codeium/windsurf/mcp_config.json", Key: "mcpServers", JSON: usualServer},
 		},
 	},
@@ -211,7 +219,8 @@ var All = [...]Agent{
 		Signs: []Path{clineHome, "~/Documents/Cline"},
 		Entries: []Entry{
 			// The CLI reads the editor extension's folder as well as its own.
-			{Form: Scripts, File: clineHome + "/hooks", Prefer: []Path{"~/Documents/Cline/Hooks"}, Events: "PreToolUse PostToolUse"},
+			{Form: Scripts, File: clineHome + "/hooks", Prefer: []Path{"~/Documents/Cline/Hooks"}, Events: "PreToolUse PostToolUse",
+				Further: "TaskStart TaskResume UserPromptSubmit TaskComplete TaskCancel"},
 			{Form: Server, File: clineHome + "/data/settings/cline_mcp_settings.json", Key: "mcpServers", JSON: usualServer},
 		},
 		Todo: "Cline's CLI aborts its run when a hook denies a call, and shows no reason. 'guardian why' does. " +

@@ -24,7 +24,7 @@ func TestEveryAgentWithAHookHasItsProtocol(t *testing.T) {
 			t.Errorf("%s denies with %v", client, denial)
 		}
 		for _, entry := range agent.Entries {
-			for event := range strings.FieldsSeq(entry.Events) {
+			for event := range strings.FieldsSeq(entry.Events + " " + entry.Further) {
 				if c.event = event; c.phaseOf(nil) == unrelated {
 					t.Errorf("setup registers %s with %s, whose protocol does not know it", event, client)
 				}

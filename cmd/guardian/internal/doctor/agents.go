@@ -44,6 +44,10 @@ func examineAgent(host setup.Host, agent setup.Agent, root string) []Check {
 			checks = append(checks, Check{agent.Name, Failure, problem.What, problem.Fix})
 		}
 	}
+	if len(checks) == 0 && len(found.Lacks) > 0 {
+		detail += ", but the log cannot show prompts under their text. A new setup would add " + strings.Join(found.Lacks, ", ")
+		return []Check{{agent.Name, Warning, detail, "guardian setup " + agent.Name}}
+	}
 	if len(checks) == 0 {
 		return []Check{{agent.Name, OK, detail, ""}}
 	}

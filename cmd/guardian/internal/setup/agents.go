@@ -108,8 +108,11 @@ func (h Host) filesOf(agent string, entries []agents.Entry) (files []file) {
 		path, last := h.locate(e.File), len(files)-1
 		switch {
 		case e.Form == agents.Scripts:
-			for event := range strings.FieldsSeq(e.Events) {
+			for event := range strings.FieldsSeq(e.Events + " " + e.Further) {
 				suffix, script := h.eventScript()
+				if words.In(event, e.Further) {
+					script.further = event
+				}
 				files = append(files, file{filepath.Join(path, event+suffix), "hook", script})
 			}
 		case e.Form == agents.Plugin:

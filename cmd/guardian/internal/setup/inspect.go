@@ -16,12 +16,16 @@ type Problem struct{ What, Fix string }
 type Inspection struct {
 	Hook     []string // the program and arguments that the agent would run before a tool; nil if none
 	Problems []Problem
+	// Lacks names what an earlier version's setup did not register. The agent is guarded without it.
+	Lacks []string
 }
 
 // Inspect reads an agent's settings as they apply in the folder project.
 func (h Host) Inspect(agent Agent, project string) Inspection {
 	var found Inspection
 	for _, f := range agent.files {
+		f, lacks := h.asRegistered(f)
+		found.Lacks = append(found.Lacks, lacks...)
 		content, problem := h.inspectFile(agent, f)
 		if problem != nil && !slices.Contains(found.Problems, *problem) {
 			found.Problems = append(found.Problems, *problem)
@@ -38,6 +42,24 @@ func (h Host) Inspect(agent Agent, project string) Inspection {
 		found.Problems = append(found.Problems, *problem)
 	}
 	return found
+}
+
+// asRegistered returns a file's part without what an earlier version's setup would have left out, and names that.
+func (h Host) asRegistered(f file) (_ file, lacks []string) {
+	old, _ := readSettings(f.path) // inspectFile reports a failure.
+	switch p := f.part.(type) {
+	case jsonPart:
+		f.part, lacks = p.withoutAbsent(old.content)
+	case script:
+		isOlderPlugin := bytes.Contains(old.content, []byte(ownedMark)) && string(old.content) != p.text &&
+			slices.Equal(pluginProgram(old.content), []string{h.Program, "hook"})
+		if isOlderPlugin {
+			f.part, lacks = script{text: string(old.content)}, []string{"this version's plugin"}
+		} else if p.further != "" && len(old.content) == 0 {
+			f.part, lacks = script{}, []string{p.further}
+		}
+	}
+	return f, lacks
 }
 
 // Unreadable reports a hook file that setup can edit but the agent does not load.

@@ -39,10 +39,29 @@ func (h Host) jsonPart(e agents.Entry) (part jsonPart) {
 	if e.Key != "" {
 		events = path{e.Key}
 	}
+	hook := hookEntry{handler: settings, grouped: e.Form == agents.GroupedHooks, isOurs: h.isOurs}
 	for event := range strings.FieldsSeq(e.Events) {
-		part = append(part, hookEntry{events.to(event), settings, e.Form == agents.GroupedHooks, cmp.Or(e.Matcher, "*"), h.isOurs})
+		hook.event, hook.matcher = events.to(event), cmp.Or(e.Matcher, "*")
+		part = append(part, hook)
+	}
+	for event := range strings.FieldsSeq(e.Further) {
+		hook.event, hook.matcher, hook.further = events.to(event), "", event
+		part = append(part, hook)
 	}
 	return part
+}
+
+// withoutAbsent takes out the further events that content has no handler for, and names them.
+func (p jsonPart) withoutAbsent(content []byte) (rest jsonPart, absent []string) {
+	d, err := parseDocument(content)
+	for _, e := range p {
+		if hook, isHook := e.(hookEntry); isHook && hook.further != "" && err == nil && len(hook.handlers(d)) == 0 {
+			absent = append(absent, hook.further)
+		} else {
+			rest = append(rest, e)
+		}
+	}
+	return rest, absent
 }
 
 func isBlank(content []byte) bool {
@@ -125,8 +144,9 @@ func (s serverEntry) remove(d *document) error { return d.delete(path{s.table, "
 type hookEntry struct {
 	event   path
 	handler members
-	grouped bool // handlers sit in groups, each under a matcher
-	matcher string
+	grouped bool   // handlers sit in groups, each under a matcher
+	matcher string // "" for an event that concerns no tool
+	further string // the event's name, if the agent is guarded without it
 	isOurs  func(command string) bool
 }
 
@@ -160,6 +180,8 @@ func (e hookEntry) handlers(d *document) []path {
 func (e hookEntry) add(d *document) error {
 	existing := e.handlers(d)
 	switch {
+	case len(existing) == 0 && e.grouped && e.matcher == "":
+		return d.push(e.event, members{{"hooks", []any{e.handler}}})
 	case len(existing) == 0 && e.grouped:
 		return d.push(e.event, members{{"matcher", e.matcher}, {"hooks", []any{e.handler}}})
 	case len(existing) == 0:

@@ -12,8 +12,9 @@ const ownedMark = "Written by guardian setup"
 
 // script is a file that is guardian's alone.
 type script struct {
-	text   string
-	advice string // what to do when the name is taken
+	text    string
+	advice  string // what to do when the name is taken
+	further string // the event that it is for, if the agent is guarded without it
 }
 
 func (s script) add(content []byte) ([]byte, error) {
@@ -22,6 +23,8 @@ func (s script) add(content []byte) ([]byte, error) {
 		return []byte(s.text), nil
 	case bytes.Contains(content, []byte("guardian")):
 		return content, nil // The user's own script calls the hook.
+	case s.further != "":
+		return content, nil
 	}
 	return nil, fmt.Errorf("holds a script that is not guardian's: %s", s.advice)
 }
@@ -38,11 +41,11 @@ func (h Host) eventScript() (string, script) {
 	advice := fmt.Sprintf("have it pass its input to `%s` and print the answer", h.nativeCommand())
 	if h.Windows {
 		// Windows PowerShell needs the mark to read UTF-8, and pipes ASCII unless told.
-		return ".ps1", script{byteOrderMark + "# " + ownedMark + ".\r\n" +
+		return ".ps1", script{advice: advice, text: byteOrderMark + "# " + ownedMark + ".\r\n" +
 			"$OutputEncoding = [Console]::InputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false)\r\n" +
-			"[Console]::In.ReadToEnd() | " + h.powerShellCommand() + "\r\n", advice}
+			"[Console]::In.ReadToEnd() | " + h.powerShellCommand() + "\r\n"}
 	}
-	return "", script{"#!/bin/sh\n# " + ownedMark + ".\nexec " + h.posixCommand() + "\n", advice}
+	return "", script{advice: advice, text: "#!/bin/sh\n# " + ownedMark + ".\nexec " + h.posixCommand() + "\n"}
 }
 
 //go:embed plugins
@@ -53,5 +56,5 @@ func (h Host) plugin(agent, name string) script {
 	common, _ := plugins.ReadFile("plugins/common.js")
 	own, _ := plugins.ReadFile("plugins/" + name + ".js") // A test loads every agent's.
 	filled := strings.NewReplacer(`"$PROGRAM"`, encode(h.Program), `"$AGENT"`, encode(agent)).Replace(string(common))
-	return script{filled + "\n" + string(own), "rename it"}
+	return script{text: filled + "\n" + string(own), advice: "rename it"}
 }

@@ -1,10 +1,12 @@
 export default function (amp) {
-  const callOf = (event) => ({
+  const sessionOf = (event) => ({
     session_id: event.thread.id,
-    tool_use_id: event.toolUseID,
     cwd: amp.system.workspaceRoot ? amp.helpers.filePathFromURI(amp.system.workspaceRoot) : process.cwd(),
-    tool_name: event.tool,
-    tool_input: event.input,
+  });
+  const callOf = (event) => ({ ...sessionOf(event), tool_use_id: event.toolUseID, tool_name: event.tool, tool_input: event.input });
+  amp.on("agent.start", async (event) => {
+    const content = await beforeTurn(sessionOf(event), event.message);
+    return content ? { message: { content, display: false } } : {};
   });
   amp.on("tool.call", async (event, context) => {
     const message = await beforeTool(callOf(event), (text) => context.ui.notify(text));
@@ -17,5 +19,5 @@ export default function (amp) {
     const output = typeof result.output === "string" ? result.output : JSON.stringify(result.output ?? "");
     return { status: event.status, error: result.error && `${result.error}\n\n${text}`, output: `${output}\n\n${text}` };
   });
-  amp.on("agent.end", (event) => afterTurn(event.thread.id));
+  amp.on("agent.end", (event) => afterTurn(sessionOf(event)));
 }

@@ -1,4 +1,4 @@
-// Written by guardian setup, which replaces this file. It passes the agent's tool calls to the hook.
+// Written by guardian setup, which replaces this file. It passes the agent's prompts and tool calls to the hook.
 import { spawn } from "node:child_process";
 
 const program = "$PROGRAM";
@@ -6,10 +6,11 @@ const agent = "$AGENT";
 const timeoutMs = 30_000;
 const holdCheckMs = 2_000;
 
-/** @typedef {{ session_id: string, tool_use_id: string, cwd: string, tool_name: string, tool_input: unknown }} Call */
+/** @typedef {{ session_id: string, cwd: string, agent_id?: string }} Session agent_id is a subagent's own id. */
+/** @typedef {Session & { tool_use_id: string, tool_name: string, tool_input: unknown }} Call */
 
 /** @returns {Promise<{ decision?: "deny", reason?: string, additionalContext?: string, updatedToolOutput?: any }>} */
-function askHook(/** @type {string} */ event, /** @type {Call=} */ call) {
+function askHook(/** @type {string} */ event, /** @type {Session=} */ call) {
   return new Promise((resolve, reject) => {
     const child = spawn(program, ["hook"], { stdio: ["pipe", "pipe", "ignore"], timeout: timeoutMs, windowsHide: true });
     const fail = (cause) => reject(new Error(`guardian's hook did not answer (${cause}). Ask the user to run: guardian doctor`));
@@ -43,7 +44,7 @@ async function beforeTool(/** @type {Call} */ call, /** @type {(text: string) =>
   };
   const timer = setInterval(() => check().catch(() => {}), holdCheckMs); // The hook after the call reports a fault.
   timer.unref();
-  running.set(call.tool_use_id, { timer, session: call.session_id });
+  running.set(call.tool_use_id, { timer, session: call.agent_id ?? call.session_id });
 }
 
 /**
@@ -57,9 +58,19 @@ async function afterTool(/** @type {Call} */ call, /** @type {Result} */ result)
   return { result: answer.updatedToolOutput ?? result, text: answer.additionalContext };
 }
 
+/** Reports an event that concerns no tool, and returns what the model should read, if anything. The next tool's call reports a fault. */
+function tellHook(/** @type {string} */ event, /** @type {Session} */ session) {
+  return askHook(event, session).then((answer) => answer.additionalContext, () => undefined);
+}
+
+function beforeTurn(/** @type {Session} */ session, /** @type {string} */ prompt, automatic = false) {
+  return tellHook("UserPromptSubmit", { ...session, prompt, automatic });
+}
+
 /** A call that was declined or interrupted has no event after it. */
-function afterTurn(/** @type {string} */ session) {
-  for (const [id, call] of running) if (call.session === session) stopWatching(id);
+async function afterTurn(/** @type {Session} */ session) {
+  for (const [id, call] of running) if (call.session === (session.agent_id ?? session.session_id)) stopWatching(id);
+  await tellHook("Stop", session);
 }
 
 function stopWatching(/** @type {string} */ id) {
