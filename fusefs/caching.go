@@ -55,7 +55,7 @@ func (f *FS) cachePolicy(h *handle, flags openFlags, path string, st *unix.Stat_
 	}
 	f.nodes.Unlock()
 	if stale {
-		return policy
+		return policy | dropOldPages
 	}
 	if fill {
 		f.kernel.fillPages(n.id, h.fd, st.Size)

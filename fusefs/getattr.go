@@ -46,7 +46,10 @@ func (f *FS) stat(n *node, st *unix.Stat_t) error {
 		return nil
 	}
 	if n.dir != nil {
-		return f.withInode(n, func(fd int) error { return unix.Fstat(fd, st) })
+		err := f.withInode(n, func(fd int) error { return unix.Fstat(fd, st) })
+		if opensAnyInode || !errors.Is(err, unix.EACCES) {
+			return err
+		}
 	}
 	if err := f.statByName(n, st); !errors.Is(err, unix.ESTALE) {
 		return err

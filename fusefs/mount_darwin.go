@@ -1,53 +1,75 @@
 package fusefs
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 )
 
-// StallRemedy is what to do when Mount does not return.
-const StallRemedy = "allow macFUSE's kernel extension in System Settings"
+const (
+	extensionLoader = "/Library/Filesystems/macfuse.fs/Contents/Resources/load_macfuse"
+	// firstDevice exists while the kernel extension is loaded.
+	firstDevice = "/dev/macfuse0"
+	loadLimit   = 15 * time.Second
 
-// Available returns why this user cannot mount, with the remedy, or nil.
+	// StallRemedy is what to do when Mount does not return.
+	StallRemedy = "allow macFUSE's kernel extension in System Settings, under Privacy & Security, and restart. On Apple silicon, first " +
+		"start into Recovery, and in Startup Security Utility choose Reduced Security with user management of kernel extensions"
+
+	// requestLimit ends a mount whose daemon hangs. It is the most that macFUSE takes, and longer than the longest hold.
+	// go-fuse adds "daemon_timeout=0" after it, and the helper takes the first.
+	requestLimit = "daemon_timeout=600"
+)
+
+// Available returns why this user cannot mount, with the remedy, or nil. It loads the
+// kernel extension, since go-fuse would wait for ever for a helper that fails to.
 func Available() error {
-	if _, err := os.Stat("/Library/Filesystems/macfuse.fs"); err != nil {
-		return errors.New("macFUSE is not installed: run 'brew install --cask macfuse' and allow its kernel extension in System Settings")
+	if _, err := os.Stat(firstDevice); err == nil {
+		return nil
+	}
+	if _, err := os.Stat(extensionLoader); err != nil {
+		return errors.New("macFUSE is not installed: run 'brew install --cask macfuse', " + StallRemedy)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), loadLimit)
+	defer cancel()
+	if err := exec.CommandContext(ctx, extensionLoader).Run(); err != nil {
+		return fmt.Errorf("macOS does not load macFUSE (%w): %s", err, StallRemedy)
 	}
 	return nil
-}
-
-// Server serves one FS with go-fuse's own readers.
-type Server struct {
-	fs        *FS
-	server    *fuse.Server
-	unmounted chan struct{}
 }
 
 // Mount mounts f and serves it. source is the name that mount lists show.
 func Mount(f *FS, source, mountPoint string) (*Server, error) {
 	options := &fuse.MountOptions{
-		Logger: f.log, Name: "guardian", FsName: source, AllowOther: f.allowOther,
+		Name: "guardian", FsName: source, AllowOther: f.allowOther,
 		// Nothing reports changes in the source, so names must not be cached.
-		Options: []string{"volname=guardian", "novncache"},
+		Options: []string{requestLimit, "volname=guardian", "novncache"},
 	}
 	if f.allowOther {
 		options.Options = append(options.Options, "default_permissions")
 	}
-	server, err := fuse.NewServer(f, mountPoint, options)
-	if err != nil {
-		return nil, fmt.Errorf("mount with macFUSE: %w", err)
+	if ignoresCase(f.dirs.root) {
+		// Otherwise the kernel takes a rename that changes only case for one between hard links, and does nothing.
+		options.ExtraCapabilities = fuse.CAP_CASE_INSENSITIVE
 	}
-	s := &Server{f, server, make(chan struct{})}
-	f.kernel = s
-	go func() {
-		server.Serve()
-		close(s.unmounted)
-	}()
-	return s, server.WaitMount()
+	s, err := serve(f, mountPoint, options)
+	if err != nil {
+		_ = Unmount(mountPoint, true) // It may not have got that far.
+		return nil, fmt.Errorf("%w: choose a folder of your own, or run 'guardian doctor'", err)
+	}
+	return s, nil
+}
+
+func ignoresCase(folder int) bool {
+	const caseSensitive = 11 // _PC_CASE_SENSITIVE
+	sensitive, err := unix.Fpathconf(folder, caseSensitive)
+	return err == nil && sensitive == 0
 }
 
 // Unmount returns EBUSY while a process uses the mount, unless force is set.
@@ -57,27 +79,3 @@ func Unmount(mountPoint string, force bool) error {
 	}
 	return unix.Unmount(mountPoint, 0)
 }
-
-// Unmounted is closed once the kernel has ended the connection.
-func (s *Server) Unmounted() <-chan struct{} { return s.unmounted }
-
-// Stop returns once no change is under way. It follows an unmount.
-func (s *Server) Stop() {
-	s.fs.quiesce()
-	s.fs.awaitChanges()
-}
-
-// macFUSE's notifications take the lock that a request on the node holds, so none is waited for.
-
-func (s *Server) dropAttributes(node uint64) error { return s.dropPages(node, -1, 0) }
-
-func (s *Server) dropPages(node uint64, offset, length int64) error {
-	go s.server.InodeNotify(node, offset, length)
-	return nil
-}
-
-func (s *Server) expireName(parent uint64, name string) { s.server.EntryNotify(parent, name) }
-func (*Server) expireAllNames() bool                    { return false }
-func (*Server) fillPages(uint64, int, int64)            {}
-func (*Server) mapsDirectFiles() bool                   { return false }
-func (*Server) yield()                                  {}

@@ -21,6 +21,8 @@ const (
 	// StallRemedy is what to do when Mount does not return.
 	StallRemedy = "see what holds up fusermount3, such as a network folder above the mount point"
 
+	largestWrite = 1 << 20
+
 	// unmountLimit is how long the helper may take to unmount.
 	unmountLimit = 30 * time.Second
 )
@@ -61,6 +63,16 @@ func Mount(f *FS, source, mountPoint string) (*Server, error) {
 		return nil, errors.Join(err, Unmount(mountPoint, true))
 	}
 	return s, nil
+}
+
+// MountOptions are the options that a mount of f needs, beside those that name the device.
+func (f *FS) MountOptions() []string {
+	options := []string{fmt.Sprintf("max_read=%d", largestWrite)}
+	if f.allowOther {
+		// Otherwise every caller is the daemon's user, and the source checks permissions.
+		options = append(options, "allow_other", "default_permissions")
+	}
+	return options
 }
 
 // isDenied reports whether the helper's own mount call got EACCES. Being root, it gets that only from a security module.

@@ -68,6 +68,6 @@ func (f *FS) FsyncDir(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
 			return err
 		}
 		defer unix.Close(fd)
-		return unix.Fsync(fd)
+		return syncFile(fd, false)
 	}))
 }

@@ -5,7 +5,6 @@ package fusefs
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -40,15 +39,5 @@ func TestWhichLinksAreRedirected(t *testing.T) {
 		if got := f.redirect(f.node("sub"), expand(target)); got != expand(want) {
 			t.Errorf("%s leads to %q, want %q", target, got, expand(want))
 		}
-	}
-}
-
-func TestChangedMountsInsideAFolder(t *testing.T) {
-	before := mountTable{"/": "20 ", "/work/a b": "21 ", "/work/stays": "22 ", "/work/covered": "23 "}
-	after := mountTable{"/": "20 ", "/workshop/c": "21 ", "/work/stays": "22 ", "/work/covered": "23 24 "}
-	got := after.below("/work").changedSince(before.below("/work"))
-	slices.Sort(got)
-	if want := []string{"a b", "covered"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }

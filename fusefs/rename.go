@@ -94,6 +94,10 @@ func lockFolders(a, b *node) (unlock func()) {
 func (f *FS) recordRename(from, to place, mode trash.RenameMode) {
 	f.nodes.Lock()
 	moved, other := f.nodes.unnameLocked(from.link()), f.nodes.unlinkLocked(to.link())
+	if moved == nil && from.Stat.Dev == to.Stat.Dev && from.Stat.Ino == to.Stat.Ino {
+		// Only the name's case has changed, and the lookup of the new spelling has taken the old one's place.
+		moved, other = other, nil
+	}
 	from.parent.changedAt, to.parent.changedAt = ticks(), ticks()
 	if moved != nil {
 		moved.addLink(to.link())

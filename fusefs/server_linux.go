@@ -1,3 +1,5 @@
+//go:build !likemac
+
 package fusefs
 
 import (
@@ -10,8 +12,6 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 )
-
-const largestWrite = 1 << 20
 
 // Server serves one FS on one connection to the kernel.
 type Server struct {
@@ -51,16 +51,6 @@ func Serve(f *FS, device int) (*Server, error) {
 	f.watcher.start()
 	s.readers.start(s)
 	return s, nil
-}
-
-// MountOptions are the options that a mount of f needs, beside those that name the device.
-func (f *FS) MountOptions() []string {
-	options := []string{fmt.Sprintf("max_read=%d", largestWrite)}
-	if f.allowOther {
-		// Otherwise every caller is the daemon's user, and the source checks permissions.
-		options = append(options, "allow_other", "default_permissions")
-	}
-	return options
 }
 
 func (s *Server) handshake() error {

@@ -21,6 +21,9 @@ func (f *FS) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) f
 	if n == nil || f.echo.sent(&in.InHeader) {
 		return f.status(f.getAttr(n, out))
 	}
+	if err := f.checkFileFlags(n, in); err != nil {
+		return f.status(err)
+	}
 	wanted := in.Valid & (fuse.FATTR_MODE | ownerAttributes | timeAttributes)
 	if in.Valid&fuse.FATTR_SIZE != 0 {
 		if err := f.resize(n, in); err != nil {
@@ -37,7 +40,7 @@ func (f *FS) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) f
 	}
 
 	var st unix.Stat_t
-	err := f.changeMetadata(n, in.Pid, "", &st, func(fd int) error { return applyAttributes(fd, in, wanted) })
+	err := f.changeMetadata(n, in.Pid, "", &st, func(file inodeRef) error { return applyAttributes(file, in, wanted) })
 	if err != nil {
 		return f.status(err)
 	}
@@ -64,23 +67,23 @@ func (f *FS) resize(n *node, in *fuse.SetAttrIn) error {
 	return f.edit(h, killed(in.Pid), truncate)
 }
 
-func applyAttributes(fd int, in *fuse.SetAttrIn, wanted uint32) error {
+func applyAttributes(file inodeRef, in *fuse.SetAttrIn, wanted uint32) error {
 	if wanted&ownerAttributes != 0 {
 		uid, _ := in.GetUID()
 		gid, _ := in.GetGID()
-		if err := chownInode(fd, int(int32(uid)), int(int32(gid))); err != nil {
+		if err := file.chown(int(int32(uid)), int(int32(gid))); err != nil {
 			return err
 		}
 	}
 	if mode, given := in.GetMode(); given {
-		if err := chmodInode(fd, mode); err != nil {
+		if err := file.chmod(mode); err != nil {
 			return err
 		}
 	}
 	if wanted&timeAttributes == 0 {
 		return nil
 	}
-	return setInodeTimes(fd, [2]unix.Timespec{
+	return file.setTimes([2]unix.Timespec{
 		timespec(in.Valid, fuse.FATTR_ATIME, fuse.FATTR_ATIME_NOW, in.Atime, in.Atimensec),
 		timespec(in.Valid, fuse.FATTR_MTIME, fuse.FATTR_MTIME_NOW, in.Mtime, in.Mtimensec),
 	})
@@ -98,7 +101,7 @@ func timespec(valid, given, now uint32, seconds uint64, nanoseconds uint32) unix
 
 // changeMetadata runs apply on n through the gate, and leaves the result in st.
 // xattr names the extended attribute that it changes, if any.
-func (f *FS) changeMetadata(n *node, thread uint32, xattr string, st *unix.Stat_t, apply func(fd int) error) error {
+func (f *FS) changeMetadata(n *node, thread uint32, xattr string, st *unix.Stat_t, apply func(inodeRef) error) error {
 	caller, interrupt := f.gate.Caller(thread), killed(thread)
 	claimed, err := f.nodes.claim(using(n, nil), interrupt)
 	if err != nil {
@@ -120,18 +123,24 @@ func (f *FS) changeMetadata(n *node, thread uint32, xattr string, st *unix.Stat_
 	at.Stat, at.Interrupt = trash.StatOf(st), interrupt
 	f.observeSettled(n, st)
 
-	err = f.withInode(n, func(fd int) error {
+	change := func(file inodeRef) error {
 		do := func() (trash.Stat, error) {
-			if err := apply(fd); err != nil {
+			if err := apply(file); err != nil {
 				return trash.Stat{}, err
 			}
-			return statAfter(fd, st)
+			return file.statAfter(st)
 		}
 		if xattr != "" {
 			return f.gate.SetXattr(caller, at, xattr, do)
 		}
 		return f.gate.SetAttr(caller, at, do)
-	})
+	}
+	hasName := at.Dir >= 0 && n != f.nodes.root
+	if hasName && !opensAnyInode && xattr == "" {
+		err = change(inodeRef{at.Dir, at.Name})
+	} else {
+		err = f.withInode(n, func(fd int) error { return change(inodeRef{fd: fd}) })
+	}
 	if err == nil {
 		f.changed(n, st)
 	}

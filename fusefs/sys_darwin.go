@@ -13,29 +13,14 @@ import (
 )
 
 const (
-	// searchFlags open a folder for use in *at calls.
-	searchFlags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC
-	// inodeFlags open any kind of file for its metadata.
+	// inodeFlags open a file or link for its metadata, if it may be read.
 	inodeFlags = unix.O_EVTONLY | unix.O_SYMLINK | unix.O_NONBLOCK
 
-	keepAccessTime = 0
-	openToExecute  = 0
+	openToExecute = 0
 
 	timeNow  = -1
 	timeOmit = -2
-
-	cachesAbsence  = false
-	writesDirectly = false
 )
-
-type declinedOnThisSystem interface {
-	CopyFileRange(<-chan struct{}, *fuse.CopyFileRangeIn) (uint32, fuse.Status)
-	Fallocate(<-chan struct{}, *fuse.FallocateIn) fuse.Status
-	Tmpfile(<-chan struct{}, *fuse.CreateIn, *fuse.CreateOut) fuse.Status
-	GetLk(<-chan struct{}, *fuse.LkIn, *fuse.LkOut) fuse.Status
-	SetLk(<-chan struct{}, *fuse.LkIn) fuse.Status
-	SetLkw(<-chan struct{}, *fuse.LkIn) fuse.Status
-}
 
 func openAt(dir int, name string, flags int) (int, error) {
 	if flags&unix.O_SYMLINK == 0 {
@@ -44,16 +29,12 @@ func openAt(dir int, name string, flags int) (int, error) {
 	return unix.Openat(dir, name, flags|unix.O_CLOEXEC, 0)
 }
 
-func openBeneath(int, string, int) (int, error) { return -1, errors.ErrUnsupported }
-
 func descriptorPath(fd int) string { return "/dev/fd/" + strconv.Itoa(fd) }
 
 // reopen returns another descriptor of fd's file, with no more rights than fd has.
 func reopen(fd, flags int) (int, error) {
 	return unix.Open(descriptorPath(fd), flags|unix.O_CLOEXEC, 0)
 }
-
-func linkDescriptor(int, int, string) error { return unix.ENOENT }
 
 // mknodAt makes regular files, FIFOs and sockets. macOS has no mknodat before
 // version 13, so a thread that ends with the call enters the folder instead.
@@ -128,7 +109,25 @@ func setXattr(fd int, name string, value []byte, in *fuse.SetXAttrIn) error {
 	return unix.Fsetxattr(fd, name, value, int(in.Flags)&(unix.XATTR_CREATE|unix.XATTR_REPLACE))
 }
 
-func syncFile(fd int, _ bool) error { return unix.Fsync(fd) }
+// syncFile always flushes the disk's cache, since macFUSE sends the same request for F_FULLFSYNC and fsync.
+func syncFile(fd int, _ bool) error {
+	if _, err := unix.FcntlInt(uintptr(fd), unix.F_FULLFSYNC, 0); !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return unix.Fsync(fd) // as on a network volume
+}
+
+// checkFileFlags refuses a chflags that would change anything: the store can neither record flags nor keep a locked file.
+func (f *FS) checkFileFlags(n *node, in *fuse.SetAttrIn) error {
+	if in.Valid&fuse.FATTR_FLAGS == 0 {
+		return nil
+	}
+	var st unix.Stat_t
+	if err := f.stat(n, &st); err != nil || st.Flags == in.Flags_ {
+		return err
+	}
+	return unix.ENOTSUP
+}
 
 func renameMode(flags uint32) (mode trash.RenameMode, known bool) {
 	switch flags {
@@ -151,5 +150,3 @@ func convertPlatformStat(out *fuse.Attr, st *unix.Stat_t) {
 	out.Crtime_, out.Crtimensec_ = uint64(st.Btim.Sec), uint32(st.Btim.Nsec)
 	out.Flags_ = st.Flags
 }
-
-func isInReadlink(uint32) (reads, known bool) { return false, false }

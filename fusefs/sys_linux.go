@@ -3,7 +3,6 @@ package fusefs
 import (
 	"errors"
 	"strconv"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -13,56 +12,14 @@ import (
 )
 
 const (
-	// searchFlags open a folder for use in *at calls.
-	searchFlags = unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC
-	// inodeFlags open any kind of file for its metadata.
-	inodeFlags = unix.O_PATH
-
-	keepAccessTime = unix.O_NOATIME
 	// openToExecute is the kernel's __FMODE_EXEC.
 	openToExecute = 0x20
 
 	timeOmit = unix.UTIME_OMIT
 	timeNow  = unix.UTIME_NOW
-
-	cachesAbsence  = true
-	writesDirectly = true
 )
 
-type declinedOnThisSystem interface {
-	ReleaseDir(*fuse.ReleaseIn)
-}
-
-func openAt(dir int, name string, flags int) (int, error) {
-	return unix.Openat(dir, name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-}
-
-var lacksOpenat2 atomic.Bool
-
-// openBeneath opens a path that has no link in it. It returns
-// errors.ErrUnsupported if the path must be walked by hand.
-func openBeneath(root int, path string, flags int) (int, error) {
-	if len(path) >= unix.PathMax || lacksOpenat2.Load() {
-		return -1, errors.ErrUnsupported
-	}
-	fd, err := unix.Openat2(root, path, &unix.OpenHow{Flags: uint64(flags | unix.O_CLOEXEC), Resolve: unix.RESOLVE_NO_SYMLINKS})
-	if errors.Is(err, unix.ENOSYS) {
-		lacksOpenat2.Store(true)
-		return -1, errors.ErrUnsupported
-	}
-	return fd, err
-}
-
 func descriptorPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
-
-// reopen returns a new description of fd's file.
-func reopen(fd, flags int) (int, error) {
-	return unix.Open(descriptorPath(fd), flags|unix.O_CLOEXEC, 0)
-}
-
-func linkDescriptor(fd, dir int, name string) error {
-	return unix.Linkat(unix.AT_FDCWD, descriptorPath(fd), dir, name, unix.AT_SYMLINK_FOLLOW)
-}
 
 func mknodAt(dir int, name string, mode, device uint32) error {
 	return unix.Mknodat(dir, name, mode, int(device))
@@ -129,3 +86,5 @@ func dropsPrivileges(in *fuse.OpenIn) bool { return in.Mode&fuse.OPEN_KILL_SUIDG
 func writeAppends(in *fuse.WriteIn) bool { return in.Flags&unix.O_APPEND != 0 }
 
 func convertPlatformStat(*fuse.Attr, *unix.Stat_t) {}
+
+func (*FS) checkFileFlags(*node, *fuse.SetAttrIn) error { return nil }

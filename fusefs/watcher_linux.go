@@ -1,3 +1,5 @@
+//go:build !likemac
+
 package fusefs
 
 import (

@@ -41,7 +41,7 @@ func (f *FS) changeXattr(in *fuse.InHeader, name string, apply func(fd int) erro
 		return f.status(unix.ESTALE)
 	}
 	var st unix.Stat_t
-	err := f.changeMetadata(n, in.Pid, name, &st, apply)
+	err := f.changeMetadata(n, in.Pid, name, &st, func(file inodeRef) error { return apply(file.fd) })
 	if err == nil {
 		// An access control list also sets the mode.
 		_ = f.kernel.dropAttributes(n.id) // fails only if nothing is cached

@@ -60,6 +60,9 @@ func (g *Gate) speaksOfOutside(p *caller.Process) bool {
 	if code == "" && !p.Program().Is(proc.Inline) {
 		return false
 	}
+	if !proc.SeesDescriptors {
+		return true // Nothing would show what it reads.
+	}
 	arguments := slices.DeleteFunc(operands(p.Args()), func(arg string) bool { return arg == script })
 	code += "\n" + strings.Join(arguments, "\n")
 	return homeInCode.MatchString(code) || slices.ContainsFunc(pathInCode.FindAllStringSubmatch(code, -1), func(match []string) bool {

@@ -1,3 +1,5 @@
+//go:build !likemac
+
 package main
 
 import (
@@ -39,3 +41,6 @@ func echoHelper(point string) func() *exec.Cmd {
 		return helper
 	}
 }
+
+// startFolderHelper has nothing to do on Linux, which tells a process's folder without touching it.
+func startFolderHelper() error { return nil }

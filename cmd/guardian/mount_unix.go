@@ -139,6 +139,9 @@ func (o *mountOptions) load(files config.Files, source string, projects []string
 }
 
 func (o *mountOptions) serve(target daemon.Target, settings *config.Settings, logTo io.Writer, ready func(store string)) error {
+	if err := startFolderHelper(); err != nil {
+		return err
+	}
 	paths.AdoptMountPoint(settings, target.Source, target.Point)
 	reload := func(files config.Files, projects []string) (*config.Settings, error) {
 		settings, err := o.load(files, target.Source, projects)

@@ -45,6 +45,9 @@ func Prepare(source, point string) (Target, error) {
 	if t.Point, err = Resolve(point); err != nil {
 		return t, err
 	}
+	if t.InPlace() && !fusefs.MountsInPlace {
+		return t, fmt.Errorf("macOS cannot mount a folder over itself: give a mount point beside it, such as %s-guarded. %s", shown(t.Source), meanwhile)
+	}
 	mounts, err := control.Mounts()
 	if err != nil {
 		return t, err

@@ -129,7 +129,7 @@ func TestProblemsNameTheirPlace(t *testing.T) {
 		`max_bytes = "1,5GB"`:                    "without commas",
 		"\n\nmax_bytes = 1GB":                    "config.toml:3: not valid TOML",
 		"hold_timeout = 30":                      "a number and a unit",
-		`hold_timeout = "2d"`:                    "the most is 1h",
+		`hold_timeout = "2d"`:                    "the most is " + FormatDuration(maxHoldTimeout()),
 		"retention = 0":                          `or "forever"`,
 		`confirm_by = "me"`:                      `neither "person" nor "anyone"`,
 		`trash_dir = "trash"`:                    "not a full path",

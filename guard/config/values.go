@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -11,11 +12,15 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-const (
-	day = 24 * time.Hour
-	// The kernel keeps a folder locked while a delete in it waits.
-	maxHoldTimeout = time.Hour
-)
+const day = 24 * time.Hour
+
+// maxHoldTimeout is bounded because the kernel keeps a folder locked while a delete in it waits.
+func maxHoldTimeout() time.Duration {
+	if runtime.GOOS == "darwin" {
+		return 9 * time.Minute // macFUSE ends the mount when a request has taken ten
+	}
+	return time.Hour
+}
 
 // parseCount reads a positive number of files.
 func parseCount(text string) (int, error) {
@@ -135,8 +140,8 @@ func positive(parse func(string) (time.Duration, error), text string) (time.Dura
 // parseHoldTimeout reads how long a delete may wait, which cannot be months.
 func parseHoldTimeout(text string) (time.Duration, error) {
 	d, err := positive(ParseDuration, strings.ToLower(text))
-	if err == nil && d > maxHoldTimeout {
-		err = fmt.Errorf("%q is too long, since a waiting delete locks its folder; the most is %s", text, FormatDuration(maxHoldTimeout))
+	if err == nil && d > maxHoldTimeout() {
+		err = fmt.Errorf("%q is too long, since a waiting delete locks its folder; the most is %s", text, FormatDuration(maxHoldTimeout()))
 	}
 	return d, err
 }

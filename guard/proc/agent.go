@@ -3,6 +3,7 @@ package proc
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/guardian-fs/guardian/guard/agents"
 )
@@ -32,9 +33,19 @@ func (p *Process) Agent() string {
 		if agent := p.AgentProcess(); agent != nil {
 			return agent.Program().Name
 		}
-		agent, _ := agents.ByVariable(p.Getenv)
-		return agent
+		for each := range p.Lineage() {
+			if each.showsEnvironment() {
+				agent, _ := agents.ByVariable(each.Getenv)
+				return agent
+			}
+		}
+		return ""
 	})
+}
+
+// showsEnvironment is false for macOS's own programs, such as rm and zsh. They have usually inherited their parent's.
+func (p *Process) showsEnvironment() bool {
+	return p.PID == os.Getpid() || len(p.environ.get(p, readEnviron)) > 0
 }
 
 // CheckPerson returns nil if a person started the process with this pid: it has

@@ -1,8 +1,9 @@
-//go:build !linux
+//go:build !linux || likemac
 
 package proc
 
-// Only Linux gives access to another process's descriptors and children.
+// SeesDescriptors is false, as only Linux gives access to another process's descriptors and children.
+const SeesDescriptors = false
 
 // Descriptor names what one of p's descriptors is open on, where the system tells.
 func (p *Process) Descriptor(int) string { return "" }
@@ -12,9 +13,6 @@ func (p *Process) Children() []*Process { return nil }
 
 // Captured takes p's output to go into a command substitution, so that none is disturbed.
 func (p *Process) Captured() bool { return true }
-
-// WriteStderr reports that it could not write to p's standard error.
-func (p *Process) WriteStderr(string, bool) bool { return false }
 
 // OpenFiles returns the paths that the process has open, where the system tells.
 func (p *Process) OpenFiles() []string { return nil }

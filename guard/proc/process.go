@@ -55,7 +55,7 @@ type Process struct {
 	args    lazy[[]string]
 	environ lazy[[]string]
 	exe     lazy[string]
-	cwd     lazy[string]
+	cwd     lazy[*folderReading]
 	parent  lazy[*Process]
 	program lazy[Program]
 	agent   lazy[string]
@@ -142,13 +142,13 @@ func (p *Process) Args() []string { return p.args.get(p, readArgs) }
 // Exe returns the executable's path, or "".
 func (p *Process) Exe() string { return p.exe.get(p, readExe) }
 
-// Cwd returns the current folder as it was first read, or "". It does not touch that folder.
-func (p *Process) Cwd() string { return p.cwd.get(p, readCwd) }
+// Cwd returns the current folder as it was first read, or "". On macOS that touches the folder: see [ReadFoldersWith].
+func (p *Process) Cwd() string { return p.cwd.get(p, readFolder).await() }
 
 // LatestCwd is Cwd, but read again for a shell, which moves from folder to folder.
 func (p *Process) LatestCwd() string {
 	if p.Program().Is(Shell) {
-		if now := readCwd(p); now != "" {
+		if now := readFolder(p).await(); now != "" {
 			return now
 		}
 	}

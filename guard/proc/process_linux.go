@@ -100,7 +100,6 @@ func Dying(tid int) bool {
 	}
 	return (mask("SigPnd")|mask("ShdPnd"))&^survivable != 0
 }
-
 func readList(p *Process, name string) []string {
 	text := readProc(p.PID, name)
 	if text == "" {
@@ -119,7 +118,6 @@ func readLink(pid int, name string) string {
 func readArgs(p *Process) []string    { return readList(p, "cmdline") }
 func readEnviron(p *Process) []string { return readList(p, "environ") }
 func readExe(p *Process) string       { return readLink(p.PID, "exe") }
-func readCwd(p *Process) string       { return readLink(p.PID, "cwd") }
 
 func listPIDs() (pids []int, err error) {
 	entries, err := os.ReadDir("/proc")

@@ -151,6 +151,7 @@ func TestAppendsFromBothSidesAllLand(t *testing.T) {
 }
 
 func TestLocksExcludeAcrossTheSides(t *testing.T) {
+	rig.NeedLinux(t, "locks that reach the source")
 	t.Parallel()
 	rig.Need(t, "python3")
 	const count = `
@@ -176,6 +177,7 @@ for i in range(200):
 }
 
 func TestDatabaseInUseOnOneSideIsBusyOnTheOther(t *testing.T) {
+	rig.NeedLinux(t, "locks that reach the source")
 	t.Parallel()
 	rig.Need(t, "sqlite3", "python3")
 	r, m := mountWith(t, nil)
@@ -195,6 +197,7 @@ print("ready"); time.sleep(60)`)
 }
 
 func TestDatabaseWrittenFromBothSidesStaysWhole(t *testing.T) {
+	rig.NeedLinux(t, "locks that reach the source")
 	t.Parallel()
 	rig.Need(t, "sqlite3", "python3")
 	const insert = `
@@ -218,6 +221,7 @@ for i in range(60):
 }
 
 func TestFileWatcherInTheMountSeesChangesInTheSource(t *testing.T) {
+	rig.NeedLinux(t, "inotify")
 	t.Parallel()
 	r, m := mountWith(t, map[string]string{"restored": "r", "undone": "u", "edited": "e", "removed": "x"})
 	r.Sh("rm restored; ls -l").OK()

@@ -95,6 +95,7 @@ func TestMountSeesWhatIsMountedInTheSourceLater(t *testing.T) {
 }
 
 func TestPunchingASparseFileReadsNoHoles(t *testing.T) {
+	rig.NeedLinux(t, "fallocate")
 	t.Parallel()
 	r, m := mountWith(t, map[string]string{"disk": "start"})
 	r.In(m.Source).Sh("truncate -s 500G disk; echo end >> disk").OK()
@@ -108,6 +109,7 @@ func TestPunchingASparseFileReadsNoHoles(t *testing.T) {
 }
 
 func TestACallerThatIsToldToEndStopsItsLongCopy(t *testing.T) {
+	rig.NeedLinux(t, "a view of its callers' pending signals")
 	t.Parallel()
 	rig.Need(t, "python3")
 	content := randomBytes(1, 20<<20)

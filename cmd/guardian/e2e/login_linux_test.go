@@ -83,6 +83,7 @@ func TestLoginServiceLeavesARunningMountAlone(t *testing.T) {
 }
 
 func TestLoginServiceThatFailsLeavesNothing(t *testing.T) {
+	rig.NeedLinux(t, "the source as its point")
 	t.Parallel()
 	r, source := newLoginRig(t)
 	r.Env("FAILING=daemon-reload").Guardian("mount", source, "--at-login").Fails("systemd user session", "Failed to connect")

@@ -71,6 +71,7 @@ func TestMountInPlaceNamesWhoStaysBeneathIt(t *testing.T) {
 }
 
 func TestStatusWarnsWhoIsNotGuarded(t *testing.T) {
+	rig.NeedLinux(t, "the source as its point")
 	t.Parallel()
 	rig.NeedFUSE(t)
 	r := rig.New(t)

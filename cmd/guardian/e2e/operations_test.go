@@ -61,6 +61,7 @@ func TestOperationsTypedInATerminal(t *testing.T) {
 }
 
 func TestOperationsFollowATerminalsShellFromFolderToFolder(t *testing.T) {
+	rig.NeedLinux(t, "a view of a shell's folder while that is being changed")
 	r := operationsMount(t)
 	r.AsPerson().Stdin("echo new > b\nmkdir -p sub/deep; cd sub\necho new > deep/f\necho A=1 > .env\nexit 0\n").Run("bash", "--norc", "-i").OK().Says("guardian allow .env")
 	log, got := operationsLog(r)
@@ -72,6 +73,9 @@ func TestOperationsFollowATerminalsShellFromFolderToFolder(t *testing.T) {
 func TestOperationsUndoInAScriptTakesBackOneCommand(t *testing.T) {
 	for _, shell := range []string{"bash", "sh"} {
 		t.Run(shell, func(t *testing.T) {
+			if shell == "sh" { // On macOS that is bash too.
+				rig.NeedLinux(t, "a view of whom dash opens a file for")
+			}
 			operationsMount(t).Run(shell, "-ec", `
 rm b
 echo one > c

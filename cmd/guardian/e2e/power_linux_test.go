@@ -44,6 +44,7 @@ var powerChanges = []string{
 
 // GUARDIAN_TEST_CUTS sets the number of cuts for each filesystem, and GUARDIAN_TEST_SEED the first seed.
 func TestAPowerCutLosesNoDurableContent(t *testing.T) {
+	rig.NeedLinux(t, "fallocate")
 	t.Parallel()
 	rig.Need(t, "python3", "fallocate")
 	first := trashtest.Size(t, "GUARDIAN_TEST_SEED", 0)

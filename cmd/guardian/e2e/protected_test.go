@@ -90,12 +90,15 @@ func TestSecretsAreNotPrinted(t *testing.T) {
 	r.Run("python3", "app.py").OK().Says("33") // Its read must leave nothing in the kernel's cache.
 	for _, script := range []string{
 		"cat api/.env", "cat < api/.env", "cat linked-secret", "grep -r TOKEN api", "sed -n p api/.env", "head -c 100 < api/.env",
-		"cp api/.env ~/stolen", "dd if=api/.env", "dd < api/.env", "tar cf - api/.env", `python3 -c "print(open('api/.env').read())"`,
+		"cp api/.env ~/stolen", "dd if=api/.env", "tar cf - api/.env", `python3 -c "print(open('api/.env').read())"`,
 		"exec 3< api/.env; exec cat <&3", "ln -s api/.env s; cat s",
 		"cp s ~/stolen", "dd if=s", "ln -s $PWD/s ~/far; cp ~/far ~/stolen", "cd ~; cp -rL guarded/conf/../s stolen",
 		"git diff --no-index /dev/null api/.env", "git grep --no-index -h API_TOKEN=d", "git init -q; git grep --untracked API_TOKEN=d",
 	} {
 		r.Sh(script).Fails("Permission denied").Omits(protectedValue)
+	}
+	if !rig.LikeMac { // Only the descriptor shows what this copies.
+		r.Sh("dd < api/.env").Fails("Permission denied").Omits(protectedValue)
 	}
 	r.Named("claude").Sh(`read -r line < api/.env && echo "$line"`).Fails("Permission denied")
 	r.Sh("cat api/.env").Fails(".env.example", "guardian allow")
@@ -126,9 +129,7 @@ func TestSecretsServeOrdinaryWork(t *testing.T) {
 }
 
 func TestSecretsPassThroughXargsOnlyIntoAShell(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux shows where a program's output goes")
-	}
+	rig.NeedLinux(t, "a view of where a program's output goes")
 	r, _ := protectedMount(t)
 	for _, shell := range []string{"sh", "bash", "zsh"} {
 		if _, err := exec.LookPath(shell); err != nil {
@@ -186,9 +187,7 @@ func TestSecretThatWasCreatedCanBeUndone(t *testing.T) {
 }
 
 func TestRefusalGivesAPersonTheCommandToType(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux lets a mount write to a command's standard error")
-	}
+	rig.NeedLinux(t, "a view of a shell's folder while that is being changed")
 	r, _ := protectedMount(t)
 	r.AsPerson().Sh("cd conf; cat ../api/.env").Fails("guardian allow ../api/.env").Omits("ask the user")
 	r.AsPerson().AsAgent().Sh("cat api/.env").Fails("ask the user", "set -a")

@@ -17,6 +17,7 @@ import (
 func runRig(t *testing.T) *rig.Rig {
 	t.Helper()
 	t.Parallel()
+	rig.NeedLinux(t, "a namespace of its own")
 	rig.NeedFUSE(t)
 	r := rig.New(t)
 	if probe := r.Run("unshare", "--user", "--map-root-user", "--mount", "true"); probe.Status != 0 {

@@ -36,6 +36,9 @@ func TestOnlyWhatAScriptMadeItselfIsTemporary(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			rig.Need(t, "python3")
+			if rig.LikeMac {
+				test.class = "precious" // Nothing shows what a script reads.
+			}
 			r, _ := historyMount(t, false, map[string]string{"ingest.py": `import glob, os, shutil, tarfile, zipfile
 os.mkdir("stage")
 ` + test.fill + `

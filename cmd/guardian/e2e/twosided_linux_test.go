@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/guardian-fs/guardian/cmd/guardian/internal/rig"
 	"github.com/guardian-fs/guardian/trash/trashtest"
 )
 
@@ -51,6 +52,7 @@ func repeatAll(t *testing.T, steps map[string]func(round int64) error) {
 }
 
 func TestAFileThatTheSourceKeepsReplacingIsAlwaysWhole(t *testing.T) {
+	rig.NeedLinux(t, "a way to write to a file that has just lost its name")
 	t.Parallel()
 	_, m := mountWith(t, map[string]string{"f": saveText("source", 0), "g": "g"})
 	source := func(name string) string { return filepath.Join(m.Source, name) }
@@ -109,7 +111,13 @@ func TestNoSaveInTheSourceIsLostToAChangeInTheMount(t *testing.T) {
 			}
 			return nil
 		},
-		"truncated": func(path, text string) error { return os.WriteFile(path, []byte(text), 0o644) },
+		"truncated": func(path, text string) error {
+			err := os.WriteFile(path, []byte(text), 0o644)
+			if rig.LikeMac && errors.Is(err, fs.ErrPermission) {
+				return nil // The file has just lost its name, and macOS cannot reopen it for writing.
+			}
+			return err
+		},
 	}
 	r, m := mountWith(t, nil, "--max-files", "100000000")
 	displaced := r.Dir("displaced")

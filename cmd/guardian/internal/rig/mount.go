@@ -18,7 +18,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/proc"
 )
 
-// NeedFUSE skips the test unless this user can mount; with CI set it fails instead.
+// NeedFUSE skips the test unless this user can mount; on Linux with CI set it fails instead.
 func NeedFUSE(t testing.TB) {
 	t.Helper()
 	device := "/Library/Filesystems/macfuse.fs"
@@ -28,10 +28,25 @@ func NeedFUSE(t testing.TB) {
 		device, mode = "/dev/fuse", os.O_RDWR
 	}
 	file, err := os.OpenFile(device, mode, 0)
-	if err != nil {
+	switch {
+	case err == nil:
+		file.Close()
+	case runtime.GOOS == "linux":
 		Missing(t, err)
+	default: // A hosted Mac cannot load macFUSE.
+		t.Skip("needs a mount:", err)
 	}
-	file.Close()
+}
+
+// LikeMac says that guardian takes the Mac's path: on a Mac, or on Linux with the build tag likemac.
+var LikeMac = runtime.GOOS == "darwin" || builtWith("-tags", "likemac")
+
+// NeedLinux skips a test of something that a mount has only on Linux.
+func NeedLinux(t testing.TB, feature string) {
+	t.Helper()
+	if LikeMac {
+		t.Skip("needs a mount with", feature)
+	}
 }
 
 // Mount is a running mount.
@@ -48,6 +63,9 @@ func (r *Rig) Mount(source, point string, flags ...string) *Mount {
 	r.T.Helper()
 	NeedFUSE(r.T)
 	m := &Mount{Source: source, Point: cmp.Or(point, source), rig: r.In("/")}
+	if m.Point == source {
+		NeedLinux(r.T, "the source as its point")
+	}
 	args := []string{"mount", source}
 	if point != "" {
 		args = append(args, point)
@@ -65,7 +83,7 @@ func (r *Rig) Mount(source, point string, flags ...string) *Mount {
 
 func (r *Rig) daemons() (daemons []proc.ID) {
 	for _, p := range r.processes() {
-		if p.Program().Name == "guardian" && (runtime.GOOS != "linux" || slices.Contains(p.OpenFiles(), "/dev/fuse")) {
+		if program := p.Program(); program.Name == "guardian" && program.Subcommand == "mount" {
 			daemons = append(daemons, p.ID)
 		}
 	}

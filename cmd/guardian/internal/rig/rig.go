@@ -40,11 +40,19 @@ func Main(m *testing.M) {
 	os.Exit(status)
 }
 
+func builtWith(flag, value string) bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: flag, Value: value})
+}
+
 var build = sync.OnceValue(func() error {
 	target := filepath.Join(binDir, "guardian")
 	args := []string{"go", "build", "-buildvcs=false", "-o", target}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if builtWith("-race", "true") {
 		args = append(args, "-race")
+	}
+	if builtWith("-tags", "likemac") {
+		args = append(args, "-tags=likemac")
 	}
 	args = append(args, "github.com/guardian-fs/guardian/cmd/guardian")
 	if prebuilt := os.Getenv(binaryVariable); prebuilt != "" {

@@ -1,3 +1,5 @@
+//go:build darwin || likemac
+
 package fusefs
 
 // watcher reports nothing on macOS, so every folder has short time-outs.

@@ -1,3 +1,5 @@
+//go:build darwin || likemac
+
 package fusefs
 
 // lockTable is empty on macOS, where the kernel keeps locks within the mount.

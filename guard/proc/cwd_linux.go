@@ -1,0 +1,5 @@
+//go:build !likemac
+
+package proc
+
+func readCwd(p *Process) string { return readLink(p.PID, "cwd") }
