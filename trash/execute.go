@@ -42,7 +42,7 @@ func (s *Store) execute(ctx context.Context, v *view, chosen *selection, p *plan
 				err = e.checkUndisturbed(next[0].Path, p.began)
 			}
 			if err == nil {
-				err = e.apply(&next[0])
+				err = e.explainInUse(next[0].Path, e.apply(&next[0]))
 			}
 			if err == nil {
 				count = 1

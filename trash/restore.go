@@ -24,7 +24,7 @@ type wanted struct {
 	overUnknown bool
 }
 
-// Restore puts an item back. An earlier version replaces the file, whose content is kept in turn;
+// Restore puts an item back, all or nothing. An earlier version replaces the file, whose content is kept in turn;
 // anything else fails with ErrOccupied if its place is taken. A deleted folder merges into one that exists.
 // ctx ends the wait for the store's lock; a restore that has begun is finished.
 func (s *Store) Restore(ctx context.Context, id string, o RestoreOptions) (*Restored, error) {
@@ -59,12 +59,25 @@ func (s *Store) Restore(ctx context.Context, id string, o RestoreOptions) (*Rest
 	}
 	defer e.close()
 	result.Tally, err = e.bringBack(list, func(_ wanted, err error) error { return err })
-	err = errors.Join(err, op.End())
+	ended := op.End()
 	result.Op, result.Paths = op.ID(), e.paths
-	if err == nil && slices.ContainsFunc(list, func(w wanted) bool { return w.mode == Replace }) {
+	if err != nil {
+		return result, s.abandonRestore(op, o.Info, err)
+	}
+	if slices.ContainsFunc(list, func(w wanted) bool { return w.mode == Replace }) {
 		result.Replaced = s.firstKept(op.ID())
 	}
-	return result, err
+	return result, ended
+}
+
+// abandonRestore takes back what a restore had done when it failed.
+func (s *Store) abandonRestore(op *Op, info Info, cause error) error {
+	if op.lastChange.Load() != 0 {
+		if _, err := s.takeBack(info, true, op.ID()); err != nil {
+			return fmt.Errorf("%w; the restore is half done, and nothing is lost: undoing %s takes it back", cause, op.ID())
+		}
+	}
+	return fmt.Errorf("%w; nothing was restored", cause)
 }
 
 func (s *Store) firstKept(opID string) string {
@@ -242,7 +255,7 @@ func (e *editor) bringBack(list []wanted, failed func(wanted, error) error) (tot
 	_ = e.unshare(removalsIn(list)) // It saves syncs. What fails here fails again for its own file.
 	for _, w := range list {
 		if err := e.restore(w); err != nil {
-			if err := failed(w, err); err != nil {
+			if err := failed(w, e.explainInUse(w.to, err)); err != nil {
 				return total, err
 			}
 			continue

@@ -228,6 +228,11 @@ func IsOtherDevice(err error) bool { return errors.Is(err, unix.EXDEV) }
 
 func IsOutOfLinks(err error) bool { return errors.Is(err, unix.EMLINK) }
 
+// MayBeInUse is false, as an open file can be changed like any other here.
+func MayBeInUse(error) bool { return false }
+
+func (d Dir) IsHeldOpen(string) bool { return false }
+
 func isMine(st Stat) bool { return int(st.UID) == os.Geteuid() }
 
 // CanRemake reports whether this user can make a copy that has all of a file's attributes.

@@ -53,6 +53,9 @@ func (d Dir) Sub(name string) (Dir, error) {
 
 func (d Dir) up() (Dir, error) { return Dir(filepath.Dir(string(d))), nil }
 
+// openAnyUnfollowed opens folders too, and a link or junction itself.
+const openAnyUnfollowed = windows.FILE_FLAG_BACKUP_SEMANTICS | windows.FILE_FLAG_OPEN_REPARSE_POINT
+
 // create shares everything, so that an open file can be renamed and deleted as on Unix.
 func (d Dir) create(name string, access, disposition uint32) (windows.Handle, error) {
 	wide, err := windows.UTF16PtrFromString(d.Join(name))
@@ -60,8 +63,7 @@ func (d Dir) create(name string, access, disposition uint32) (windows.Handle, er
 		return 0, err
 	}
 	const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
-	const flags = windows.FILE_FLAG_BACKUP_SEMANTICS | windows.FILE_FLAG_OPEN_REPARSE_POINT
-	return windows.CreateFile(wide, access, share, nil, disposition, flags, 0)
+	return windows.CreateFile(wide, access, share, nil, disposition, openAnyUnfollowed, 0)
 }
 
 func (d Dir) Open(name string, flag int, _ uint32) (*os.File, error) {
@@ -249,6 +251,26 @@ func IsFull(err error) bool {
 }
 
 func IsOtherDevice(err error) bool { return errors.Is(err, windows.ERROR_NOT_SAME_DEVICE) }
+
+// MayBeInUse reports whether a file that another program has open could be the cause.
+func MayBeInUse(err error) bool {
+	return errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_ACCESS_DENIED) ||
+		errors.Is(err, windows.ERROR_LOCK_VIOLATION) || errors.Is(err, windows.ERROR_USER_MAPPED_FILE)
+}
+
+// IsHeldOpen asks to have a file or folder alone, for a moment.
+func (d Dir) IsHeldOpen(name string) bool {
+	wide, err := windows.UTF16PtrFromString(d.Join(name))
+	if err != nil {
+		return false
+	}
+	const shareNothing = 0
+	h, err := windows.CreateFile(wide, windows.GENERIC_READ|windows.DELETE, shareNothing, nil, windows.OPEN_EXISTING, openAnyUnfollowed, 0)
+	if err == nil {
+		_ = windows.CloseHandle(h) // only probed
+	}
+	return errors.Is(err, windows.ERROR_SHARING_VIOLATION)
+}
 
 func isMine(Stat) bool { return true }
 
