@@ -1,5 +1,3 @@
-//go:build unix
-
 // Package trashtest makes random changes to a folder and compares trees, for tests of the store and the mount.
 package trashtest
 
@@ -13,10 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
-
-	"golang.org/x/sys/unix"
 )
 
 // Entry is all that an undo has to bring back of one path.
@@ -46,6 +41,7 @@ func Read(t testing.TB, root string, skip ...string) Tree {
 			return err
 		}
 		name, _ := filepath.Rel(root, path)
+		name = filepath.ToSlash(name)
 		switch {
 		case !slices.Contains(skip, name):
 			tree[name], err = readEntry(path, name, firstNames)
@@ -67,7 +63,7 @@ func readEntry(path, name string, firstNames map[uint64]string) (Entry, error) {
 	}
 	entry := Entry{Mode: info.Mode(), Mtime: info.ModTime().UnixNano(), Xattrs: xattrs(path)}
 	// Folders have no hard links, and the roots of two filesystems may share a number.
-	if inode := info.Sys().(*syscall.Stat_t).Ino; !info.IsDir() {
+	if inode, known := inodeOf(info); known && !info.IsDir() {
 		entry.SameAs = firstNames[inode]
 		if entry.SameAs == "" {
 			firstNames[inode] = name
@@ -92,18 +88,6 @@ func sumFile(path string) (string, error) {
 	checksum := crc32.NewIEEE()
 	size, err := io.Copy(checksum, file)
 	return formatSum(size, checksum.Sum32()), err
-}
-
-func xattrs(path string) string {
-	buffer := make([]byte, 512)
-	n, _ := unix.Llistxattr(path, buffer)
-	names := strings.FieldsFunc(string(buffer[:max(n, 0)]), func(r rune) bool { return r == 0 })
-	slices.Sort(names)
-	for i, name := range names {
-		n, _ := unix.Lgetxattr(path, name, buffer)
-		names[i] += "=" + string(buffer[:max(n, 0)])
-	}
-	return strings.Join(names, ",")
 }
 
 // Timeless returns the tree without times, for comparing folders that were changed at different moments.

@@ -1,5 +1,3 @@
-//go:build unix
-
 // Package e2e tests the built binary, one topic to a file.
 package e2e
 

@@ -1,21 +1,12 @@
-//go:build unix
-
 package rig
 
 import (
-	"bufio"
-	"cmp"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
-
-	"github.com/creack/pty"
 )
 
 // caller is who seems to run a command. The zero value is a script: no terminal and no agent.
@@ -45,15 +36,8 @@ func (r *Rig) Stdin(text string) *Rig { return r.with(func(r *Rig) { r.stdin = t
 // Timeout replaces the minute that a command or a wait may take.
 func (r *Rig) Timeout(limit time.Duration) *Rig { return r.with(func(r *Rig) { r.timeout = limit }) }
 
-// AsPerson runs commands on a terminal of their own. All their output is in Stdout.
-func (r *Rig) AsPerson() *Rig { return r.with(func(r *Rig) { r.caller.terminal = true }) }
-
 // AsAgent runs each command as the child of a process named claude. After AsPerson it has a terminal too.
 func (r *Rig) AsAgent() *Rig { return r.with(func(r *Rig) { r.caller.agent = "claude" }) }
-
-// Named calls commands by another name. Under Named("claude"), Sh is the
-// agent's own process, and its built-in commands and redirections are the agent's.
-func (r *Rig) Named(name string) *Rig { return r.with(func(r *Rig) { r.caller.ownName = name }) }
 
 // Run runs a program in a process group of its own, and waits for it.
 func (r *Rig) Run(program string, args ...string) *Result {
@@ -76,7 +60,7 @@ func (r *Rig) Sh(script string, args ...string) *Result {
 // StartSh is Sh in the background.
 func (r *Rig) StartSh(script string, args ...string) *Process {
 	r.T.Helper()
-	return r.Start("bash", append([]string{"-c", script, "bash"}, args...)...)
+	return r.startShell(script, args)
 }
 
 // Process is a command in the background.
@@ -85,33 +69,10 @@ type Process struct {
 
 	rig            *Rig
 	line           string
-	input          *os.File
 	stdout, stderr output
-	exited         chan struct{}
-	status         int
-}
-
-// Start is Run in the background.
-func (r *Rig) Start(program string, args ...string) *Process {
-	r.T.Helper()
-	p := &Process{rig: r, line: strings.Join(append([]string{program}, args...), " "), exited: make(chan struct{}), status: -1}
-	self, err := os.Executable()
-	r.check(err)
-	launcher := exec.Command(self, append([]string{
-		cmp.Or(r.caller.agent, "harness"), strconv.FormatBool(r.caller.terminal), r.dir, program, cmp.Or(r.caller.ownName, program),
-	}, args...)...)
-	launcher.Env = append(slices.Clip(r.env), stageVariable+"="+stageDetach)
-	report, reportEnd := r.pipe()
-	goAheadEnd, goAhead := r.pipe()
-	ends := append(p.connect(), reportEnd, goAheadEnd)
-	launcher.Stdin, launcher.Stdout, launcher.Stderr, launcher.ExtraFiles = ends[0], ends[1], ends[2], ends[3:]
-	err = launcher.Run()
-	for _, end := range append(ends, goAhead) {
-		end.Close()
-	}
-	r.check(err)
-	p.follow(report)
-	return p
+	terminal
+	exited chan struct{}
+	status int
 }
 
 func (r *Rig) pipe() (read, write *os.File) {
@@ -120,18 +81,9 @@ func (r *Rig) pipe() (read, write *os.File) {
 	return read, write
 }
 
-// connect returns the command's ends of its three streams.
-func (p *Process) connect() []*os.File {
+// connectPipes returns the command's ends of its three streams.
+func (p *Process) connectPipes() []*os.File {
 	r := p.rig
-	if r.caller.terminal {
-		keyboard, terminal, err := pty.Open()
-		r.check(err)
-		r.check(pty.Setsize(keyboard, &pty.Winsize{Rows: 40, Cols: 120}))
-		p.input = keyboard
-		p.stdout.collect(keyboard)
-		p.Type(r.stdin)
-		return []*os.File{terminal, terminal, terminal}
-	}
 	stdin, input := r.pipe()
 	stdout, stdoutEnd := r.pipe()
 	stderr, stderrEnd := r.pipe()
@@ -142,35 +94,6 @@ func (p *Process) connect() []*os.File {
 	p.stdout.collect(stdout)
 	p.stderr.collect(stderr)
 	return []*os.File{stdin, stdoutEnd, stderrEnd}
-}
-
-func (p *Process) follow(report *os.File) {
-	p.rig.T.Helper()
-	_ = report.SetReadDeadline(time.Now().Add(p.rig.timeout))
-	lines := bufio.NewScanner(report)
-	lines.Scan()
-	p.PID, _ = strconv.Atoi(lines.Text())
-	if p.PID <= 1 {
-		p.rig.T.Fatalf("cannot start %s: %s %v", p.line, lines.Text(), lines.Err())
-	}
-	_ = report.SetReadDeadline(time.Time{})
-	go func() {
-		defer close(p.exited)
-		defer report.Close()
-		if lines.Scan() {
-			p.status, _ = strconv.Atoi(lines.Text())
-		}
-	}()
-}
-
-// Type sends keys to a command that has a terminal.
-func (p *Process) Type(keys string) { _, _ = p.input.WriteString(keys) }
-
-// Signal sends a signal to the command's process group.
-func (p *Process) Signal(signal syscall.Signal) {
-	if p.Running() {
-		_ = syscall.Kill(-p.PID, signal)
-	}
 }
 
 // Running reports whether the command has yet to exit.
@@ -203,7 +126,7 @@ func (p *Process) finish() (inTime bool) {
 	select {
 	case <-p.exited:
 	case <-time.After(p.rig.timeout):
-		p.Signal(syscall.SIGKILL)
+		p.kill()
 		return false
 	}
 	p.stdout.drain()

@@ -1,4 +1,4 @@
-// Package rig runs the built guardian binary in tests, on Unix.
+// Package rig runs the built guardian binary in tests. On Windows it has no mounts and no terminals.
 //
 // Each test gets a scratch home folder and a clean environment. Commands are
 // detached from whatever runs the tests, so that an agent above `go test` does

@@ -1,8 +1,7 @@
-//go:build unix
-
 package rig
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -16,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/proc"
 )
 
@@ -46,7 +44,10 @@ func builtWith(flag, value string) bool {
 }
 
 var build = sync.OnceValue(func() error {
-	target := filepath.Join(binDir, "guardian")
+	target := filepath.Join(binDir, "guardian"+programSuffix)
+	if prebuilt := os.Getenv(binaryVariable); prebuilt != "" {
+		return errors.Join(CopyProgram(prebuilt, target), os.Chmod(binDir, 0o755))
+	}
 	args := []string{"go", "build", "-buildvcs=false", "-o", target}
 	if builtWith("-race", "true") {
 		args = append(args, "-race")
@@ -55,14 +56,23 @@ var build = sync.OnceValue(func() error {
 		args = append(args, "-tags=likemac")
 	}
 	args = append(args, "github.com/guardian-fs/guardian/cmd/guardian")
-	if prebuilt := os.Getenv(binaryVariable); prebuilt != "" {
-		args = []string{"cp", prebuilt, target}
-	}
 	if output, err := exec.Command(args[0], args[1:]...).CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", strings.Join(args, " "), err, output)
 	}
 	return os.Chmod(binDir, 0o755)
 })
+
+// CopyProgram copies an executable.
+func CopyProgram(from, to string) error {
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	// A child that is forked meanwhile would have the copy open for writing, and so keep it from being run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(to, content, 0o755)
+}
 
 // Binary returns the path of guardian, which is built on first use.
 func Binary(t testing.TB) string {
@@ -73,7 +83,7 @@ func Binary(t testing.TB) string {
 	if err := build(); err != nil {
 		t.Fatal(err)
 	}
-	return filepath.Join(binDir, "guardian")
+	return filepath.Join(binDir, "guardian"+programSuffix)
 }
 
 // Rig is one test's scratch folders, and a way to run commands in them. In,
@@ -105,12 +115,13 @@ func New(t testing.TB) *Rig {
 	t.Cleanup(r.close)
 	r.dir = r.Dir(".")
 	r.env = []string{
-		"HOME=" + r.Home, "TMPDIR=" + r.Dir("../tmp"), "PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH"),
+		"HOME=" + r.Home, "TMPDIR=" + r.Dir("../tmp"), "PATH=" + filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"USER=dev", "LANG=C.UTF-8", "TERM=dumb", "TZ=UTC",
 		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(root, "race"),
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_PAGER=cat", "GIT_AUTHOR_NAME=dev", "GIT_AUTHOR_EMAIL=dev@example.com",
 		"GIT_COMMITTER_NAME=dev", "GIT_COMMITTER_EMAIL=dev@example.com",
 	}
+	r.env = append(r.env, r.systemVariables()...)
 	if cover := os.Getenv("GOCOVERDIR"); cover != "" {
 		r.env = append(r.env, "GOCOVERDIR="+cover)
 	}
@@ -119,20 +130,14 @@ func New(t testing.TB) *Rig {
 
 func (r *Rig) close() {
 	for _, p := range r.processes() {
-		_ = syscall.Kill(p.PID, syscall.SIGKILL)
+		kill(p.PID)
 	}
-	detachBelow(r.Root)
 	reports, _ := filepath.Glob(filepath.Join(r.Root, "race.*"))
 	for _, report := range reports {
 		text, _ := os.ReadFile(report)
 		r.T.Errorf("guardian has a data race:\n%s", text)
 	}
-	if left := mountsBelow(r.Root); len(left) > 0 {
-		r.T.Errorf("still mounted, so %s stays: %q", r.Root, left)
-		return
-	}
-	_ = os.RemoveAll(config.RuntimePathOf(r.Home))
-	if os.RemoveAll(r.Root) != nil {
+	if r.release() && os.RemoveAll(r.Root) != nil {
 		_ = filepath.WalkDir(r.Root, func(path string, entry fs.DirEntry, _ error) error {
 			if entry != nil && entry.IsDir() {
 				_ = os.Chmod(path, 0o700)
@@ -140,6 +145,13 @@ func (r *Rig) close() {
 			return nil
 		})
 		_ = os.RemoveAll(r.Root)
+	}
+}
+
+func kill(pid int) {
+	if process, err := os.FindProcess(pid); err == nil {
+		_ = process.Kill() // It may have ended by itself.
+		_ = process.Release()
 	}
 }
 
