@@ -76,6 +76,7 @@ func TestReadingALinkWhileOthersFollowItGivesItsText(t *testing.T) {
 }
 
 func TestMountSeesWhatIsMountedInTheSourceLater(t *testing.T) {
+	rig.NeedLinux(t, "a watch on the table of mounts")
 	t.Parallel()
 	rig.NeedFUSE(t)
 	r := rig.New(t)

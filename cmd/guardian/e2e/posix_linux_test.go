@@ -23,6 +23,9 @@ func TestPosixSuite(t *testing.T) {
 	// This one wants a process to conflict with its own lock, so a plain folder fails it too.
 	// "own lock" in posixScripts takes its place.
 	delete(suite, "FcntlFlockLocksFile")
+	if rig.LikeMac {
+		maps.DeleteFunc(suite, func(name string, _ func(*testing.T, string)) bool { return isLinuxCall(name) })
+	}
 	// ext4 has no room for this one's attribute.
 	suite["XAttrLarge"] = func(t *testing.T, _ string) {
 		memory, err := os.MkdirTemp("/dev/shm", "guardian-test-")
@@ -72,12 +75,20 @@ var posixScripts = map[string]string{
 	"tail of a log":  `: > log; exec 3<log; for i in 1 2 3; do echo $i >> log; cat <&3; done`,
 }
 
+func isLinuxCall(test string) bool {
+	test = strings.ToLower(test)
+	return strings.HasPrefix(test, "fallocate") || test == "tmpfile"
+}
+
 func TestMountActsLikeAPlainFolder(t *testing.T) {
 	t.Parallel()
 	rig.Need(t, "python3", "setfattr")
 	r, m := mountWith(t, nil)
 	for name, script := range posixScripts {
 		t.Run(name, func(t *testing.T) {
+			if isLinuxCall(name) {
+				rig.NeedLinux(t, name)
+			}
 			run := func(parent string) string {
 				dir := filepath.Join(parent, name)
 				mustSucceed(t, os.Mkdir(dir, 0o755))
