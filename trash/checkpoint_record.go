@@ -145,12 +145,12 @@ func (c *checkpoint) writeSteps(op *Op, replay *replay, steps []step) error {
 	return op.record(nil, records...)
 }
 
-// keep makes the kept file of a record from what the baseline holds.
+// keep makes the kept file of a record from what the baseline holds: a link, which takes no room, or else a copy.
 func (c *checkpoint) keep(r *journal.Record, old *baseline.Entry, to fsys.Dir, name string) error {
 	if !old.IsRegular() {
 		return to.MakeSpecial(name, old.Stat, old.Target)
 	}
-	if old.Pinned && c.session.Link(old.Hash, to, name) == nil {
+	if c.session.Link(old.Hash, to, name) == nil {
 		return nil
 	}
 	object, err := c.session.Open(old.Hash)

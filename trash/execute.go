@@ -144,7 +144,8 @@ func (e *editor) unwrite(class Class, a *action) error {
 			}
 			a.version = ver
 		}
-		a.version.isOfPresentFile = !a.forced && !a.record.Has(journal.FlagObserved)
+		wasReplaced := a.record.Has(journal.FlagObserved) && a.record.Stat.Ino != a.record.Outcome().Ino
+		a.version.isOfPresentFile = !a.forced && !wasReplaced
 		return e.revert(class, a.Path, a.version)
 	}, live(a.Path))
 }

@@ -15,7 +15,7 @@ func (e *editor) revert(class Class, path string, ver *version) error {
 		return fsys.PathError("read", path, err)
 	}
 	isSameFile := ver.isOfPresentFile || now.Inode() == ver.stat.Inode() || now.Inode() == ver.baseStat.Inode()
-	inPlace := now.IsRegular() && (isSameFile || ver.linked && now.Nlink > 1)
+	inPlace := now.IsRegular() && isSameFile
 	if inPlace && now.Inode() == ver.baseStat.Inode() {
 		ver.base = live(path) // wherever it was, it has come back
 		if _, again := e.rewritten[now.Inode()]; again {

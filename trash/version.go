@@ -2,6 +2,7 @@ package trash
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -22,7 +23,6 @@ type version struct {
 	base     location
 	xattrs   []fsys.Xattr      // of a base that is shared, and so has none of its own
 	baseStat Stat              // zero for an empty version
-	linked   bool              // a checkpoint saw it under several names, which may be another inode's by now
 	patches  []*journal.Record // spans with kept ranges, oldest first
 	// isOfPresentFile says that the file to be reverted is the version's own, even if it has come back from the store as a copy.
 	isOfPresentFile bool
@@ -59,6 +59,9 @@ func expectAfter(r *journal.Record, st Stat) expectation {
 	if !r.IsSpan() || r.Kind == journal.KindCreate && r.Stat.Exists() {
 		e.nameUntil = r.ClockTime() + renameTime
 	}
+	if r.Has(journal.FlagObserved) {
+		e.nameUntil = math.MaxInt64 // A checkpoint records no change of the ctime alone.
+	}
 	return e
 }
 
@@ -94,7 +97,7 @@ func (v *view) keptNow(r *journal.Record) (Stat, error) {
 
 // versionOf returns the content that a record kept.
 func (v *view) versionOf(r *journal.Record) (*version, error) {
-	ver := &version{path: r.Path, stat: r.Stat, linked: r.Has(journal.FlagObserved) && r.Stat.Nlink > 1}
+	ver := &version{path: r.Path, stat: r.Stat}
 	st, err := v.keptNow(r)
 	switch {
 	case err != nil:
