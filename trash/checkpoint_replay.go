@@ -150,7 +150,7 @@ func (p *replay) gapOf(x *pair) Gap {
 
 // noteFolderTimes comes first, so that an undo sets them last.
 func (p *replay) noteFolderTimes(x *pair) {
-	if x.old.IsDir() && x.new.IsDir() && x.old.Mtime != x.new.Mtime {
+	if x.old.IsDir() && x.new.IsDir() {
 		r := &journal.Record{Kind: journal.KindFolder, Path: x.oldPath, Stat: p.stat(x.old), After: new(p.stat(x.new))}
 		p.steps = append(p.steps, step{Record: r})
 	}
