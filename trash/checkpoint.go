@@ -30,6 +30,8 @@ type CheckpointOptions struct {
 	Paths []string
 	// Begin makes a baseline if there is none. It takes the whole tree, whatever Paths says.
 	Begin bool
+	// Watched lets a look at the whole tree go by the reports of [Store.Watch], if that runs and has no doubt.
+	Watched bool
 	// Skip picks the folders to leave out, and Immutable the files that are never written, such as git's objects,
 	// which a link keeps. Several goroutines call them at once.
 	Skip, Immutable func(path string) bool
@@ -70,6 +72,8 @@ type Checkpointed struct {
 	Began      bool       // it made the baseline, so it could find no change
 	// Complete is false if the context ended before all new content was copied. The next checkpoint goes on with that.
 	Complete bool
+	// WantsWatcher says that [Store.Watch] is not running, and would make the next checkpoints quicker.
+	WantsWatcher bool
 }
 
 // Recorded is an operation that a checkpoint made. [Store.RollBack] puts back what is missing of it, and overwrites nothing.
@@ -105,7 +109,7 @@ func (s *Store) Checkpoint(ctx context.Context, o CheckpointOptions) (*Checkpoin
 // BetweenCheckpoints runs an undo, a restore or another change that the store itself makes. Where there is a baseline,
 // the change first sees what others did unrecorded, and what it brings into the source is covered at once.
 func (s *Store) BetweenCheckpoints(ctx context.Context, o CheckpointOptions, change func() error) error {
-	o.Begin = false
+	o.Begin, o.Watched = false, false
 	_, err := s.Checkpoint(ctx, o)
 	if errors.Is(err, ErrNoBaseline) || errors.Is(err, ErrTooManyFiles) {
 		return change()
@@ -186,11 +190,27 @@ func (c *checkpoint) close() {
 	c.pool.Close()
 }
 
+// Below worthWatching entries, a scan takes little longer than asking a watcher.
+const worthWatching = 2500
+
+// Watch tells the source's checkpoints which paths have changed, so that they need not scan the tree. It is for a process
+// of its own, on Linux. It closes the store, so as to hold no folder open. It returns when ctx ends, when no checkpoint has
+// asked for as long as idle, when the source or its baseline goes, and at once if another process does this already.
+func (s *Store) Watch(ctx context.Context, idle time.Duration) error {
+	if err := s.Close(); err != nil {
+		return err
+	}
+	return baseline.Watch(ctx, s.poolPlace, s.baselineName(), s.source, idle)
+}
+
 // refusalLasts is how long a tree that has too many files is not counted again.
 const refusalLasts = time.Hour
 
 func (c *checkpoint) run(ctx context.Context, scope *baseline.Scope) (*Checkpointed, error) {
 	b := c.baseline
+	if err := c.followRename(ctx); err != nil {
+		return nil, err
+	}
 	result := &Checkpointed{Began: !b.Exists()}
 	if result.Began {
 		if err := c.checkMayBegin(); err != nil {
@@ -205,6 +225,10 @@ func (c *checkpoint) run(ctx context.Context, scope *baseline.Scope) (*Checkpoin
 	own, err := c.readOwnChanges()
 	if err != nil {
 		return nil, err
+	}
+	unwatched := false
+	if c.Watched && scope.IsWhole() {
+		scope, unwatched = b.AskWatcher(c.store.source)
 	}
 	own.widen(scope)
 	changes, err := c.findChanges(ctx, scope)
@@ -221,14 +245,33 @@ func (c *checkpoint) run(ctx context.Context, scope *baseline.Scope) (*Checkpoin
 		return nil, err
 	}
 	state := b.State()
-	state.Source, state.RefusedAt, state.Recording = c.store.source, 0, nil
+	state.Source, state.Store, state.RefusedAt = c.store.source, c.store.path, 0
 	own.markRead(state)
 	if err := b.Save(changes); err != nil {
 		c.erase(result.Operations)
 		return nil, fmt.Errorf("save the baseline: %w", err)
 	}
+	result.WantsWatcher = unwatched && b.State().Entries >= worthWatching
 	result.Complete = b.State().Pending == 0
 	return result, nil
+}
+
+// followRename gives a source that has no baseline the one that it had under its former path.
+func (c *checkpoint) followRename(ctx context.Context) error {
+	if c.baseline.Exists() || !c.Begin {
+		return nil
+	}
+	former := ""
+	err := baseline.Each(c.pool, func(name string, b *baseline.Baseline) error {
+		if b.State().Store == c.store.path && b.Exists() {
+			former = name
+		}
+		return nil
+	})
+	if err != nil || former == "" {
+		return err
+	}
+	return c.baseline.TakeOver(ctx, former)
 }
 
 func (c *checkpoint) checkMayBegin() error {
@@ -256,6 +299,9 @@ func (c *checkpoint) findChanges(ctx context.Context, scope *baseline.Scope) ([]
 	s, b := c.store, c.baseline
 	root, err := fsys.OpenDir(s.source)
 	if fsys.IsMissing(err) && b.Exists() {
+		if _, renamed := readLocation(s.path).FindSource(); renamed {
+			return nil, nil // The baseline follows it.
+		}
 		return b.ScanMissing(ctx)
 	}
 	if err != nil {

@@ -74,16 +74,9 @@ func chargeFolders(changes []*baseline.Change, owners map[string]*charged, order
 // record makes the operations. They are erased again unless the baseline is saved with their changes.
 func (c *checkpoint) record(changes []*baseline.Change) (recorded []Recorded, err error) {
 	for _, each := range c.charge(changes) {
-		replay := c.replay(each, changes)
-		if replay.isEmpty() {
-			continue
-		}
-		op := c.store.Begin(each.info)
-		op.observed = true
-		err := c.write(op, replay)
-		recorded = append(recorded, Recorded{ID: op.ID(), Info: each.info, NotKept: replay.notKept})
-		if err == nil {
-			recorded[len(recorded)-1].Changes, err = c.store.Changes(op.ID())
+		made, err := c.recordOne(each)
+		if made.ID != "" {
+			recorded = append(recorded, made)
 		}
 		if err != nil {
 			c.erase(recorded)
@@ -93,14 +86,28 @@ func (c *checkpoint) record(changes []*baseline.Change) (recorded []Recorded, er
 	return recorded, nil
 }
 
+// recordOne returns no id if the changes are worth no operation.
+func (c *checkpoint) recordOne(changes *charged) (Recorded, error) {
+	replay, err := c.replay(changes)
+	if err != nil || replay.isEmpty() {
+		return Recorded{}, err
+	}
+	op := c.store.Begin(changes.info)
+	op.observed = true
+	err = c.write(op, replay)
+	made := Recorded{ID: op.ID(), Info: changes.info, NotKept: replay.notKept}
+	if err == nil {
+		made.Changes, err = c.store.Changes(made.ID)
+	}
+	return made, err
+}
+
 func (c *checkpoint) write(op *Op, replay *replay) error {
 	// The changes have happened, and only this record frees the baseline of what was deleted: it may draw on the reserve.
 	defer op.startDelete()()
 	err := op.withRoom(op.announce)
 	if err == nil {
-		state := c.baseline.State()
-		state.Recording = append(state.Recording, op.ID())
-		err = op.withRoom(func() error { return c.baseline.Save(nil) })
+		err = op.withRoom(func() error { return c.baseline.NoteRecording(op.ID()) })
 	}
 	for steps := range slices.Chunk(replay.steps, recordsAtOnce) {
 		if err == nil {

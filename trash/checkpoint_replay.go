@@ -2,7 +2,6 @@ package trash
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
 
 	"github.com/guardian-fs/guardian/trash/internal/baseline"
@@ -28,7 +27,7 @@ type replay struct {
 	notKept    []LeftOut
 }
 
-func (c *checkpoint) replay(charged *charged, all []*baseline.Change) *replay {
+func (c *checkpoint) replay(charged *charged) (*replay, error) {
 	p := &replay{checkpoint: c, info: charged.info}
 	var pairs []*pair
 	pairs, p.moves = pairUp(charged.changes)
@@ -36,7 +35,9 @@ func (c *checkpoint) replay(charged *charged, all []*baseline.Change) *replay {
 	for _, x := range pairs {
 		p.noteFolderTimes(x)
 	}
-	p.removeFiles(pairs, all)
+	if err := p.removeFiles(pairs); err != nil {
+		return nil, err
+	}
 	for _, x := range pairs {
 		p.placeFolder(x)
 	}
@@ -52,7 +53,7 @@ func (c *checkpoint) replay(charged *charged, all []*baseline.Change) *replay {
 	for _, x := range pairs {
 		p.createFile(x)
 	}
-	return p
+	return p, nil
 }
 
 // isEmpty also holds where only folders' times have changed, as by a temporary file.
@@ -157,7 +158,7 @@ func (p *replay) noteFolderTimes(x *pair) {
 }
 
 // removeFiles has each removal of a hard link name one that is still there, to which an undo links it again.
-func (p *replay) removeFiles(pairs []*pair, all []*baseline.Change) {
+func (p *replay) removeFiles(pairs []*pair) error {
 	var removed []*pair
 	goes := map[string]bool{}
 	for _, x := range pairs {
@@ -166,9 +167,14 @@ func (p *replay) removeFiles(pairs []*pair, all []*baseline.Change) {
 		}
 	}
 	twins := map[uint64]string{}
-	for _, c := range all {
-		if c.Old.IsLinked() && (twins[c.Old.Ino] == "" || !goes[c.Path]) {
-			twins[c.Old.Ino] = c.Path
+	if slices.ContainsFunc(removed, func(x *pair) bool { return x.old.IsLinked() }) {
+		err := p.checkpoint.baseline.Linked(func(path string, e *baseline.Entry) {
+			if twins[e.Ino] == "" || !goes[path] {
+				twins[e.Ino] = path
+			}
+		})
+		if err != nil {
+			return err
 		}
 	}
 	// Where all names go, the twin is the first of them. So that goes last, and an undo restores it first.
@@ -186,6 +192,7 @@ func (p *replay) removeFiles(pairs []*pair, all []*baseline.Change) {
 			r.Edit().Twin = twins[x.old.Ino]
 		}
 	}
+	return nil
 }
 
 const modeSocket = 0o140000
@@ -260,8 +267,9 @@ func attrsChanged(old, now *baseline.Entry) bool {
 	case old.Mode != now.Mode || old.UID != now.UID || old.GID != now.GID:
 		return true
 	case old.IsDir():
-		// A change of its names sets both times alike.
-		return old.Mtime != now.Mtime && now.Mtime != now.Ctime && now.Gap == baseline.NoGap && runtime.GOOS != "windows"
+		// A change of its names gives it the time of that moment, so only another time was set on purpose.
+		wasSet := now.Mtime < old.Ctime || now.Mtime > now.Ctime
+		return old.Mtime != now.Mtime && wasSet && now.Gap == baseline.NoGap
 	}
 	// git touches an object that it finds it has already, and a pipe's times change with its use.
 	return old.Mtime != now.Mtime && (old.IsSymlink() || old.IsRegular() && !old.Pinned)

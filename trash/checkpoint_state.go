@@ -3,6 +3,7 @@ package trash
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -146,6 +147,9 @@ func (b Baseline) Drop(ctx context.Context) error {
 	locked, err := baseline.Lock(ctx, p, b.name)
 	if err != nil {
 		return err
+	}
+	if store := locked.State().Store; store != "" {
+		_ = os.Remove(filepath.Join(store, ownListName)) // the store may be gone
 	}
 	err = locked.Remove()
 	locked.Close()

@@ -31,7 +31,12 @@ type editor struct {
 }
 
 func (op *Op) newEditor(v *view) (*editor, error) {
+	var remakeErr error
+	if op.kind != KindCommand {
+		remakeErr = v.remakeSource()
+	}
 	root, err := op.store.openSource()
+	err = cmp.Or(remakeErr, err)
 	source := fsys.Cursor{Root: root, Reach: fsys.CrossMounts}
 	return &editor{op: op, view: v, near: source, far: source, moved: map[string]string{}, copiedBack: map[fsys.Inode]string{}}, err
 }

@@ -86,7 +86,10 @@ func (f Folders) locate(folder sighting) (Location, bool) {
 	}
 	stores, _ := List(f) // What cannot be listed cannot be used either.
 	stores.All = append(near.All, stores.All...)
-	return stores.of(folder)
+	if l, found := stores.of(folder); found {
+		return l, true
+	}
+	return f.awaiting(folder, near.All)
 }
 
 // near returns the stores that are named after a path.

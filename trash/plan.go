@@ -100,11 +100,14 @@ type parked struct {
 func (v *view) newPlanner(repositories Repositories) (*planner, error) {
 	top := live(".")
 	st, err := v.lstat(top)
-	if err != nil || !st.Exists() {
+	root := &node{stat: st, on: &top}
+	if was := v.store.deletedSource(); was.Exists() {
+		root = &node{stat: was} // It is made anew before anything is put back.
+	} else if err != nil || !st.Exists() {
 		return nil, fsys.PathError("open", v.store.source, errors.Join(err, fs.ErrNotExist))
 	}
 	return &planner{
-		view: v, began: v.store.now(), root: &node{stat: st, on: &top}, others: map[*journal.Record]*life{}, via: map[*journal.Record]*journal.Record{},
+		view: v, began: v.store.now(), root: root, others: map[*journal.Record]*life{}, via: map[*journal.Record]*journal.Record{},
 		parked: map[*journal.Record]*parked{}, claimed: map[string]bool{}, repositories: repositories, spared: map[string]string{},
 	}, nil
 }

@@ -145,7 +145,7 @@ func (v *view) trace(ver *version, from *journal.Record, st Stat) error {
 	for len(events) > 0 && err == nil {
 		r := events[0]
 		events = events[1:]
-		if r.Has(journal.FlagObserved) && (r.Journal.ID == from.Journal.ID || r.Kind == journal.KindCreate) {
+		if r.Has(journal.FlagObserved) && saysNothingNew(r, trail[len(trail)-1]) {
 			continue
 		}
 		if last := trail[len(trail)-1]; last.Kind == journal.KindRemove && last.Stat.Nlink == 1 && r.Name != last.ID() {
@@ -185,6 +185,12 @@ func (v *view) trace(ver *version, from *journal.Record, st Stat) error {
 		return err
 	}
 	return v.findLive(ver, key, expect, trail)
+}
+
+// saysNothingNew holds for a checkpoint's record that repeats the last one's change under another name
+// or for another attribute, or that is of a new file with the same number.
+func saysNothingNew(r, last *journal.Record) bool {
+	return r.Journal.ID == last.Journal.ID || r.Kind == journal.KindXattr || r.Kind == journal.KindCreate
 }
 
 // absorb takes what a later record has of the version, and reports whether that completes it.

@@ -1,6 +1,7 @@
 package baseline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,37 +27,44 @@ var ErrBusy = errors.New("another checkpoint is still under way")
 
 // State is what a baseline knows besides its entries.
 type State struct {
-	Source  string
-	Entries int   `json:",omitempty"`
-	Bytes   int64 `json:",omitempty"` // of the files whose content it holds
-	Added   int64 `json:",omitempty"` // the part of that which it brought into the pool
-	Pending int   `json:",omitempty"` // files that are yet to be copied
+	Source, Store string // paths
+	Entries       int    `json:",omitempty"`
+	Bytes         int64  `json:",omitempty"` // of the files whose content it holds
+	Added         int64  `json:",omitempty"` // the part of that which it brought into the pool
+	Pending       int    `json:",omitempty"` // files that are yet to be copied
+	Missing       bool   `json:",omitempty"` // the last scan found no root
+	// Recording names the operations of a checkpoint that has not saved its changes yet.
+	Recording []string `json:",omitempty"`
+	// Rewrites counts how often the log has been folded into the table.
+	Rewrites int `json:",omitempty"`
+	// Watched is the point up to which the watcher's reports have been taken in.
+	Watched mark `json:",omitzero"`
 	// RefusedAt is the limit on files that the tree was found to pass. The baseline then has no entries.
 	RefusedAt int `json:",omitempty"`
 
 	// The rest is the caller's, who needs it to change in one step with the entries.
 
-	// Recording names the operations of a checkpoint that has not saved its changes yet.
-	Recording []string `json:",omitempty"`
 	// OwnRead is how much of the store's list of its own operations has been taken in, but for those in OwnRunning.
 	OwnRead    int64    `json:",omitempty"`
 	OwnRunning []string `json:",omitempty"`
-	// Watched is the point up to which the watcher's reports have been taken in.
-	Watched string `json:",omitempty"`
 }
+
+// mark is a point in a watcher's reports. A watcher that has missed something begins another epoch.
+type mark struct{ Epoch, Count int64 }
 
 // Baseline is an open baseline. Without its lock it can only be read, as it was when it was opened.
 type Baseline struct {
-	pool   *pool.Pool
-	folder string // in the pool
-	file   *os.File
+	pool *pool.Pool
+	name string
+	file *os.File
 	*manifest
-	unlock func()
+	unlock   func()
+	answered mark // by the watcher; it counts once the changes up to it are saved
 }
 
 // Read opens a baseline without its lock. One that has not been saved yet is empty.
 func Read(p *pool.Pool, name string) (*Baseline, error) {
-	b := &Baseline{pool: p, folder: baselinesName + "/" + name}
+	b := &Baseline{pool: p, name: name}
 	return b, b.load(os.O_RDONLY)
 }
 
@@ -68,7 +76,7 @@ func IsBegun(p *pool.Pool, name string) bool {
 
 // Lock opens a baseline for a checkpoint. It waits for another until ctx ends. One that is damaged starts afresh.
 func Lock(ctx context.Context, p *pool.Pool, name string) (*Baseline, error) {
-	b := &Baseline{pool: p, folder: baselinesName + "/" + name}
+	b := &Baseline{pool: p, name: name}
 	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
 		if err := b.tryLock(); err != nil {
 			return nil, fsys.PathError("lock", p.Path(), err)
@@ -82,7 +90,7 @@ func Lock(ctx context.Context, p *pool.Pool, name string) (*Baseline, error) {
 		case <-time.After(pause):
 		}
 	}
-	_ = p.Root().Unlink(b.name(rewriteName)) // a killed process may have left one
+	_ = p.Root().Unlink(b.pathOf(rewriteName)) // a killed process may have left one
 	err := b.load(os.O_RDWR)
 	if errors.Is(err, ErrDamaged) {
 		err = b.Reset()
@@ -94,13 +102,15 @@ func Lock(ctx context.Context, p *pool.Pool, name string) (*Baseline, error) {
 	return b, nil
 }
 
-func (b *Baseline) name(file string) string { return b.folder + "/" + file }
+func (b *Baseline) folder() string { return baselinesName + "/" + b.name }
+
+func (b *Baseline) pathOf(file string) string { return b.folder() + "/" + file }
 
 func (b *Baseline) tryLock() error {
 	root := b.pool.Root()
-	f, err := root.Open(b.name(lockName), os.O_RDWR|os.O_CREATE, 0o600)
+	f, err := root.Open(b.pathOf(lockName), os.O_RDWR|os.O_CREATE, 0o600)
 	if fsys.IsMissing(err) {
-		if err := errors.Join(fsys.IgnoreExisting(root.Mkdir(baselinesName, 0o700)), fsys.IgnoreExisting(root.Mkdir(b.folder, 0o700))); err != nil {
+		if err := errors.Join(fsys.IgnoreExisting(root.Mkdir(baselinesName, 0o700)), fsys.IgnoreExisting(root.Mkdir(b.folder(), 0o700))); err != nil {
 			return err
 		}
 		return b.tryLock()
@@ -113,7 +123,7 @@ func (b *Baseline) tryLock() error {
 		return err
 	}
 	locked, _ := fsys.HandleOf(f).Stat()
-	if named, _ := root.Lstat(b.name(lockName)); named.Inode() != locked.Inode() {
+	if named, _ := root.Lstat(b.pathOf(lockName)); named.Inode() != locked.Inode() {
 		unlock() // The baseline has just been removed.
 		return b.tryLock()
 	}
@@ -123,7 +133,7 @@ func (b *Baseline) tryLock() error {
 
 func (b *Baseline) load(flag int) error {
 	b.closeFile()
-	f, err := b.pool.Root().Open(b.name(manifestName), flag, 0)
+	f, err := b.pool.Root().Open(b.pathOf(manifestName), flag, 0)
 	if err != nil {
 		return fsys.IgnoreMissing(err)
 	}
@@ -137,7 +147,7 @@ func (b *Baseline) load(flag int) error {
 	}
 	if err != nil {
 		f.Close()
-		return fmt.Errorf("%s/%s: %w", b.pool.Path(), b.folder, err)
+		return fmt.Errorf("%s/%s: %w", b.pool.Path(), b.folder(), err)
 	}
 	b.file, b.manifest = f, m
 	return nil
@@ -182,21 +192,30 @@ func (b *Baseline) Gaps(fn func(path string, e *Entry)) error {
 	return err
 }
 
+// Linked passes each file that has several names, in the order of their paths.
+func (b *Baseline) Linked(fn func(path string, e *Entry)) error {
+	linked, err := b.children(linkedFolder)
+	for _, file := range linked {
+		fn(file.name, file.Entry)
+	}
+	return err
+}
+
 // LastUse returns when MarkUsed was last called.
 func (b *Baseline) LastUse() time.Time {
-	st, _ := b.pool.Root().Lstat(b.name(lockName))
+	st, _ := b.pool.Root().Lstat(b.pathOf(lockName))
 	return time.Unix(0, st.Mtime)
 }
 
 // MarkUsed keeps the baseline from expiring.
 func (b *Baseline) MarkUsed() {
 	now := time.Now().UnixNano()
-	_ = b.pool.Root().SetTimes(b.name(lockName), now, now) // at worst it is made again
+	_ = b.pool.Root().SetTimes(b.pathOf(lockName), now, now) // at worst it is made again
 }
 
 // InUse reports whether a checkpoint has the lock.
 func (b *Baseline) InUse() bool {
-	f, err := b.pool.Root().Open(b.name(lockName), os.O_RDONLY, 0)
+	f, err := b.pool.Root().Open(b.pathOf(lockName), os.O_RDONLY, 0)
 	if err != nil {
 		return false
 	}
@@ -205,8 +224,15 @@ func (b *Baseline) InUse() bool {
 	return !free
 }
 
+// NoteRecording stores that an operation is being made of changes that are not saved yet.
+func (b *Baseline) NoteRecording(id string) error {
+	b.state.Recording = append(b.state.Recording, id)
+	return b.appendLog(nil, false)
+}
+
 // Save makes the changes and the state part of the baseline, in one step. If it fails, close the baseline.
 func (b *Baseline) Save(changes []*Change) error {
+	b.state.Recording, b.state.Watched = nil, cmp.Or(b.answered, b.state.Watched)
 	var keys []key
 	set := func(k key, e *Entry) {
 		b.set(k, e)
@@ -275,31 +301,48 @@ func (b *Baseline) appendLog(keys []key, durably bool) error {
 	if !durably {
 		return nil
 	}
-	return b.pool.Root().WriteOutCopy(b.name(manifestName))
+	return b.pool.Root().WriteOutCopy(b.pathOf(manifestName))
 }
 
 func (b *Baseline) rewrite() error {
-	root, temporary := b.pool.Root(), b.name(rewriteName)
+	root, temporary := b.pool.Root(), b.pathOf(rewriteName)
 	f, err := root.Open(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
+	b.state.Rewrites++
 	err = errors.Join(b.writeTo(f), f.Close(), root.Sync(temporary), fsys.Step("rewrite"))
 	if err == nil {
 		b.closeFile()
-		err = root.Rename(temporary, root, b.name(manifestName), fsys.Replace)
+		err = root.Rename(temporary, root, b.pathOf(manifestName), fsys.Replace)
 	}
 	if err != nil {
 		_ = root.Unlink(temporary)
 		return err
 	}
-	return errors.Join(root.SyncFolder(b.folder), b.load(os.O_RDWR))
+	return errors.Join(root.SyncFolder(b.folder()), b.load(os.O_RDWR))
 }
 
 // Reset empties a locked baseline.
 func (b *Baseline) Reset() error {
 	b.closeFile()
-	return fsys.IgnoreMissing(b.pool.Root().Unlink(b.name(manifestName)))
+	return fsys.IgnoreMissing(b.pool.Root().Unlink(b.pathOf(manifestName)))
+}
+
+// TakeOver makes an empty, locked baseline the one that goes by another name, which is removed.
+func (b *Baseline) TakeOver(ctx context.Context, name string) error {
+	former, err := Lock(ctx, b.pool, name)
+	if err != nil {
+		return err
+	}
+	defer former.Close()
+	former.closeFile()
+	b.closeFile()
+	root := b.pool.Root()
+	if err := root.Rename(former.pathOf(manifestName), root, b.pathOf(manifestName), fsys.Replace); err != nil {
+		return fsys.IgnoreMissing(err)
+	}
+	return errors.Join(former.Remove(), b.load(os.O_RDWR))
 }
 
 // Remove deletes a locked baseline. A sweep of the pool then frees its content.
@@ -309,7 +352,7 @@ func (b *Baseline) Remove() error {
 	}
 	all := fsys.Cursor{Root: b.pool.Root()}
 	defer all.Reset()
-	_ = all.RemoveAll(b.folder) // Windows keeps the locked file for a moment
+	_ = all.RemoveAll(b.folder()) // Windows keeps the locked file for a moment
 	return nil
 }
 

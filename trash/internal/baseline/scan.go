@@ -59,6 +59,7 @@ func (b *Baseline) Scan(ctx context.Context, tree Tree, scope *Scope) ([]*Change
 	if err != nil {
 		return nil, err
 	}
+	b.state.Missing = false
 	s.dev, s.trustsTimes = now.Dev, tree.Root.HasTrueFolderTimes()
 	old, err := b.lookup(keyOf("."))
 	if err != nil {
@@ -68,9 +69,13 @@ func (b *Baseline) Scan(ctx context.Context, tree Tree, scope *Scope) ([]*Change
 	return s.finish()
 }
 
-// ScanMissing is Scan for a tree whose root is gone. The root's own entry stays.
+// ScanMissing is Scan for a tree whose root is gone. The root's own entry stays, and needs no capture.
 func (b *Baseline) ScanMissing(ctx context.Context) ([]*Change, error) {
 	s := b.newScanner(ctx, Tree{})
+	b.state.Missing = true
+	root, err := b.lookup(keyOf("."))
+	s.fail(err)
+	s.report(&sighting{path: ".", old: root}, Entry{Stat: root.Stat, Recheck: true})
 	s.loseChildren(".")
 	return s.finish()
 }
@@ -119,6 +124,10 @@ func (s *scanner) isFull() bool { return s.MaxEntries > 0 && s.entries.Load() > 
 func (s *scanner) visit(parent fsys.Dir, at sighting) {
 	if !at.old.Exists() && at.now.Exists() {
 		s.entries.Add(1)
+	}
+	if s.isFull() && !s.baseline.Exists() {
+		s.fail(ErrTooMany)
+		return
 	}
 	if at.old.IsDir() && !at.now.IsDir() {
 		s.loseChildren(at.path)
@@ -169,9 +178,6 @@ func (s *scanner) gapOf(at *sighting) Gap {
 
 func (s *scanner) visitFolder(parent fsys.Dir, at sighting) {
 	s.fail(s.ctx.Err())
-	if s.isFull() && !s.baseline.Exists() {
-		s.fail(ErrTooMany)
-	}
 	if s.failed.Load() {
 		return
 	}

@@ -1,0 +1,78 @@
+package trash
+
+import (
+	"io/fs"
+	"os"
+
+	"github.com/guardian-fs/guardian/trash/internal/baseline"
+	"github.com/guardian-fs/guardian/trash/internal/fsys"
+	"github.com/guardian-fs/guardian/trash/internal/pool"
+)
+
+// A command can delete the source itself. The store and the baseline outlast it, so an undo makes the folder anew.
+
+// deletedSource returns the state in which the baseline last saw the source, if that has been deleted, and else zero.
+func (s *Store) deletedSource() Stat {
+	if s.detached || look(s.source).exists() {
+		return Stat{}
+	}
+	if _, renamed := readLocation(s.path).FindSource(); renamed {
+		return Stat{}
+	}
+	var root baseline.Entry
+	readBaseline(s.poolPlace, s.source, func(b *baseline.Baseline) { root, _ = b.Entry(".") })
+	return root.Stat
+}
+
+// awaiting returns the store in which a checkpoint recorded that the folder at this path was deleted.
+// A new folder there takes it over, or nobody could undo that.
+func (f Folders) awaiting(folder sighting, stores []Location) (store Location, found bool) {
+	for _, l := range stores {
+		if l.Source != folder.path || l.dev != folder.dev {
+			continue
+		}
+		readBaseline(f.poolPlace(l.Store), folder.path, func(b *baseline.Baseline) {
+			found = b.State().Missing && b.State().Store == l.Store
+		})
+		if found {
+			l.bound = false
+			return l, true
+		}
+	}
+	return store, false
+}
+
+// readBaseline passes fn the baseline of a source. One that is missing or cannot be read is empty.
+func readBaseline(poolPlace, source string, fn func(*baseline.Baseline)) {
+	p, err := pool.Find(poolPlace)
+	if err != nil {
+		return
+	}
+	defer p.Close()
+	b, _ := baseline.Read(p, storeName(source))
+	defer b.Close()
+	fn(b)
+}
+
+// remakeSource makes a deleted source again, empty, and binds the store to the new folder.
+func (v *view) remakeSource() error {
+	s := v.store
+	was := s.deletedSource()
+	if !was.Exists() {
+		return nil
+	}
+	mode := fs.FileMode(was.Mode&0o777 | 0o700)
+	if err := os.MkdirAll(s.source, mode); err != nil {
+		return err
+	}
+	v.close()
+	v.liveOpen = false
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.sourceOpen {
+		s.sourceDir.Close()
+	}
+	s.sourceOpen = false
+	s.bind(Location{}, look(s.source), Folders{})
+	return fsys.PathError("make", s.source, os.Chmod(s.source, mode))
+}
