@@ -25,12 +25,17 @@ type options struct {
 	rounds   int
 	busy     bool
 	scale    string
+	session  bool
+	screen   string
 	follow   int
 }
 
 func main() {
 	if len(os.Args) == 4 && os.Args[1] == loopbackCommand {
 		exit(serveLoopback(os.Args[2], os.Args[3]))
+	}
+	if len(os.Args) == 2 && os.Args[1] == playCommand {
+		exit(playSession())
 	}
 	var o options
 	flag.StringVar(&o.guardian, "guardian", "guardian", "the `binary` to measure")
@@ -42,6 +47,8 @@ func main() {
 	flag.BoolVar(&o.busy, "busy", false, "keep every core busy with other work meanwhile")
 	flag.StringVar(&o.scale, "scale", "", "in place of the comparison, measure the mount on trees of these `sizes`, such as 10000,1000000")
 	flag.IntVar(&o.follow, "follow", 0, "in place of the comparison, time how soon the mount shows changes in a source of this many `files`")
+	flag.BoolVar(&o.session, "session", false, "in place of the comparison, time an agent's whole session on two projects; start it in guardian's clone")
+	flag.StringVar(&o.screen, "screen", "", "with -session, the `command` of the hook that the peers are given")
 	flag.Parse()
 	exit(run(o))
 }
@@ -67,6 +74,9 @@ func run(o options) (err error) {
 	defer func() { err = errors.Join(err, lab.close()) }()
 	if o.scale != "" {
 		return lab.measureScale(strings.Split(o.scale, ","))
+	}
+	if o.session {
+		return lab.measureSessions()
 	}
 	if o.follow > 0 {
 		return lab.measureFollowing(o.follow)
