@@ -34,7 +34,9 @@ type Options struct {
 	AllowOther bool
 	// Confined is for a mount in a user namespace, with other mounts on top of it.
 	Confined bool
-	Log      *log.Logger
+	// SoleWay means that nothing reaches the source but through the mount. The kernel can then keep the locks itself.
+	SoleWay bool
+	Log     *log.Logger
 }
 
 // declined is what FS leaves to go-fuse's defaults, which answer ENOSYS. It must
@@ -64,6 +66,7 @@ type FS struct {
 	allowOther    bool
 	privileged    bool
 	confined      bool
+	soleWay       bool
 	// owner, if set, is shown for every file. In a user namespace the kernel
 	// changes nothing whose owner or group has no number there.
 	owner *fuse.Owner
@@ -119,6 +122,7 @@ func New(options Options) (*FS, error) {
 		log:        options.Log,
 		allowOther: options.AllowOther,
 		confined:   options.Confined,
+		soleWay:    options.SoleWay,
 		privileged: os.Geteuid() == 0,
 		nodes:      newTable(&st),
 	}

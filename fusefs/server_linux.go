@@ -35,7 +35,7 @@ func Serve(f *FS, device int) (*Server, error) {
 		Logger:                   f.log,
 		MaxWrite:                 largestWrite,
 		MaxBackground:            128,
-		EnableLocks:              true,
+		EnableLocks:              !f.soleWay,
 		EnableSymlinkCaching:     true,
 		ExplicitDataCacheControl: true,
 		ExtraCapabilities: fuse.CAP_ATOMIC_O_TRUNC | fuse.CAP_HANDLE_KILLPRIV_V2 |

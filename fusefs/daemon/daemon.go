@@ -109,7 +109,7 @@ func (d *daemon) start(registration workspace.Mount, mount func(*fusefs.FS) (*fu
 	}()
 	filesystem, err := fusefs.New(fusefs.Options{
 		Source: d.Source, Point: d.Point, Gate: d.workspace.Gate(), Store: d.workspace.Store(), AllowOther: d.AllowOther, Log: d.Log,
-		Confined: registration.Run != "",
+		Confined: registration.Run != "", SoleWay: registration.Run == "" && d.isSoleWay(),
 	})
 	if err != nil {
 		return err

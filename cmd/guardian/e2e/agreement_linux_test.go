@@ -176,6 +176,27 @@ for i in range(200):
 	}
 }
 
+func TestLocksExcludeInAMountInPlace(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "flock")
+	for _, holdsFromBeneath := range []bool{true, false} {
+		r := rig.New(t)
+		r = r.In(r.Dir("work"))
+		hold := func() {
+			holder := r.Start("flock", "lock", "sh", "-c", "echo ready; exec sleep 60")
+			r.Eventually("the lock is taken", func() bool { return strings.Contains(holder.Output(), "ready") })
+		}
+		if holdsFromBeneath {
+			hold()
+		}
+		r.In(r.Home).Mount(r.Path("work"), "")
+		if !holdsFromBeneath {
+			hold()
+		}
+		r.Run("flock", "--nonblock", "lock", "true").Fails()
+	}
+}
+
 func TestDatabaseInUseOnOneSideIsBusyOnTheOther(t *testing.T) {
 	rig.NeedLinux(t, "locks that reach the source")
 	t.Parallel()
