@@ -29,7 +29,7 @@ func trashTools() []tool {
 				"earlier version of that very file: then the current content goes to the trash in turn.",
 			restoreTrash),
 		newTool("purge_trash", "Purge the trash for good", idempotent,
-			"Remove items from the trash for good. With neither ids nor olderThanDays nothing is purged; with both, both must hold. "+
+			"Remove items from the trash for good. With none of ids, path and olderThanDays nothing is purged; all that are given must hold. "+
 				"Try dryRun first. Purging precious content, or more than 20 items, needs the user's approval.",
 			purgeTrash),
 	}
@@ -117,6 +117,7 @@ func restoreTrash(c *call, in restoreArguments) (restored, error) {
 type purgeArguments struct {
 	IDs           []string `json:"ids,omitempty" jsonschema:"Only these items, or what these operations kept."`
 	OlderThanDays *float64 `json:"olderThanDays,omitempty" jsonschema:"Only what has been in the trash for longer than so many days."`
+	Path          string   `json:"path,omitempty" jsonschema:"Only what matches this pattern, as in a .gitignore."`
 	DryRun        bool     `json:"dryRun,omitempty" jsonschema:"Say what would go, and remove nothing."`
 	Confirm       bool     `json:"confirm,omitempty" jsonschema:"After CONFIRMATION REQUIRED: ask for the user's approval."`
 }
@@ -136,8 +137,11 @@ type amount struct {
 func purgeTrash(c *call, in purgeArguments) (purged, error) {
 	cutoff, err := before("olderThanDays", in.OlderThanDays, 24*time.Hour)
 	criteria := workspace.PurgeCriteria{IDs: slices.Compact(slices.Sorted(slices.Values(in.IDs))), Before: cutoff}
+	if in.Path != "" {
+		criteria.Paths = []string{in.Path}
+	}
 	if err != nil || criteria.None() {
-		return purged{Message: "Nothing was purged: give ids or olderThanDays.", DryRun: in.DryRun}, err
+		return purged{Message: "Nothing was purged: give ids, path or olderThanDays.", DryRun: in.DryRun}, err
 	}
 	plan, err := c.PlanPurge(c.ctx, criteria)
 	switch {
@@ -176,7 +180,7 @@ func (c *call) consentToPurge(in purgeArguments, criteria workspace.PurgeCriteri
 	}
 	// What would go is part of the call, so that an approval covers nothing that reaches the trash later.
 	what := workspace.DescribePurged(plan.Purged)
-	command := "purge_trash " + strings.Join(criteria.IDs, " ")
+	command := "purge_trash " + strings.Join(slices.Concat(criteria.IDs, criteria.Paths), " ")
 	if in.OlderThanDays != nil {
 		command = fmt.Sprintf("%s older than %g days", strings.TrimSpace(command), *in.OlderThanDays)
 	}

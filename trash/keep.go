@@ -25,6 +25,7 @@ func (op *Op) keep(r *journal.Record, put func(to fsys.Dir, name string) error) 
 		var unusable *unusablePlace
 		switch {
 		case err == nil:
+			op.store.growth.add(r.Held().Bytes)
 			return nil
 		case fsys.IsFull(err):
 			if !op.makeRoom(round) {

@@ -127,6 +127,7 @@ func (op *Op) appendChunk(rf *rangesFile, from fsys.Handle, part fsys.Extent, is
 		return err
 	}
 	rf.length += int64(len(chunk))
+	op.store.growth.add(int64(len(chunk)))
 	for block := part.Start / fsys.BlockSize; !isHole && block*fsys.BlockSize < part.End; block++ {
 		rf.blocks[block/64] |= 1 << (block % 64)
 	}

@@ -29,6 +29,12 @@ func spaceOf(folder fsys.Dir) (Space, error) {
 	return Space(space), err
 }
 
+// Space returns the room on the store's filesystem, or zeros.
+func (s *Store) Space() Space {
+	space, _ := spaceOf(s.root)
+	return space
+}
+
 // IsFull reports whether little more is free than the reserve may have given out.
 func (s Space) IsFull() bool { return s.Capacity > 0 && !s.hasRoomFor(2*reserveFiles) }
 

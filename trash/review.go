@@ -81,12 +81,10 @@ type reviewProgress struct {
 	Unfinished []string
 }
 
-// Review shows reviewer what has happened since the last review. While a restore, undo or purge runs, it does nothing.
+// Review shows reviewer what has happened since the last review.
 func (s *Store) Review(ctx context.Context, reviewer Reviewer) error {
-	v, done, err := s.readLocked(ctx, 0)
-	if errors.Is(err, errBusy) {
-		return nil
-	} else if err != nil {
+	v, done, err := s.readLocked(ctx, patience)
+	if err != nil {
 		return err
 	}
 	defer done()

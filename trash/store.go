@@ -35,6 +35,7 @@ type Store struct {
 	reserve  reserve
 	upkeep   upkeep
 	sequence sequence
+	growth   growth
 
 	newMask    atomic.Pointer[func() func(string) string]
 	onError    atomic.Pointer[func(error)]
@@ -76,6 +77,7 @@ func openStore(source, place string) (*Store, error) {
 	s.upgraded.Store(format == formatVersion)
 	s.readSkippedTime()
 	s.linked.store = s
+	s.growth.alarm = make(chan struct{}, 1)
 	s.upkeep.copies = unsyncedCopies{}
 	s.files.byKey = map[fsys.Inode]*file{}
 	s.handles.byKey = map[handleKey]*cached{}

@@ -62,6 +62,8 @@ func (in invocation) remarkOnEarlier() {
 	for _, store := range in.Earlier() {
 		in.remark("An earlier folder at %s has a history of its own. 'guardian trash restore ID' copies back what this lists:", showAbsolute(store.Source))
 		fmt.Fprintf(in.command.ErrOrStderr(), "  guardian -C %s trash list\n", display.Text(caller.CommandLine(store.Store)))
+		in.remark("This removes it for good:")
+		fmt.Fprintf(in.command.ErrOrStderr(), "  %s\n", display.Text(removeStoreCommand(store.Store)))
 	}
 }
 

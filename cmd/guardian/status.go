@@ -12,7 +12,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/workspace"
-	"github.com/guardian-fs/guardian/trash"
 )
 
 func init() { register(newStatusCommand) }
@@ -80,6 +79,9 @@ func printStatus(in invocation, status workspace.Status) {
 	}
 	if elsewhere > 0 {
 		in.remark("Stopped in other projects: %s. 'guardian status' outside any workspace lists all.", workspace.Count(elsewhere, "command"))
+	}
+	if status.OtherGone > 0 {
+		in.remark("The trash of %s that may be gone still takes space. 'guardian status' outside any workspace lists all.", workspace.Count(status.OtherGone, "folder"))
 	}
 	if status.OtherMounts > 0 {
 		in.remark("Elsewhere: %s. 'guardian status' outside any workspace lists all.", workspace.Count(status.OtherMounts, "more mount"))
@@ -150,11 +152,12 @@ func printState(out *page, state workspace.State, badSettings error, detailed bo
 			workspace.Count(state.MaxFiles, "file"), workspace.Size(state.MaxBytes), config.FormatDuration(state.HoldTimeout), state.ConfirmBy))
 	}
 	field("Trash", styleNone, describeUsage(state.Usage))
+	printSpace(out, state, detailed || state.OverBudget)
 	if state.Usage.IsFull() {
 		field("Disk", styleRed, "is full, so changes fail. Deleting a dependency or build folder frees its room, as does 'guardian trash purge'")
 	}
 	if state.OverBudget {
-		field("Budget", styleYellow, "past its "+workspace.Size(state.Budget)+": see 'guardian trash purge --help'")
+		field("Budget", styleYellow, "past its "+workspace.Size(state.Budget)+" by precious content, which stays until you purge it")
 	}
 	if detailed || state.OverBudget {
 		printLargest(out, state.Usage.Largest)
@@ -170,26 +173,4 @@ func mountedWhere(m control.Mount) string {
 		where = "in place"
 	}
 	return fmt.Sprintf("%s, %s (process %d)", where, ago(m.Started), m.PID)
-}
-
-func describeUsage(usage trash.Usage) string {
-	if usage.Precious.Files+usage.Disposable.Files == 0 {
-		return "empty"
-	}
-	text := workspace.DescribeTally(usage.Precious) + " precious"
-	if usage.Disposable.Files > 0 {
-		text += ", " + workspace.DescribeTally(usage.Disposable) + " disposable"
-	}
-	return text
-}
-
-func printLargest(out *page, operations []trash.Operation) {
-	label := "Largest"
-	for _, op := range operations {
-		if kept := workspace.Sum(op.Precious, op.Disposable); kept.Bytes > 0 {
-			size := fmt.Sprintf("%7s", workspace.Size(kept.Bytes))
-			out.linef("  %-9s%s %s  %s", label, out.paint(styleCyan, op.ID), size, out.fit(21+len(op.ID), display.Text(op.Command)))
-			label = ""
-		}
-	}
 }

@@ -50,6 +50,7 @@ type trashJSON struct {
 
 type usageJSON struct {
 	tallyJSON
+	diskJSON
 	Precious   tallyJSON `json:"precious"`
 	Disposable tallyJSON `json:"disposable"`
 	Operations int       `json:"operations"`
@@ -59,19 +60,23 @@ type usageJSON struct {
 func (u *usageJSON) add(state workspace.State) {
 	precious := workspace.Sum(trash.Tally(u.Precious), state.Usage.Precious)
 	disposable := workspace.Sum(trash.Tally(u.Disposable), state.Usage.Disposable)
-	*u = usageJSON{tallyJSON(workspace.Sum(precious, disposable)), tallyJSON(precious), tallyJSON(disposable),
+	*u = usageJSON{tallyJSON(workspace.Sum(precious, disposable)), u.diskJSON, tallyJSON(precious), tallyJSON(disposable),
 		u.Operations + state.Usage.Operations, u.OverBudget || state.OverBudget}
+	u.diskJSON.add(state.Usage.Disk.ByClass)
 }
 
 type storeJSON struct {
 	Workspace string `json:"workspace"`
 	Store     string `json:"store"`
 	usageJSON
-	Budget   int64           `json:"budget"`
-	Free     int64           `json:"free"`
-	DiskFull bool            `json:"disk_full"`
-	Largest  []operationJSON `json:"largest"`
-	Error    string          `json:"error,omitempty"`
+	Budget      int64           `json:"budget"`
+	Free        int64           `json:"free"`
+	DiskFull    bool            `json:"disk_full"`
+	Largest     []operationJSON `json:"largest"`
+	Folders     []folderJSON    `json:"folders"`
+	FreeCommand string          `json:"free_command,omitempty"`
+	Gone        bool            `json:"gone"`
+	Error       string          `json:"error,omitempty"`
 }
 
 func newStatusJSON(status workspace.Status, allowed []consent.Allowance) statusJSON {
@@ -99,6 +104,7 @@ func newStatusJSON(status workspace.Status, allowed []consent.Allowance) statusJ
 func newStoreJSON(state workspace.State) storeJSON {
 	store := storeJSON{
 		Workspace: state.In.Source, Store: state.Store, Budget: state.Budget, Free: state.Usage.Free, DiskFull: state.Usage.IsFull(),
+		Folders: mapped(state.Usage.Disk.Folders, newFolderJSON), FreeCommand: freeCommand(state), Gone: state.Gone,
 		Largest: mapped(state.Usage.Largest, func(op trash.Operation) operationJSON {
 			return newOperationJSON(workspace.Operation{Operation: op, In: state.In})
 		}),

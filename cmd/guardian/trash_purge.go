@@ -15,8 +15,9 @@ import (
 )
 
 type purgeOptions struct {
-	olderThan                     ageFlag
-	disposable, dryRun, yes, json bool
+	olderThan                          ageFlag
+	paths                              []string
+	disposable, all, dryRun, yes, json bool
 }
 
 func newTrashPurgeCommand() *cobra.Command {
@@ -29,6 +30,7 @@ that you give must hold, and with none nothing is removed.
 
 Only a person at a terminal can purge, unless confirm-by is "anyone".`,
 		Example: `  guardian trash purge --disposable
+  guardian trash purge --path dist/ --path '*.log'
   guardian trash purge --older-than 30d --dry-run
   guardian trash purge k3j9x2ab --yes`,
 		ValidArgsFunction: completeWith(0, itemIDs),
@@ -37,6 +39,8 @@ Only a person at a terminal can purge, unless confirm-by is "anyone".`,
 	options.olderThan.add(command, "older-than", "only what has been kept for longer than `DURATION`, such as 30d")
 	options.olderThan.Flag = config.AgeFlag(&options.olderThan.age) // which refuses an ambiguous unit
 	command.Flags().BoolVar(&options.disposable, "disposable", false, "only disposable files")
+	command.Flags().StringArrayVar(&options.paths, "path", nil, "only what matches `PATTERN`, as in a .gitignore; may be repeated")
+	command.Flags().BoolVar(&options.all, "all", false, "everything in one workspace's trash, and the store itself if its folder is gone")
 	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "say what would go, and remove nothing")
 	command.Flags().BoolVarP(&options.yes, "yes", "y", false, "do not ask")
 	addJSONFlag(command, &options.json)
@@ -44,10 +48,16 @@ Only a person at a terminal can purge, unless confirm-by is "anyone".`,
 }
 
 func purgeItems(in invocation, options *purgeOptions) error {
-	criteria := workspace.PurgeCriteria{IDs: in.args, Before: options.olderThan.moment(), Disposable: options.disposable}
-	if criteria.None() {
-		return errors.New("nothing was purged: say what to purge with ids, --older-than or --disposable")
+	criteria := workspace.PurgeCriteria{IDs: in.args, Before: options.olderThan.moment(), Disposable: options.disposable, Paths: options.paths}
+	switch {
+	case !options.all && criteria.None():
+		return errors.New("nothing was purged: say what to purge with ids, --path, --older-than or --disposable")
+	case options.all && !criteria.None():
+		return errors.New("nothing was purged: --all goes with no ids or other criteria")
+	case options.all && len(in.Clients) > 1:
+		return errors.New("nothing was purged: --all is for one workspace, so name that with -C")
 	}
+	criteria.All = options.all
 	plan, err := in.PlanPurge(in.ctx, criteria)
 	if err != nil {
 		return err
@@ -108,6 +118,8 @@ func reportPurge(in invocation, purged trash.Purged, options *purgeOptions) erro
 	case options.json:
 		return printJSON(in.out, purgedJSON{options.dryRun, tallyJSON(total), tallyJSON(purged.Precious), tallyJSON(purged.Disposable),
 			purged.Operations, mapped(purged.Also, id), mapped(purged.Needed, id)})
+	case total.Files+purged.Operations == 0 && options.all && !options.dryRun:
+		in.out.linef("The trash is empty.")
 	case total.Files+purged.Operations == 0:
 		in.out.linef("Nothing to purge.")
 	case options.dryRun:

@@ -111,3 +111,8 @@ func (c *Classifier) holdsAny(folder, patterns string) bool {
 	entries, _ := fs.ReadDir(c.fsys, folder)
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return matchesAny(patterns, entry.Name()) })
 }
+
+// LooksBuilt reports whether a folder has the evidence or the name of a build's output, whoever wrote what is in it.
+func (c *Classifier) LooksBuilt(folder string) bool {
+	return c.outputOf(path.Join(folder, anyName)).path != "" || c.Classify(folder, true) == buildOutput
+}

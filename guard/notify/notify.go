@@ -7,12 +7,9 @@ package notify
 
 import (
 	"encoding/json"
-	"os"
-	"os/exec"
-	"runtime"
 	"slices"
-	"strings"
 
+	"github.com/guardian-fs/guardian/guard/background"
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/notice"
 )
@@ -48,13 +45,6 @@ func Send(n notice.Notice) {
 	if !wanted(n) {
 		return
 	}
-	self, err := os.Executable()
-	if err != nil || strings.HasSuffix(strings.TrimSuffix(self, ".exe"), ".test") {
-		return // A test binary would run its tests again.
-	}
-	if runtime.GOOS == "linux" {
-		self = "/proc/self/exe" // Still there when an upgrade or a mount has replaced the path.
-	}
 	n = n.Masked()
 	for _, text := range []*string{&n.Command, &n.Reason, &n.Path} {
 		*text = display.Shorten(*text, textLimit)
@@ -63,12 +53,7 @@ func Send(n notice.Notice) {
 	if err != nil {
 		return
 	}
-	child := exec.Command(self, Command)
-	child.Args[0], child.Env = "guardian", append(os.Environ(), Variable+"="+string(payload))
-	detach(child)
-	if child.Start() == nil {
-		go func() { _ = child.Wait() }()
-	}
+	_ = background.Start([]string{Command}, Variable+"="+string(payload))
 }
 
 func wanted(n notice.Notice) bool {

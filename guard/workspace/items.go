@@ -78,8 +78,8 @@ func (c *Client) Own(found []trash.Item) []Item {
 
 func itemTime(item Item) time.Time { return item.Time }
 
-func (w *Workspace) items(_ context.Context, peer control.Peer, args itemsArgs) ([]trash.Item, error) {
-	if _, err := w.history(peer); err != nil {
+func (w *Workspace) items(ctx context.Context, peer control.Peer, args itemsArgs) ([]trash.Item, error) {
+	if _, err := w.reviewedHistory(ctx, peer); err != nil {
 		return nil, err
 	}
 	if args.Search != "" {

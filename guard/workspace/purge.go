@@ -7,15 +7,28 @@ import (
 	"slices"
 	"time"
 
+	"github.com/guardian-fs/guardian/guard/caller"
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/trash"
 )
 
-const purgeRequest control.Request[purgeArgs, purgeReply] = "purge"
+const (
+	purgeRequest control.Request[purgeArgs, purgeReply] = "purge"
+	// An older daemon would not see the paths in a purge, and take all. It does not know this name.
+	purgePathsRequest control.Request[purgeArgs, purgeReply] = "purge-paths"
+)
 
 type purgeArgs struct {
-	trash.PurgeOptions
-	Approved bool
+	PurgeCriteria
+	DryRun, Approved bool
+}
+
+func (p purgePart) call(ctx context.Context, dryRun, approved bool) (purgeReply, error) {
+	request := purgeRequest
+	if len(p.criteria.Paths) > 0 {
+		request = purgePathsRequest
+	}
+	return request.Call(ctx, p.in.endpoint(), purgeArgs{p.criteria, dryRun, approved})
 }
 
 type purgeReply struct {
@@ -28,10 +41,15 @@ type PurgeCriteria struct {
 	IDs        []string // of items or operations
 	Before     time.Time
 	Disposable bool
+	Paths      []string // patterns as in a .gitignore at the workspace's root, of which any must match
+	// All takes the history too, and for a folder that is gone the store itself.
+	All bool
 }
 
 // None reports whether no criterion is given.
-func (c PurgeCriteria) None() bool { return len(c.IDs) == 0 && c.Before.IsZero() && !c.Disposable }
+func (c PurgeCriteria) None() bool {
+	return len(c.IDs) == 0 && len(c.Paths) == 0 && c.Before.IsZero() && !c.Disposable && !c.All
+}
 
 // PurgePlan is what a purge would remove.
 type PurgePlan struct {
@@ -45,7 +63,7 @@ type PurgePlan struct {
 
 type purgePart struct {
 	in         *Client
-	options    trash.PurgeOptions
+	criteria   PurgeCriteria
 	operations bool // an id names a whole operation
 }
 
@@ -57,27 +75,38 @@ func (p *PurgePlan) Workspaces() (clients []*Client) {
 	return clients
 }
 
-// PlanPurge works out a purge and removes nothing. An unknown id is an error.
+// PlanPurge works out a purge and removes nothing. An unknown id is an error, and so are patterns that match nothing.
 func (s *Selection) PlanPurge(ctx context.Context, criteria PurgeCriteria) (*PurgePlan, error) {
 	plan := &PurgePlan{}
+	if _, err := matchPaths(criteria.Paths); err != nil {
+		return nil, err
+	}
 	parts, err := s.splitPurge(ctx, criteria)
 	if err != nil {
 		return nil, err
 	}
 	for _, part := range parts {
-		args := purgeArgs{PurgeOptions: part.options}
-		args.DryRun = true
-		reply, err := purgeRequest.Call(ctx, part.in.endpoint(), args)
+		part.criteria.Paths = s.rootPatterns(part.in, criteria.Paths)
+		if len(part.criteria.Paths) == 0 && len(criteria.Paths) > 0 {
+			continue
+		}
+		part.criteria.All = criteria.All && s.isGone(part.in)
+		reply, err := part.call(ctx, true, false)
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			return nil, err
 		}
-		if reply.Precious.Files+reply.Disposable.Files+reply.Operations > 0 {
+		if reply.Precious.Files+reply.Disposable.Files+reply.Operations > 0 || part.criteria.All {
 			plan.parts = append(plan.parts, part)
 		}
 		if reply.Refusal != "" {
 			plan.Refusal = ErrNeedsPerson.Errorf("%s", reply.Refusal)
 		}
 		addPurged(&plan.Purged, reply.Purged)
+	}
+	onlyByPath := len(criteria.Paths) > 0 && len(criteria.IDs) == 0 && criteria.Before.IsZero() && !criteria.Disposable
+	if onlyByPath && len(plan.parts) == 0 {
+		return nil, ErrNotFound.Errorf("nothing in the trash matches %s; a pattern reads as in a .gitignore at the top of the workspace, "+
+			"and 'guardian trash list --all' shows the paths", caller.CommandLine(criteria.Paths...))
 	}
 	plan.Items = plan.Precious.Files + plan.Disposable.Files
 	if len(criteria.IDs) > 0 && !slices.ContainsFunc(parts, func(part purgePart) bool { return part.operations }) {
@@ -86,8 +115,13 @@ func (s *Selection) PlanPurge(ctx context.Context, criteria PurgeCriteria) (*Pur
 	return plan, nil
 }
 
+var endOfTime = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
+
 func (s *Selection) splitPurge(ctx context.Context, criteria PurgeCriteria) (parts []purgePart, err error) {
-	options := trash.PurgeOptions{Before: criteria.Before, Disposable: criteria.Disposable}
+	options := PurgeCriteria{Before: criteria.Before, Disposable: criteria.Disposable}
+	if criteria.All {
+		options.Before = endOfTime
+	}
 	if len(criteria.IDs) == 0 && !criteria.None() {
 		return s.purgeAll(ctx, options)
 	}
@@ -98,18 +132,18 @@ func (s *Selection) splitPurge(ctx context.Context, criteria PurgeCriteria) (par
 		}
 		i := slices.IndexFunc(parts, func(part purgePart) bool { return part.in == c })
 		if i < 0 {
-			i, parts = len(parts), append(parts, purgePart{in: c, options: options})
+			i, parts = len(parts), append(parts, purgePart{in: c, criteria: options})
 		}
-		parts[i].options.IDs = append(parts[i].options.IDs, id)
+		parts[i].criteria.IDs = append(parts[i].criteria.IDs, id)
 		parts[i].operations = parts[i].operations || isOperation
 	}
 	return parts, nil
 }
 
 // purgeAll covers what the trash lists: of a store above the project, only the project's operations.
-func (s *Selection) purgeAll(ctx context.Context, options trash.PurgeOptions) (parts []purgePart, err error) {
+func (s *Selection) purgeAll(ctx context.Context, criteria PurgeCriteria) (parts []purgePart, err error) {
 	for _, p := range s.whole() {
-		part := purgePart{in: p.in, options: options}
+		part := purgePart{in: p.in, criteria: criteria}
 		if p.scope != "" {
 			operations, err := p.in.operations(ctx, trash.OpQuery{All: true}, p.scope)
 			if err != nil {
@@ -119,7 +153,7 @@ func (s *Selection) purgeAll(ctx context.Context, options trash.PurgeOptions) (p
 				continue
 			}
 			for _, op := range operations {
-				part.options.IDs = append(part.options.IDs, op.ID)
+				part.criteria.IDs = append(part.criteria.IDs, op.ID)
 			}
 		}
 		parts = append(parts, part)
@@ -143,8 +177,7 @@ func (s *Selection) keeperOf(ctx context.Context, id string) (c *Client, isOpera
 // for confirmation have been met; without, this process must be a person's.
 func (p *PurgePlan) Run(ctx context.Context, approved bool) (purged trash.Purged, err error) {
 	for _, part := range p.parts {
-		args := purgeArgs{part.options, approved}
-		reply, err := purgeRequest.Call(ctx, part.in.endpoint(), args)
+		reply, err := part.call(ctx, false, approved)
 		addPurged(&purged, reply.Purged)
 		if err != nil {
 			return purged, err
@@ -162,7 +195,7 @@ func addPurged(sum *trash.Purged, part trash.Purged) {
 }
 
 func (w *Workspace) purge(ctx context.Context, peer control.Peer, args purgeArgs) (reply purgeReply, err error) {
-	store, err := w.history(peer)
+	store, err := w.reviewedHistory(ctx, peer)
 	if err != nil {
 		return reply, err
 	}
@@ -177,9 +210,20 @@ func (w *Workspace) purge(ctx context.Context, peer control.Peer, args purgeArgs
 			return reply, fmt.Errorf("nothing was purged, since a held delete may yet need its files back; first run 'guardian confirm %s' or 'guardian deny %[1]s'", id)
 		}
 	}
-	purged, err := store.Purge(ctx, args.PurgeOptions)
+	stillDisposable, done := w.reasonCheck(store)
+	defer done()
+	options := trash.PurgeOptions{IDs: args.IDs, Before: args.Before, Disposable: args.Disposable, StillDisposable: stillDisposable, DryRun: args.DryRun}
+	if len(args.Paths) > 0 {
+		if options.Match, err = matchPaths(args.Paths); err != nil {
+			return reply, err
+		}
+	}
+	purged, err := store.Purge(ctx, options)
 	if purged != nil {
 		reply.Purged = *purged
+	}
+	if err == nil && args.All && !args.DryRun && w.mount == nil {
+		err = store.Destroy(ctx)
 	}
 	return reply, coded(err)
 }

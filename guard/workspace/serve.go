@@ -3,18 +3,10 @@ package workspace
 import (
 	"context"
 	"sync"
-	"time"
 
 	"github.com/guardian-fs/guardian/guard"
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/display"
-)
-
-const (
-	// upkeepInterval is how often an idle store is checked for expired content.
-	upkeepInterval = time.Hour
-	// upkeepDelay is how soon upkeep follows work, and so its highest rate.
-	upkeepDelay = 15 * time.Second
 )
 
 // Mount is what a daemon offers to its workspace.
@@ -94,28 +86,4 @@ func (s *Server) Close() error {
 		s.reloader.stop()
 	}
 	return s.control.Close()
-}
-
-// lookAfter runs upkeep soon after work and hourly otherwise. It never polls.
-func (w *Workspace) lookAfter(ctx context.Context, worked <-chan struct{}, socket *control.Server) {
-	timer := time.NewTimer(upkeepDelay)
-	defer timer.Stop()
-	var wake <-chan struct{} // nil while upkeep is already due soon
-	warned := false
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-wake:
-			wake = nil
-			timer.Reset(upkeepDelay)
-		case <-timer.C:
-			if err := socket.Renew(); err != nil {
-				w.mount.Log.Printf("renew the registration: %v", err)
-			}
-			warned = w.expireAndWarn(warned)
-			wake = worked
-			timer.Reset(upkeepInterval)
-		}
-	}
 }

@@ -21,14 +21,15 @@ const reportLimit = 3 * time.Second
 
 // Report is the state of one workspace.
 type Report struct {
-	Store       string
-	Usage       trash.Usage
-	Budget      int64
-	OverBudget  bool
-	MaxFiles    int
-	MaxBytes    int64
-	HoldTimeout time.Duration
-	ConfirmBy   config.ConfirmBy
+	Store        string
+	Usage        trash.Usage
+	BuildFolders []string // those of Usage.Disk that look like a build's output
+	Budget       int64
+	OverBudget   bool
+	MaxFiles     int
+	MaxBytes     int64
+	HoldTimeout  time.Duration
+	ConfirmBy    config.ConfirmBy
 }
 
 // State is a workspace's report, or why there is none.
@@ -51,6 +52,8 @@ type Status struct {
 	Lapsed []control.Remembered
 	// OtherMounts counts the running mounts of workspaces that are not selected.
 	OtherMounts int
+	// OtherGone counts the stores that are not selected, and whose folder is not at its path.
+	OtherGone int
 	// Runs has a daemon for each folder that a `guardian run` elsewhere guards.
 	Runs []control.Mount
 }
@@ -69,14 +72,14 @@ func (s *Selection) Status(ctx context.Context) (Status, error) {
 		if errors.Is(err, ErrNotFound) {
 			err = nil
 		}
-		gone := c.Detached != nil || len(c.mounts) == 0 && !s.isCovered(c.Source) && !paths.Exists(c.Source)
-		status.Workspaces = append(status.Workspaces, State{report, c, c.mounts, gone, err, badSettings})
+		status.Workspaces = append(status.Workspaces, State{report, c, c.mounts, s.isGone(c), err, badSettings})
 	}
 	for _, m := range s.mounts {
 		if m.Live && !s.has(m.Source) {
 			status.OtherMounts++
 		}
 	}
+	status.OtherGone = s.countOtherGone()
 	status.Held = slices.DeleteFunc(consent.UserRecords().List(), func(r consent.Request) bool {
 		return s.chosen && !s.Concerns(r)
 	})
@@ -91,19 +94,43 @@ func (s *Selection) Concerns(r consent.Request) bool {
 	return s.Everywhere || s.has(r.Workspace) || subpath.Within(r.Dir, s.Base())
 }
 
+func (s *Selection) isGone(c *Client) bool {
+	return c.Detached != nil || len(c.mounts) == 0 && !s.isCovered(c.Source) && !paths.Exists(c.Source)
+}
+
+func (s *Selection) countOtherGone() (count int) {
+	if data, err := config.DataDir(); err != nil || s.isCovered(data) || s.Everywhere {
+		return 0 // A hold may have locked the way there.
+	}
+	stores, _ := s.stores()
+	for _, store := range stores.All {
+		if !s.has(store.Source) && s.isGone(s.client(store.Source)) && !store.IsEmpty() {
+			count++
+		}
+	}
+	return count
+}
+
 func (s *Selection) has(source string) bool {
 	return slices.ContainsFunc(s.Clients, func(c *Client) bool { return c.Source == source })
 }
 
-func (w *Workspace) report(_ context.Context, peer control.Peer, _ control.None) (Report, error) {
+func (w *Workspace) report(ctx context.Context, peer control.Peer, _ control.None) (Report, error) {
 	s := w.settings()
 	report := Report{Budget: s.TrashBudget, MaxFiles: s.MaxFiles, MaxBytes: s.MaxBytes, HoldTimeout: s.HoldTimeout, ConfirmBy: s.ConfirmBy}
-	store, err := w.history(peer)
+	store, err := w.reviewedHistory(ctx, peer)
 	if err != nil {
 		return report, err
 	}
 	report.Store = store.Dir()
 	report.Usage, err = store.Usage()
 	report.OverBudget = overBudget(report.Usage, report.Budget)
+	if gate, err := w.openGate(); err == nil {
+		for _, folder := range report.Usage.Disk.Folders {
+			if gate.Blast().LooksBuilt(folder.Path) {
+				report.BuildFolders = append(report.BuildFolders, folder.Path)
+			}
+		}
+	}
 	return report, err
 }

@@ -1,89 +1,233 @@
 package workspace
 
 import (
+	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/guardian-fs/guardian/guard/background"
+	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/notify"
 	"github.com/guardian-fs/guardian/guard/records"
 	"github.com/guardian-fs/guardian/trash"
 )
 
-// Disposable content makes way once the disk has less room than this, or than
-// this share of a small disk.
+// UpkeepCommand is the hidden command that does the upkeep of a workspace without a daemon.
+const UpkeepCommand = "upkeep"
+
 const (
+	// A daemon's upkeep follows work after upkeepDelay, and comes round after upkeepInterval when there is none.
+	upkeepDelay    = 15 * time.Second
+	upkeepInterval = time.Hour
+	// A daemon that is kept busy rests this long between two rounds.
+	upkeepRest = 50 * time.Millisecond
+	// Upkeep does not wait while the store grows by this share of its budget.
+	growthShare = 40
+
+	// Without a daemon, upkeep follows a change after tidyInterval, or one that took tidyShare of the budget.
+	tidyInterval = time.Minute
+	tidyShare    = 200
+
+	// Disposable content makes way once the disk has less room than this, or than this share of a small disk.
 	lowDiskBytes = 2_000_000_000
 	lowDiskShare = 20
+
+	// reviewLimit is how long a query waits for the classes of the latest work.
+	reviewLimit = 1500 * time.Millisecond
 )
 
-// expire applies expiry, budget and retention, and returns what is left.
-func (w *Workspace) expire(store *trash.Store) (*trash.Purged, trash.Usage, error) {
-	usage, err := store.Usage()
-	if err != nil {
-		return nil, usage, err
-	}
-	purged, err := store.Expire(trash.Limits{
-		DisposableAge: w.settings().DisposableExpiry,
-		Budget:        w.settings().TrashBudget,
-		MinFree:       min(lowDiskBytes, usage.Capacity/lowDiskShare),
-		Retention:     w.settings().Retention,
-	})
-	if err != nil {
-		return nil, usage, err
-	}
-	usage.Precious.Bytes -= purged.Precious.Bytes
-	return purged, usage, nil
-}
+const upkeepRequest control.Request[control.None, control.None] = "upkeep"
 
-// expireAndWarn is a daemon's upkeep. It reports whether the trash is past its
-// budget, and says so unless it has warned already.
-func (w *Workspace) expireAndWarn(warned bool) bool {
-	purged, usage, err := w.expire(w.store)
-	if err != nil {
-		w.mount.Log.Printf("expire kept content: %v", err)
-		return warned
-	}
-	if files := purged.Precious.Files + purged.Disposable.Files; files > 0 {
-		w.mount.Log.Printf("expired %d kept files (%s)", files, Size(purged.Precious.Bytes+purged.Disposable.Bytes))
-	}
-	over := overBudget(usage, w.settings().TrashBudget)
-	if over && !warned {
-		warning := w.budgetWarning(usage)
-		w.mount.Log.Print(warning)
-		if w.mount.Notify != nil {
-			w.mount.Notify(warning)
+// Upkeep does at once what the selected workspaces would do in time.
+func (s *Selection) Upkeep(ctx context.Context) (err error) {
+	for _, c := range s.Clients {
+		if _, failure := upkeepRequest.Call(ctx, c.endpoint(), control.None{}); !errors.Is(failure, ErrNotFound) {
+			err = errors.Join(err, failure, c.Close())
 		}
 	}
-	return over
+	return err
+}
+
+func (w *Workspace) upkeepNow(ctx context.Context, peer control.Peer, _ control.None) (control.None, error) {
+	store, err := w.history(peer)
+	if err == nil {
+		_, err = w.upkeep(ctx, store)
+	}
+	return control.None{}, err
+}
+
+// upkeep finds what is disposable, applies expiry, budget and retention, and returns what is left.
+func (w *Workspace) upkeep(ctx context.Context, store *trash.Store) (trash.Usage, error) {
+	if w.badSettings != nil {
+		return trash.Usage{}, w.badSettings
+	}
+	w.keepingUp.Lock()
+	defer w.keepingUp.Unlock()
+	reviewErr := w.review(ctx, store)
+	stillDisposable, done := w.reasonCheck(store)
+	defer done()
+	purged, err := store.Expire(trash.Limits{
+		DisposableAge:   w.settings().DisposableExpiry,
+		Budget:          w.settings().TrashBudget,
+		MinFree:         min(lowDiskBytes, store.Space().Capacity/lowDiskShare),
+		Retention:       w.settings().Retention,
+		StillDisposable: stillDisposable,
+	})
+	if err != nil {
+		return trash.Usage{}, errors.Join(reviewErr, err)
+	}
+	if gone := Sum(purged.Precious, purged.Disposable); gone.Files > 0 && w.mount != nil {
+		w.mount.Log.Printf("expired %d kept files (%s)", gone.Files, Size(gone.Bytes))
+	}
+	usage, err := store.Usage()
+	if overBudget(usage, w.settings().TrashBudget) {
+		w.warnOfBudget(usage)
+	}
+	return usage, errors.Join(reviewErr, err)
+}
+
+// review has the classifier look at the latest work. Without the source it can decide nothing.
+func (w *Workspace) review(ctx context.Context, store *trash.Store) error {
+	gate, err := w.openGate()
+	if err != nil {
+		return nil //nolint:nilerr // All stays precious.
+	}
+	review := gate.Blast().Review(store)
+	defer review.Close()
+	return store.Review(ctx, review)
+}
+
+// reviewedHistory is history for a query that shows classes or goes by them. What is not reviewed in time counts as precious.
+func (w *Workspace) reviewedHistory(ctx context.Context, peer control.Peer) (*trash.Store, error) {
+	store, err := w.history(peer)
+	if err == nil {
+		ctx, cancel := context.WithTimeout(ctx, reviewLimit)
+		defer cancel()
+		_ = w.review(ctx, store) // Upkeep tries again, and reports.
+	}
+	return store, err
+}
+
+// reasonCheck returns nil without the source, so that what has a reason stays.
+func (w *Workspace) reasonCheck(store *trash.Store) (check func(trash.Expiring) bool, done func()) {
+	gate, err := w.openGate()
+	if err != nil {
+		return nil, func() {}
+	}
+	review := gate.Blast().Review(store)
+	return review.StillHolds, review.Close
 }
 
 // overBudget looks at precious content alone, since the rest expires to fit.
 func overBudget(usage trash.Usage, budget int64) bool {
-	return budget > 0 && usage.Precious.Bytes > budget
+	return budget > 0 && usage.Disk.Precious.Bytes > budget
 }
 
-func (w *Workspace) budgetWarning(usage trash.Usage) notice.Notice {
-	return notice.Notice{
+// warnOfBudget does so once a day.
+func (w *Workspace) warnOfBudget(usage trash.Usage) {
+	if !isFirstToday("budget " + w.source) {
+		return
+	}
+	warning := notice.Notice{
 		Time: time.Now(), Kind: notify.OverBudget, Workspace: w.source,
 		Reason: fmt.Sprintf("the trash of %s holds %s, past its budget of %s", w.source,
-			Size(usage.Precious.Bytes), Size(w.settings().TrashBudget)),
+			Size(usage.Disk.Precious.Bytes), Size(w.settings().TrashBudget)),
 		Instead: "'guardian status' shows what takes the space, and 'guardian trash purge' frees it.",
+	}
+	if w.mount == nil {
+		notify.Send(warning)
+		return
+	}
+	w.mount.Log.Print(warning)
+	if w.mount.Notify != nil {
+		w.mount.Notify(warning)
 	}
 }
 
-// tidy is the upkeep of a workspace without a daemon. It follows a change, at
-// most once in upkeepInterval, and a failure waits for the next time.
-func (w *Workspace) tidy(store *trash.Store) {
-	if w.mount == nil && w.badSettings == nil && upkeepDue(w.source) {
-		if _, usage, err := w.expire(store); err == nil && overBudget(usage, w.settings().TrashBudget) {
-			notify.Send(w.budgetWarning(usage))
+func isFirstToday(event string) bool {
+	done := records.Folder[struct{}]{Name: "upkeep", Life: 24 * time.Hour}
+	return done.Stamp(fmt.Sprintf("%.8x", sha256.Sum256([]byte(event)))) == nil
+}
+
+// lookAfter is a daemon's upkeep. It runs soon after work, at once when the store nears a limit, and hourly otherwise. It never polls.
+func (w *Workspace) lookAfter(ctx context.Context, worked <-chan struct{}, socket *control.Server) {
+	timer := time.NewTimer(upkeepDelay)
+	defer timer.Stop()
+	var wake <-chan struct{} // nil while upkeep is already due soon
+	grown := w.store.WhenAdded(w.headroom(trash.Usage{Space: w.store.Space()}, true))
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-wake:
+			wake = nil
+			timer.Reset(upkeepDelay)
+		case <-grown:
+			wake, grown = nil, nil
+			timer.Reset(upkeepRest)
+		case <-timer.C:
+			if err := socket.Renew(); err != nil {
+				w.mount.Log.Printf("renew the registration: %v", err)
+			}
+			added := w.store.Added()
+			usage, err := w.upkeep(ctx, w.store)
+			if err != nil && ctx.Err() == nil {
+				w.mount.Log.Printf("expire kept content: %v", err)
+			}
+			wake, grown = worked, w.store.WhenAdded(added+w.headroom(usage, err != nil))
+			timer.Reset(w.idleInterval(usage))
 		}
 	}
 }
 
-func upkeepDue(source string) bool {
-	done := records.Folder[struct{}]{Name: "upkeep", Life: upkeepInterval}
-	return done.Stamp(fmt.Sprintf("%.8x", sha256.Sum256([]byte(source)))) == nil
+// headroom returns how much may be kept before the next round of upkeep.
+func (w *Workspace) headroom(usage trash.Usage, useIsUnknown bool) int64 {
+	const block, least = 4096, 256 << 10
+	room := int64(lowDiskBytes)
+	if budget := w.settings().TrashBudget; budget > 0 {
+		room = budget / growthShare
+		if used := usage.Disk.Total(); !useIsUnknown {
+			room = max(room, (budget-max(used.Bytes, used.Inodes*block))/2)
+		}
+	}
+	if usage.Capacity > 0 {
+		room = min(room, usage.Free/4)
+	}
+	if usage.Inodes > 0 {
+		room = min(room, usage.FreeInodes/4*block)
+	}
+	return max(room, least)
+}
+
+func (w *Workspace) idleInterval(usage trash.Usage) time.Duration {
+	if expiry := w.settings().DisposableExpiry; expiry > 0 && usage.Disposable.Files > 0 {
+		return min(upkeepInterval, max(expiry, upkeepDelay))
+	}
+	return upkeepInterval
+}
+
+// tidy follows a change where no daemon serves. It leaves the upkeep to another process, so that no call waits for it.
+// Once a day that looks after all workspaces, since a project that rests makes no change.
+func (w *Workspace) tidy(store *trash.Store) {
+	if w.mount != nil || w.badSettings != nil {
+		return
+	}
+	interval := tidyInterval
+	if expiry := w.settings().DisposableExpiry; expiry > 0 {
+		interval = min(interval, expiry)
+	}
+	grown := w.settings().TrashBudget > 0 && store.Added() > w.settings().TrashBudget/tidyShare
+	if !store.ClaimUpkeep(interval) && !grown {
+		return
+	}
+	args := []string{UpkeepCommand, "-C", store.Dir()}
+	if !grown && isFirstToday("all") {
+		args = args[:1]
+	}
+	if background.Start(args) != nil {
+		_, _ = w.upkeep(context.Background(), store) // A failure waits for the next time.
+	}
 }

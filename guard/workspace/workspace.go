@@ -48,6 +48,8 @@ type Workspace struct {
 	mount       *Mount          // nil unless this process serves the workspace
 	detached    *trash.Location // see Client.Detached
 
+	keepingUp sync.Mutex // held during a round of upkeep
+
 	mu    sync.Mutex
 	root  *os.Root
 	store *trash.Store
@@ -189,6 +191,8 @@ func (w *Workspace) handlers() *control.Mux {
 	showRequest.Handle(mux, w.show)
 	restoreRequest.Handle(mux, w.restore)
 	purgeRequest.Handle(mux, w.purge)
+	purgePathsRequest.Handle(mux, w.purge)
+	upkeepRequest.Handle(mux, w.upkeepNow)
 	undoTargetRequest.Handle(mux, w.undoTarget)
 	undoRequest.Handle(mux, w.undo)
 	surveyRequest.Handle(mux, w.survey)

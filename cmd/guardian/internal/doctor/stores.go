@@ -68,7 +68,7 @@ func examineStore(location trash.Location, budget int64) Check {
 	if err != nil {
 		return Check{Status: Failure, Detail: err.Error(), Fix: "make the store readable and writable by you; " + rescue}
 	}
-	size := usage.Precious.Bytes + usage.Disposable.Bytes
+	size := usage.Disk.Total().Bytes
 	purge := "guardian -C " + typed(location.Store) + " trash purge --older-than 30d"
 	switch info, err := os.Stat(location.Store); {
 	case err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0:
