@@ -1,6 +1,7 @@
 package trash
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -25,7 +26,7 @@ func (op *Op) keep(r *journal.Record, put func(to fsys.Dir, name string) error) 
 		var unusable *unusablePlace
 		switch {
 		case err == nil:
-			op.store.growth.add(r.Held().Bytes)
+			op.store.growth.add(max(r.Stat.Size, cmp.Or(r.Details, journal.NoDetails).Bytes))
 			return nil
 		case fsys.IsFull(err):
 			if !op.makeRoom(round) {

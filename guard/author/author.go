@@ -76,8 +76,6 @@ const (
 		"jekyll meson mvnw sbt dune forge"
 	// buildVerbs mark a build as a subcommand, or as the first word of a script's name.
 	buildVerbs = "build rebuild compile bundle dev watch"
-	// runVerbs make a build tool run the program, which writes what it likes.
-	runVerbs = "start serve preview shell"
 	// outputNames are where a built program is run from.
 	outputNames = "dist build out target .output"
 )
@@ -109,8 +107,7 @@ func readCommand(args []string) command {
 func isBuild(program programs.Program, script string, args []string) bool {
 	verb := firstOperand(args, script)
 	if program.Is(programs.Builder) || words.In(program.Name, buildTools) {
-		runsSource := verb == "run" && words.In(program.Name, "go cargo dotnet swift zig cabal mix")
-		return !runsSource && !words.In(verb, runVerbs)
+		return !runsTheProgram(program.Name, verb, args)
 	}
 	firstWord := strings.ToLower(path.Base(script))
 	if end := strings.IndexAny(firstWord, ".-_:"); end >= 0 {
@@ -119,6 +116,17 @@ func isBuild(program programs.Program, script string, args []string) bool {
 	// To the others, such as cp, "build" is a folder. They have a kind, or take no subcommand.
 	takesVerbs := program.Kind == 0 && !words.In(program.Name, fileTools+" "+harmless)
 	return words.In(firstWord, buildVerbs) || takesVerbs && words.In(verb, buildVerbs)
+}
+
+// runsTheProgram reports whether a build tool only starts the project's own program, which writes what it likes.
+func runsTheProgram(tool, verb string, args []string) bool {
+	if !words.In(tool, "npm npm-cli pnpm yarn") {
+		return words.In(verb, "run bootRun shell") && !words.In(tool, "turbo nx lerna vitest coverage")
+	}
+	if verb == "run" {
+		verb = firstOperand(args, verb)
+	}
+	return words.In(verb, "start serve preview")
 }
 
 // scriptOf returns the file that an interpreter runs, or the program itself if it is named by a relative path.
