@@ -13,9 +13,10 @@ const week = 7 * 24 * time.Hour
 // givesReason finds all that was kept disposable.
 type givesReason string
 
-func (givesReason) Recall([]byte)  {}
-func (givesReason) Learn(Work)     {}
-func (givesReason) Memory() []byte { return nil }
+func (givesReason) Recall([]byte)        {}
+func (givesReason) Learn(Work)           {}
+func (givesReason) Superseded() []string { return nil }
+func (givesReason) Memory() []byte       { return nil }
 
 func (reason givesReason) Judge(Work) Verdict {
 	return Verdict{Reason: func(Replaced) string { return string(reason) }, Routine: func(Touched) bool { return false }}

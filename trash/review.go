@@ -31,6 +31,8 @@ type Reviewer interface {
 	// Learn sees each operation, oldest first, before any is judged. It may see one again.
 	Learn(Work)
 	Judge(Work) Verdict
+	// Superseded returns the ids of earlier items that later versions have made disposable.
+	Superseded() []string
 	// Memory returns nil if it has not changed.
 	Memory() []byte
 }
@@ -63,10 +65,10 @@ type Verdict struct {
 
 // Replaced is a precious file or link that was kept. Author is who replaced it.
 type Replaced struct {
-	Path, Author string
-	Stat         Stat
-	Deleted      bool
-	Open         func() (*Content, error)
+	ID, Path, Author string
+	Stat             Stat
+	Deleted          bool
+	Open             func() (*Content, error)
 }
 
 // Touched is a precious path that was changed in any way.
@@ -105,6 +107,11 @@ func (s *Store) Review(ctx context.Context, reviewer Reviewer) error {
 			if err != nil {
 				return fsys.IgnoreFull(err)
 			}
+		}
+	}
+	for _, text := range reviewer.Superseded() {
+		if id, ok := journal.ParseID(text); ok {
+			s.report("demote an old version", fsys.IgnoreFull(ignoreNotFound(s.amend(id.Op, journal.Record{Kind: journal.KindDemote, Seq: id.Seq}))))
 		}
 	}
 	return fsys.IgnoreFull(s.noteReviewed(progress, reviewer.Memory()))
@@ -157,7 +164,7 @@ func (v *view) judge(j *journal.Journal, verdict Verdict) error {
 		if !r.KeptPrecious() || r.Gone || r.Reason != "" || r.Stat.IsDir() {
 			continue
 		}
-		if reason := verdict.Reason(Replaced{r.Path, r.Author, r.Stat, removed, v.opener(&found{Record: r})}); reason != "" {
+		if reason := verdict.Reason(Replaced{r.ID(), r.Path, r.Author, r.Stat, removed, v.opener(&found{Record: r})}); reason != "" {
 			amendments = append(amendments, journal.Record{Kind: journal.KindDemote, Seq: r.Seq, Details: &journal.Details{Reason: reason}})
 		}
 	}
@@ -176,6 +183,8 @@ func workOf(j *journal.Journal) Work {
 			files.follow(r)
 		}
 	}
+	// What an older program kept by itself belongs to no call.
+	work.Observed = work.Observed && (j.Info.Call != "" || j.Info.Role == RoleUnseen)
 	work.Written = files.all
 	return work
 }

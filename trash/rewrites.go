@@ -6,8 +6,8 @@ import (
 	"github.com/guardian-fs/guardian/trash/internal/journal"
 )
 
-// latestVersions is how many of one process's rewrites of a file stay precious, besides what was there first.
-const latestVersions = 20
+// LatestVersions is how many of one process's rewrites of a file stay precious, besides what was there first.
+const LatestVersions = 20
 
 type rewriteKey struct {
 	process uint64
@@ -42,7 +42,7 @@ func (op *Op) noteRewrite(f *file, by By, r *journal.Record) {
 	list.mu.Lock()
 	defer list.mu.Unlock()
 	list.versions = append(list.versions, rewrite{op, r.Seq})
-	if len(list.versions) > latestVersions {
+	if len(list.versions) > LatestVersions {
 		oldest := list.versions[0]
 		list.versions = list.versions[1:]
 		oldest.op.demote(oldest.seq)

@@ -156,3 +156,8 @@ func (s step) isScratch() bool {
 func (l Line) OnlyBuilds() bool {
 	return !slices.ContainsFunc(l.steps, func(s step) bool { return s.writes || s.directs && !s.isScratch() })
 }
+
+// WritesNothing reports whether what changed outside git's files during the call was some other program's doing.
+func (l Line) WritesNothing() bool {
+	return l.OnlyBuilds() && !slices.ContainsFunc(l.steps, func(s step) bool { return s.kind == Build || s.kind == Script })
+}

@@ -20,7 +20,8 @@ type Review struct {
 	classifier *Classifier
 	store      *trash.Store
 	holdings   *repo.Holdings
-	built      builtFiles
+	memory     memory
+	superseded []string
 }
 
 // Review must be closed.
@@ -32,17 +33,20 @@ func (c *Classifier) Review(store *trash.Store) *Review {
 func (r *Review) Close() { r.holdings.Close() }
 
 // Recall implements [trash.Reviewer].
-func (r *Review) Recall(memory []byte) { r.built = readBuiltFiles(memory) }
+func (r *Review) Recall(saved []byte) { r.memory = readMemory(saved) }
 
 // Memory implements [trash.Reviewer].
-func (r *Review) Memory() []byte { return r.built.save(r.classifier.fsys) }
+func (r *Review) Memory() []byte { return r.memory.save(r.classifier.fsys) }
+
+// Superseded implements [trash.Reviewer].
+func (r *Review) Superseded() []string { return r.superseded }
 
 // Learn notes the files that builds wrote into their output folders.
 func (r *Review) Learn(work trash.Work) {
 	authors := r.authorsOf(work)
 	for _, file := range work.Written {
 		if by, output := authors.ofOutput(file.Path, file.Author); output.path != "" {
-			r.built.add(file, by, output.path)
+			r.memory.noteBuilt(file, by, output.path)
 		}
 	}
 }
@@ -61,6 +65,11 @@ func (r *Review) Judge(work trash.Work) trash.Verdict {
 		if authors.isGit(file.Path, file.Author) && r.gitHolds(work.Op, file.Path, file.Open) {
 			return trash.ReasonGitHolds
 		}
+		if work.Observed && !InGit(file.Path) {
+			if id := r.memory.noteBusy(file, authors.line.WritesNothing()); id != "" {
+				r.superseded = append(r.superseded, id)
+			}
+		}
 		return ""
 	}
 	routine := func(change trash.Touched) bool {
@@ -76,7 +85,7 @@ func (r *Review) Judge(work trash.Work) trash.Verdict {
 
 // spentOutput returns where a build wrote a file. It returns "" if none did, or somebody has since edited the file or put it elsewhere.
 func (r *Review) spentOutput(file trash.Replaced, authors *authors) string {
-	builtAt, isBuilt := r.built.pathOf(file.Stat)
+	builtAt, isBuilt := r.memory.builtAt(file.Stat)
 	if !isBuilt {
 		return ""
 	}

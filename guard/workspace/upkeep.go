@@ -66,18 +66,20 @@ func (w *Workspace) upkeep(ctx context.Context, store *trash.Store) (trash.Usage
 	}
 	w.keepingUp.Lock()
 	defer w.keepingUp.Unlock()
-	reviewErr := w.review(ctx, store)
 	stillDisposable, done := w.reasonCheck(store)
 	defer done()
-	purged, err := store.Expire(trash.Limits{
+	limits := trash.Limits{
 		DisposableAge:   w.settings().DisposableExpiry,
 		Budget:          w.settings().TrashBudget,
 		MinFree:         min(lowDiskBytes, store.Space().Capacity/lowDiskShare),
 		Retention:       w.settings().Retention,
 		StillDisposable: stillDisposable,
-	})
+	}
+	// Expiry goes on if the steps before it fail, since it may be what makes room for them.
+	earlier := errors.Join(w.review(ctx, store), store.Compact(ctx, limits))
+	purged, err := store.Expire(limits)
 	if err != nil {
-		return trash.Usage{}, errors.Join(reviewErr, err)
+		return trash.Usage{}, errors.Join(earlier, err)
 	}
 	if gone := Sum(purged.Precious, purged.Disposable); gone.Files > 0 && w.mount != nil {
 		w.mount.Log.Printf("expired %d kept files (%s)", gone.Files, Size(gone.Bytes))
@@ -86,7 +88,7 @@ func (w *Workspace) upkeep(ctx context.Context, store *trash.Store) (trash.Usage
 	if overBudget(usage, w.settings().TrashBudget) {
 		w.warnOfBudget(usage)
 	}
-	return usage, errors.Join(reviewErr, err)
+	return usage, errors.Join(earlier, err)
 }
 
 // review has the classifier look at the latest work. Without the source it can decide nothing.

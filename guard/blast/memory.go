@@ -9,11 +9,12 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-// builtFiles remembers which files builds wrote, from one review to the next. A file that has changed
+// memory is what one review leaves for the next: above all, which files builds wrote. A file that has changed
 // in any way since, seen or not, no longer matches. If the memory is lost, all is precious.
-type builtFiles struct {
+type memory struct {
 	Files   map[fileState]builtFile
 	Scripts map[scriptIn]script
+	Busy    map[string]busyFile // by path
 	changed bool
 }
 
@@ -41,64 +42,67 @@ type script struct {
 	Repeats, Patches bool
 }
 
-func readBuiltFiles(memory []byte) (b builtFiles) {
-	if gob.NewDecoder(bytes.NewReader(memory)).Decode(&b) != nil {
-		b = builtFiles{}
+func readMemory(saved []byte) (m memory) {
+	if gob.NewDecoder(bytes.NewReader(saved)).Decode(&m) != nil {
+		m = memory{}
 	}
-	if b.Files == nil {
-		b.Files = map[fileState]builtFile{}
+	if m.Files == nil {
+		m.Files = map[fileState]builtFile{}
 	}
-	if b.Scripts == nil {
-		b.Scripts = map[scriptIn]script{}
+	if m.Scripts == nil {
+		m.Scripts = map[scriptIn]script{}
 	}
-	return b
+	if m.Busy == nil {
+		m.Busy = map[string]busyFile{}
+	}
+	return m
 }
 
-func (b *builtFiles) add(file trash.Written, by author.Author, folder string) {
-	before, wasBuilt := b.Files[stateOf(file.Before)]
+func (m *memory) noteBuilt(file trash.Written, by author.Author, folder string) {
+	before, wasBuilt := m.Files[stateOf(file.Before)]
 	if by.Kind == author.Hand || file.Partial && !wasBuilt {
 		return
 	}
 	built := builtFile{Path: file.Path, Ctime: file.Stat.Ctime}
 	if by.Kind == author.Script {
 		built.Script = scriptIn{by.Name, folder}
-		known, seen := b.Scripts[built.Script]
+		known, seen := m.Scripts[built.Script]
 		if !seen {
 			known.FirstRun = by.Run
 		}
 		known.Repeats = known.Repeats || by.Run != known.FirstRun
 		known.Patches = known.Patches || wasBuilt && before.Script != built.Script
-		b.Scripts[built.Script] = known
+		m.Scripts[built.Script] = known
 	}
-	b.Files[stateOf(file.Stat)], b.changed = built, true
+	m.Files[stateOf(file.Stat)], m.changed = built, true
 }
 
-// pathOf returns where a build left the file that is in this state.
-func (b *builtFiles) pathOf(st trash.Stat) (at string, isBuilt bool) {
-	file, found := b.Files[stateOf(st)]
+// builtAt returns where a build left the file that is in this state.
+func (m *memory) builtAt(st trash.Stat) (at string, isBuilt bool) {
+	file, found := m.Files[stateOf(st)]
 	if !found || file.Ctime != 0 && file.Ctime != st.Ctime {
 		return "", false
 	}
-	script, byScript := b.Scripts[file.Script]
+	script, byScript := m.Scripts[file.Script]
 	return file.Path, !byScript || script.Repeats && !script.Patches
 }
 
 // save forgets the files that are gone, and returns nil if nothing was added.
-func (b *builtFiles) save(source fs.FS) []byte {
-	if !b.changed {
+func (m *memory) save(source fs.FS) []byte {
+	if !m.changed {
 		return nil
 	}
-	for state, file := range b.Files {
+	for state, file := range m.Files {
 		info, err := fs.Lstat(source, file.Path)
 		missing := err != nil || info.Size() != state.Size || info.ModTime().UnixNano() != state.Mtime
 		if missing && file.Missed {
-			delete(b.Files, state)
+			delete(m.Files, state)
 			continue
 		}
 		file.Missed = missing
-		b.Files[state] = file
+		m.Files[state] = file
 	}
-	var memory bytes.Buffer
-	_ = gob.NewEncoder(&memory).Encode(b) // These types can all be encoded.
-	return memory.Bytes()
+	var saved bytes.Buffer
+	_ = gob.NewEncoder(&saved).Encode(m) // These types can all be encoded.
+	return saved.Bytes()
 }
