@@ -97,10 +97,11 @@ func readAt(file io.ReaderAt, into []byte, offset int64) error {
 }
 
 func (m *manifest) readIndex(index []byte, tableEnd int64) error {
-	d, offset := newDecoder(index), int64(headerSize)
+	d := newDecoder(index)
+	offset := d.number()
 	for d.more() {
 		b := &block{first: key{d.string(), d.string()}, offset: offset, length: d.number()}
-		if b.length <= 0 || b.length > tableEnd-offset {
+		if offset < 0 || b.length <= 0 || b.length > tableEnd-offset {
 			return ErrDamaged
 		}
 		m.blocks, offset = append(m.blocks, b), offset+b.length
@@ -266,8 +267,9 @@ func (m *manifest) logFrame(keys []key) ([]byte, error) {
 // writeTo writes the manifest with its log folded into the table.
 func (m *manifest) writeTo(file io.WriterAt) error {
 	out := bufio.NewWriterSize(io.NewOffsetWriter(file, int64(headerSize)), fsys.ChunkSize)
-	var index, rows []byte
+	var rows []byte
 	offset, folder := int64(headerSize), ""
+	index := binary.AppendVarint(nil, offset)
 	endBlock := func() {
 		frame := appendFrame(nil, rows)
 		_, _ = out.Write(frame) // Flush reports a failure
