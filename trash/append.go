@@ -203,7 +203,10 @@ func (s *Store) amend(id string, records ...journal.Record) error {
 		data = s.encode(data, &records[i])
 	}
 	s.withdraw(id) // in case this process dies before the second
-	err := s.root.Write(journal.FileName(id), os.O_APPEND|os.O_CREATE, data)
+	err := s.unpack(id)
+	if err == nil {
+		err = s.root.Write(journal.FileName(id), os.O_APPEND|os.O_CREATE, data)
+	}
 	s.withdraw(id)
 	s.later(func(u *upkeep) { addTo(&u.journals, id); addTo(&u.ended, id) })
 	if fsys.IsMissing(err) {

@@ -167,6 +167,9 @@ func TestChild(t *testing.T) {
 	r := rigIn(t, words[2])
 	switch words[0] {
 	case "open":
+	case "upkeep":
+		sure(r.Expire(Limits{DisposableAge: time.Nanosecond}))
+		r.compact()
 	case "damage":
 		r.doDamage()
 	case "undo":
@@ -193,6 +196,9 @@ func TestAKillAtEachStepLosesNothing(t *testing.T) {
 				start, began := r.tree(), time.Now().Add(-time.Second)
 				if task != "damage" {
 					r.doDamage()
+				}
+				if task != "damage" && at%2 == 0 {
+					r.compactAll()
 				}
 				damaged := r.tree()
 				t.Logf("step %d", at)
@@ -254,6 +260,7 @@ func (r *rig) churn(name string) {
 			sure(r.Purge(context.Background(), PurgeOptions{Disposable: true}))
 		default:
 			sure(r.Expire(Limits{Budget: 1}))
+			r.compact()
 		}
 	}
 }

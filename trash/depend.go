@@ -160,11 +160,17 @@ func (p *purger) protect(key fsys.Inode, after int64, resting []*journal.Record)
 func (p *purger) release(resting []*journal.Record, victim *journal.Record) []*journal.Record {
 	last := -1
 	for i, r := range resting {
-		if r.KeptClass() == Precious && (p.automatic || r.Kept == journal.KeptRanges) {
+		// A purge takes the shorter lengths of its content along. A version that has a reason goes only once that has been checked.
+		mustStay := r.KeptClass() == Precious || r.Reason != ""
+		if mustStay && (p.automatic || r.Kept == journal.KeptRanges) {
 			last = i
 		}
 	}
-	if last >= 0 && (p.automatic || !p.dryRun && p.makeWhole(resting[last]) != nil) {
+	if last >= 0 && p.mayRewrite && victim.Kept == journal.KeptRanges && !isStillWritten(victim) {
+		p.folds = append(p.folds, fold{from: victim, into: resting[len(resting)-1]})
+		return resting
+	}
+	if last >= 0 && !p.makeIndependent(resting[last], victim) {
 		p.result.Needed = append(p.result.Needed, p.view.describe(p.spare(victim)))
 		return resting
 	}
@@ -173,6 +179,20 @@ func (p *purger) release(resting []*journal.Record, victim *journal.Record) []*j
 		p.result.Also = append(p.result.Also, p.view.describe(&found{Record: r, itemKind: kindOf(r, false)}))
 	}
 	return nil
+}
+
+// isStillWritten reports whether a span may yet add to its ranges.
+func isStillWritten(r *journal.Record) bool {
+	later := r.Journal.About(r.Subject())
+	return r.Journal.Running && later[len(later)-1].Seq == r.Seq
+}
+
+// makeIndependent reports whether a version can now do without a victim.
+func (p *purger) makeIndependent(r, victim *journal.Record) bool {
+	if p.automatic && (!p.mayRewrite || !victim.KeptWhole()) {
+		return false
+	}
+	return p.dryRun || p.makeWhole(r) == nil
 }
 
 // spare takes a victim off the list, and returns its item.
@@ -185,7 +205,7 @@ func (p *purger) spare(victim *journal.Record) *found {
 	return &found{Record: victim, itemKind: kindOf(victim, false)}
 }
 
-// makeWhole turns a version kept as ranges into a plain file. One that is already beyond rebuilding needs nothing.
+// makeWhole turns a version kept as ranges or a length into a plain file. One that is already beyond rebuilding needs nothing.
 func (p *purger) makeWhole(r *journal.Record) error {
 	v, s := p.view, p.view.store
 	ver, err := v.versionOf(r)
@@ -193,7 +213,7 @@ func (p *purger) makeWhole(r *journal.Record) error {
 		return nil
 	}
 	ranges, whole := r.KeptName(), r.KeptName()
-	whole.Place = journal.InExtra
+	ranges.Place, whole.Place = journal.InRanges, journal.InExtra
 	folder, _ := subpath.Split(whole.String())
 	if err == nil {
 		err = errors.Join(fsys.IgnoreExisting(s.root.Mkdir(folder, 0o700)), v.kept.RemoveAll(whole.String()))
@@ -206,15 +226,11 @@ func (p *purger) makeWhole(r *journal.Record) error {
 		err = s.syncKept([]journal.KeptName{whole}, nil)
 	}
 	if err == nil {
-		err = s.amend(r.Journal.ID, journal.Record{Kind: journal.KindWhole, Seq: r.Seq})
-	}
-	if err == nil {
-		err = s.root.Sync(journal.FileName(r.Journal.ID))
+		err = s.amendDurably(r.Journal, journal.Record{Kind: journal.KindWhole, Seq: r.Seq})
 	}
 	if err != nil {
 		return err
 	}
-	r.Journal.Add(journal.Record{Kind: journal.KindWhole, Seq: r.Seq})
 	return fsys.IgnoreMissing(s.root.Unlink(ranges.String()))
 }
 

@@ -68,14 +68,18 @@ func (s *Store) replaceByCopy(link keptLink, anchor bool, interrupt Interrupt) e
 }
 
 func (s *Store) swapInCopy(link keptLink, parent fsys.Dir, base string, st Stat, anchor bool, interrupt Interrupt) error {
-	temporary, err := s.newName("ops/" + link.op())
+	folder, orderJournal := "ops/"+link.op(), func() error { return s.barrier(journal.KeptName{Op: link.op()}) }
+	if subpath.Within(link.name, journal.PackedFolder) {
+		folder, orderJournal = journal.PackedFolder, func() error { return nil } // it was synced when it was packed
+	}
+	temporary, err := s.newName(folder)
 	if err == nil {
 		err = parent.CopyEntry(base, readable(st), s.root, temporary, interrupt)
 	}
 	// The kept file may have been safe on disk for long, and its copy must be no less so.
 	// Afterwards only its record tells which inode it was, and so which versions rest on it.
 	if err == nil && link.class == Precious && st.Size > 0 {
-		err = errors.Join(s.root.Sync(temporary), s.barrier(journal.KeptName{Op: link.op()}))
+		err = errors.Join(s.root.Sync(temporary), orderJournal())
 	}
 	if err == nil && anchor {
 		err = s.addAnchor(link, parent, base)
@@ -137,7 +141,7 @@ func (s *Store) unlist(key fsys.Inode, name string) {
 func (s *Store) findRemoved(key fsys.Inode) (kept journal.KeptName, found bool, err error) {
 	kept, found = s.removed.get(key)
 	if found {
-		return kept, true, nil
+		return s.followPacking(kept), true, nil
 	}
 	v := s.newView()
 	defer v.close()

@@ -18,8 +18,8 @@ import (
 
 const (
 	measuredName = "disk-use"
-	// A store of up to quickInodes is measured for each query.
-	quickInodes = 8000
+	// A store of up to quickInodes is measured each time. A query measures one of up to bearableInodes if upkeep is behind.
+	quickInodes, bearableInodes = 2000, 30_000
 	// An operation takes its folder, its journal and a folder of files.
 	inodesPerOperation = 3
 	foldersShown       = 20
@@ -53,21 +53,53 @@ func (c *ByClass) of(class Class) *Footprint {
 type measurement struct {
 	DiskUse
 	Estimate ByClass
+	Unseen   int64 // about how much has been saved since, which no estimate shows
 }
 
-// diskUse needs the view's entries to have been read.
-func (v *view) diskUse() DiskUse {
-	now := v.estimate()
-	if now.Total().Inodes <= quickInodes {
-		return v.measureDisk()
+// diskUse measures again if that is due, and the store has no more than so many inodes. The view's entries must have been read.
+func (v *view) diskUse(mostInodes int64) DiskUse {
+	now, last := v.estimate(), v.store.lastMeasurement()
+	if now.Total().Inodes <= mostInodes && last.isOutdated(now) {
+		return v.measureAndNote(now)
 	}
-	last := v.store.lastMeasurement()
+	return last.advance(now)
+}
+
+func (v *view) measureAndNote(estimate ByClass) DiskUse {
+	use := v.measureDisk()
+	if estimate.Total().Inodes > quickInodes {
+		v.store.noteMeasurement(measurement{DiskUse: use, Estimate: estimate})
+	} else {
+		_ = v.store.root.Unlink(measuredName)
+	}
+	return use
+}
+
+// isOutdated lets the store change by a fiftieth, so that the cost of measuring follows the work.
+func (m measurement) isOutdated(now ByClass) bool {
+	drift := m.Unseen
 	for _, class := range []Class{Precious, Disposable} {
-		use := last.of(class)
-		use.add(now.of(class).minus(*last.Estimate.of(class)))
+		change := now.of(class).minus(*m.Estimate.of(class))
+		drift += Footprint{max(change.Bytes, -change.Bytes), max(change.Inodes, -change.Inodes)}.weight()
+	}
+	return now.Total().Inodes <= quickInodes || drift > m.Total().weight()/50
+}
+
+// advance adds what the estimate has changed by.
+func (m measurement) advance(now ByClass) DiskUse {
+	for _, class := range []Class{Precious, Disposable} {
+		use := m.of(class)
+		use.add(now.of(class).minus(*m.Estimate.of(class)))
 		use.Bytes, use.Inodes = max(use.Bytes, 0), max(use.Inodes, 0)
 	}
-	return last.DiskUse
+	return m.DiskUse
+}
+
+// noteMeasurement needs no care: what is torn or missing is measured again.
+func (s *Store) noteMeasurement(m measurement) {
+	if data, err := json.Marshal(m); err == nil {
+		_ = s.root.SetLine(measuredName, string(data))
+	}
 }
 
 func (s *Store) lastMeasurement() (last measurement) {
@@ -117,15 +149,22 @@ type charge struct {
 
 func (v *view) measureDisk() DiskUse {
 	m := meter{kept: &v.kept, folders: map[string]*ByClass{}, linked: map[fsys.Inode]charge{}}
+	loose, _ := v.store.looseIDs()
+	slices.Sort(loose)
+	packed := map[string]charge{}
 	for _, e := range v.all {
-		m.walk("ops/"+e.ID, mainClass(e), v.holdersIn(e))
+		own := map[string]charge{}
+		v.noteHolders(e, own, packed)
+		if _, isLoose := slices.BinarySearch(loose, e.ID); isLoose {
+			m.walk("ops/"+e.ID, mainClass(e), own)
+		}
 	}
 	names, _ := v.store.root.Names(".")
 	for _, name := range names {
 		if name == "ops" {
 			m.total.Precious.add(Footprint{v.store.root.Allocated(name), 1})
 		} else if name != reserveName && name != poolName { // Those two serve other stores as well.
-			m.walk(name, Precious, nil)
+			m.walk(name, Precious, packed)
 		}
 	}
 	for _, c := range m.linked {
@@ -134,30 +173,36 @@ func (v *view) measureDisk() DiskUse {
 	return DiskUse{m.total, m.largestFolders()}
 }
 
-// holdersIn returns an operation's records by the names of their kept files.
-func (v *view) holdersIn(e *catalog.Entry) map[string]*journal.Record {
-	holders := map[string]*journal.Record{}
+// noteHolders notes whose an operation's kept files are, by their names.
+func (v *view) noteHolders(e *catalog.Entry, own, packed map[string]charge) {
 	if e.Precious.Files+e.Disposable.Files == 0 {
-		return holders
+		return
 	}
-	if j, err := v.journalOf(e); err == nil {
-		for _, r := range j.Records {
-			if r.Held().Files > 0 {
-				holders[r.KeptName().String()] = r
-			}
+	j, err := v.journalOf(e)
+	if err != nil {
+		return
+	}
+	for _, r := range j.Records {
+		if r.Held().Files == 0 {
+			continue
 		}
+		folder, _, _ := strings.Cut(r.Path, "/")
+		holders := own
+		if r.Has(journal.FlagPacked) {
+			holders = packed
+		}
+		holders[r.KeptName().String()] = charge{class: r.KeptClass(), folder: strings.Clone(folder)}
 	}
-	return holders
 }
 
 // walk counts all at and below top. What belongs to none of the holders has the class given.
-func (m *meter) walk(top string, class Class, holders map[string]*journal.Record) {
+func (m *meter) walk(top string, class Class, holders map[string]charge) {
 	_ = m.kept.Visit(top, func(name string, st Stat, _ error) error {
-		c := charge{Footprint: Footprint{m.allocated(name, st), 1}, class: class}
-		if r := holderOf(name, holders); r != nil {
-			c.class = r.KeptClass()
-			c.folder, _, _ = strings.Cut(r.Path, "/")
+		c, isHeld := holderOf(name, holders)
+		if !isHeld {
+			c.class = class
 		}
+		c.Footprint = Footprint{m.allocated(name, st), 1}
 		if st.Nlink < 2 || st.IsDir() {
 			m.add(c)
 		} else if first, seen := m.linked[st.Inode()]; !seen || first.class == Disposable {
@@ -167,14 +212,14 @@ func (m *meter) walk(top string, class Class, holders map[string]*journal.Record
 	})
 }
 
-// holderOf also finds the record of the tree that a name lies in.
-func holderOf(name string, holders map[string]*journal.Record) *journal.Record {
+// holderOf also finds the tree that a name lies in.
+func holderOf(name string, holders map[string]charge) (charge, bool) {
 	for ; name != "."; name, _ = subpath.Split(name) {
-		if r := holders[name]; r != nil {
-			return r
+		if c, found := holders[name]; found {
+			return c, true
 		}
 	}
-	return nil
+	return charge{}, false
 }
 
 // allocated spares small files a second call.

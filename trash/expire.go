@@ -1,7 +1,6 @@
 package trash
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,7 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
-	"github.com/guardian-fs/guardian/trash/internal/journal"
+	"github.com/guardian-fs/guardian/trash/internal/pool"
 )
 
 const (
@@ -21,7 +20,7 @@ const (
 	roomPause = 200 * time.Millisecond
 )
 
-// Expire removes what the limits say, and tidies up. While a restore, undo or purge runs, it does nothing.
+// Expire removes what the limits say. While a restore, undo or purge runs, it does nothing.
 func (s *Store) Expire(l Limits) (*Purged, error) {
 	s.upgrade()
 	v, done, err := s.readLocked(context.Background(), 0)
@@ -31,18 +30,31 @@ func (s *Store) Expire(l Limits) (*Purged, error) {
 		return nil, err
 	}
 	defer done()
-	entries, err := v.entries()
-	if err != nil {
+	if _, err := v.entries(); err != nil {
 		return nil, err
 	}
-	v.compactCatalog()
-	p, now := v.newPurger(), s.Now()
-	p.automatic, p.stillDisposable = true, l.StillDisposable
+	p := v.newExpiry(l)
+	err = errors.Join(p.chooseOld(l), p.run(context.Background()))
+	s.freeAfter(&p.result)
+	err = errors.Join(err, s.makeFit(l, &p.result), fsys.IgnoreFull(s.linked.compact()))
+	v.clearWriters()
+	s.reserve.refill()
+	return &p.result, err
+}
+
+func (v *view) newExpiry(l Limits) *purger {
+	p := v.newPurger()
+	p.automatic, p.mayRewrite, p.stillDisposable = true, v.store.upgraded.Load(), l.StillDisposable
+	return p
+}
+
+func (p *purger) chooseOld(l Limits) (err error) {
+	v, now := p.view, p.view.store.Now()
 	var retainedFrom time.Time
 	if l.Retention > 0 {
-		retainedFrom = s.trustedNow().Add(-l.Retention)
+		retainedFrom = v.store.trustedNow().Add(-l.Retention)
 	}
-	for _, e := range entries {
+	for _, e := range v.all {
 		if e.Unsettled && now.Sub(e.End) > settleAfter {
 			err = errors.Join(err, v.settle(e.ID))
 			continue
@@ -54,70 +66,23 @@ func (s *Store) Expire(l Limits) (*Purged, error) {
 			err = errors.Join(err, p.chooseFrom(e, PurgeOptions{Before: retainedFrom}))
 		}
 	}
-	err = errors.Join(err, p.chooseLargest(p.excess(l), nil), p.run(context.Background()), fsys.IgnoreFull(s.linked.compact()))
-	v.clearWriters()
-	s.reserve.refill()
-	return &p.result, err
+	return err
 }
 
-// excess returns how many disposable bytes have to go in all.
-func (p *purger) excess(l Limits) (bytes int64) {
-	if l.Budget > 0 {
-		for _, e := range p.view.all {
-			bytes += e.Disposable.Bytes
-		}
-		bytes -= l.Budget
+// freeAfter frees the shared content of what has expired. Beside a checkpoint it leaves that for the next time.
+func (s *Store) freeAfter(expired *Purged) {
+	if expired.Precious.Files+expired.Disposable.Files > 0 {
+		s.sweepDue.Store(true)
 	}
-	if space, err := spaceOf(p.view.store.root); err == nil && l.MinFree > 0 {
-		bytes = max(bytes, l.MinFree-space.Free)
+	if !s.sweepDue.Load() {
+		return
 	}
-	return bytes
-}
-
-// bundle is disposable content that goes together, since half a folder of dependencies is of no use.
-type bundle struct {
-	op    string
-	seqs  []int
-	bytes int64
-}
-
-// chooseLargest adds disposable items, largest first, until the victims come to so many bytes.
-func (p *purger) chooseLargest(bytes int64, spared map[string]bool) error {
-	if bytes <= 0 {
-		return nil
+	waiting, stop := context.WithTimeout(context.Background(), roomPause)
+	defer stop()
+	if err := s.freeUnshared(waiting); !errors.Is(err, pool.ErrBusy) {
+		s.sweepDue.Store(false)
+		s.report("free shared content", fsys.IgnoreFull(err))
 	}
-	var bundles []bundle
-	for _, e := range slices.Backward(p.view.all) {
-		if e.Disposable.Files == 0 || spared[e.ID] {
-			continue
-		}
-		j, err := p.view.journalOf(e)
-		if err != nil {
-			return err
-		}
-		for _, item := range itemsOf(j, true) {
-			b := bundle{op: e.ID}
-			for _, r := range append(item.members, item.Record) {
-				if r.KeptClass() == Disposable && p.isVictim(r) {
-					bytes -= r.Held().Bytes
-				} else if r.KeptClass() == Disposable {
-					b.seqs, b.bytes = append(b.seqs, r.Seq), b.bytes+r.Held().Bytes
-				}
-			}
-			if len(b.seqs) > 0 && (item.Kept != journal.KeptNothing || len(item.members) > 0) {
-				bundles = append(bundles, b)
-			}
-		}
-	}
-	slices.SortStableFunc(bundles, func(a, b bundle) int { return cmp.Compare(b.bytes, a.bytes) })
-	for _, b := range bundles {
-		if bytes <= 0 {
-			break
-		}
-		p.add(b.op, b.seqs...)
-		bytes -= b.bytes
-	}
-	return nil
 }
 
 // dropLargest drops disposable content because the disk is full, more in each round, and reports whether there was any.
@@ -143,10 +108,11 @@ func (s *Store) dropLargest(inUse map[string]bool, round int) bool {
 	for bytes := int64(64<<10) << min(3*round, 45); ; bytes <<= 6 {
 		p := v.newPurger()
 		p.automatic = true
-		if p.chooseLargest(bytes, inUse) == nil {
+		if _, err := p.chooseLargest(bytes, inUse); err == nil {
 			s.report("make room", fsys.IgnoreFull(p.run(context.Background())))
 		}
 		if p.result.Disposable.Files > 0 {
+			s.freeAfter(&p.result)
 			return true
 		}
 		if len(p.result.Needed) == 0 || bytes > 1<<50 {

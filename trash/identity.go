@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
+	"github.com/guardian-fs/guardian/trash/internal/journal"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
@@ -134,7 +135,8 @@ func (l Location) IsEmpty() bool {
 	}
 	defer ops.Close()
 	names, _ := ops.Readdirnames(1)
-	return len(names) == 0
+	packed, _ := os.ReadDir(filepath.Join(l.Store, journal.PackedFolder))
+	return len(names) == 0 && len(packed) == 0
 }
 
 // bind notes that the store belongs to the folder at s.source, and makes it known to List.

@@ -122,7 +122,7 @@ func (s *Store) Usage() (Usage, error) {
 	usage := Usage{Operations: len(entries)}
 	s.reserve.refill()
 	usage.Space, _ = spaceOf(s.root)
-	usage.Disk = v.diskUse()
+	usage.Disk = v.diskUse(bearableInodes)
 	var holders []*catalog.Entry
 	for _, e := range entries {
 		usage.Precious.Add(e.Precious)

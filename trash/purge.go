@@ -15,7 +15,7 @@ import (
 // purger removes content, and minds the versions that are built from it.
 type purger struct {
 	view *view
-	// automatic is set for expiry, which spares whatever a precious version needs. A purge rebuilds that version.
+	// automatic is set for expiry, which takes no precious version along.
 	automatic, dryRun bool
 	onlyDisposable    bool // it is a purge of what is disposable
 	stillDisposable   func(Expiring) bool
@@ -23,11 +23,15 @@ type purger struct {
 	members           map[*journal.Record]*found       // paths in kept trees, each under a copy of its tree's record that stands for it
 	erased            map[string]bool                  // operations that go entirely
 	trees             map[fsys.Inode][]*journal.Record // the victims that hold an inode on which versions may rest
-	result            Purged
+	// mayRewrite lets expiry move what a precious version needs into that version. Without it, such content is spared.
+	mayRewrite bool
+	folds      []fold
+	unpacked   map[string][]byte // the erased operations that have to leave their packs
+	result     Purged
 }
 
 func (v *view) newPurger() *purger {
-	return &purger{view: v, victims: map[string]map[int]bool{}, members: map[*journal.Record]*found{}, erased: map[string]bool{}}
+	return &purger{view: v, victims: map[string]map[int]bool{}, members: map[*journal.Record]*found{}, erased: map[string]bool{}, unpacked: map[string][]byte{}}
 }
 
 // Purge removes kept content for good. It needs no free space, and follows no link.
@@ -36,24 +40,31 @@ func (s *Store) Purge(ctx context.Context, o PurgeOptions) (*Purged, error) {
 	if len(o.IDs) == 0 && o.Before.IsZero() && !o.Disposable && o.Match == nil {
 		return &Purged{}, nil
 	}
+	result, err := s.purgeLocked(ctx, o)
+	if o.DryRun || result == nil || ctx.Err() != nil {
+		return result, err
+	}
+	waiting, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	err = errors.Join(err, s.freeUnshared(waiting))
+	s.reserve.refill()
+	_, failure := s.pack(ctx, nil)
+	s.report("tidy up after a purge", unlessPostponed(errors.Join(failure, s.tidyUp(ctx, Footprint{}))))
+	return result, err
+}
+
+func (s *Store) purgeLocked(ctx context.Context, o PurgeOptions) (*Purged, error) {
 	v, done, err := s.readLocked(ctx, patience)
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	defer s.reserve.refill()
 	p := v.newPurger()
 	p.dryRun, p.onlyDisposable, p.stillDisposable = o.DryRun, o.Disposable, o.StillDisposable
 	if err := p.choose(o); err != nil {
 		return nil, err
 	}
-	err = p.run(ctx)
-	if !o.DryRun {
-		waiting, stop := context.WithTimeout(ctx, patience)
-		defer stop()
-		err = errors.Join(err, s.freeUnshared(waiting))
-	}
-	return &p.result, err
+	return &p.result, p.run(ctx)
 }
 
 func (p *purger) matches(o PurgeOptions, r *journal.Record) bool {
@@ -167,7 +178,7 @@ func (p *purger) run(ctx context.Context) error {
 			delete(p.erased, e.ID)
 		}
 	}
-	var err error
+	err := p.foldAll()
 	for _, member := range p.members {
 		err = errors.Join(err, p.dropMember(member))
 	}
@@ -176,8 +187,13 @@ func (p *purger) run(ctx context.Context) error {
 			err = errors.Join(err, p.dropFrom(e))
 		}
 		if ctx.Err() != nil {
-			return errors.Join(err, ctx.Err())
+			err = errors.Join(err, ctx.Err())
+			break
 		}
+	}
+	if len(p.unpacked) > 0 {
+		err = errors.Join(err, fsys.IgnoreFull(p.view.store.packs.Update(p.unpacked)))
+		_ = p.view.store.root.Rmdir(journal.PackedFolder) // if that was the last
 	}
 	return err
 }
@@ -222,6 +238,9 @@ func (p *purger) dropFrom(e *catalog.Entry) error {
 	var seqs []int
 	for _, r := range j.Records {
 		if !p.isVictim(r) || !r.IsItem() {
+			if r.IsItem() && r.KeptPrecious() {
+				delete(p.erased, e.ID) // whatever the catalog said
+			}
 			continue
 		}
 		if failure := p.drop(r); failure != nil {
@@ -239,6 +258,9 @@ func (p *purger) dropFrom(e *catalog.Entry) error {
 	case p.dryRun:
 		return err
 	case erase:
+		if j.Packed {
+			p.unpacked[e.ID] = nil
+		}
 		return p.view.erase(e.ID)
 	case !j.Running:
 		p.view.prune(j)
@@ -257,7 +279,9 @@ func (p *purger) drop(r *journal.Record) error {
 	if err := errors.Join(fsys.Step("purge"), p.view.kept.RemoveAll(name)); err != nil {
 		return err
 	}
-	if r.Has(journal.FlagTree) {
+	if r.Has(journal.FlagPacked) {
+		p.view.pruneAbove(name)
+	} else if r.Has(journal.FlagTree) {
 		s.linked.drop(s.linked.under(name)...)
 	} else if r.Stat.Nlink > 1 && r.Kind == journal.KindRemove {
 		s.unlist(r.Subject(), name)

@@ -48,15 +48,16 @@ func TestPurgeDuringAnOperation(t *testing.T) {
 
 func TestExpiry(t *testing.T) {
 	r := newRig(t)
-	r.put("precious", strings.Repeat("p", 500), "modules/a", strings.Repeat("a", 60), "modules/b", strings.Repeat("b", 60), "large", strings.Repeat("l", 100), "small", "s")
+	const unit = 100_000
+	r.put("precious", strings.Repeat("p", 5*unit), "modules/a", strings.Repeat("a", 6*unit), "modules/b", strings.Repeat("b", 6*unit), "large", strings.Repeat("l", 10*unit), "small", "s")
 	r.run(rm("precious"))
 	r.by.Class = Disposable
 	r.run(rm("small", "large", "modules/a", "modules/b", "modules"))
-	equal(t, "within the limits", sure(r.Expire(Limits{DisposableAge: time.Hour, Budget: 221, MinFree: 1})).Disposable, Tally{})
-	equal(t, "past the budget", sure(r.Expire(Limits{Budget: 200})).Disposable, Tally{Files: 2, Bytes: 120})
-	equal(t, "by age", sure(r.Expire(Limits{DisposableAge: time.Nanosecond})).Disposable, Tally{Files: 2, Bytes: 101})
+	equal(t, "within the limits", sure(r.Expire(Limits{DisposableAge: time.Hour, Budget: 28 * unit, MinFree: 1})).Disposable, Tally{})
+	equal(t, "past the budget", sure(r.Expire(Limits{Budget: 26 * unit})).Disposable, Tally{Files: 2, Bytes: 12 * unit})
+	equal(t, "by age", sure(r.Expire(Limits{DisposableAge: time.Nanosecond})).Disposable, Tally{Files: 2, Bytes: 10*unit + 1})
 	equal(t, "on a low disk", sure(r.Expire(Limits{Budget: 1, MinFree: 1 << 60})).Precious, Tally{})
-	equal(t, "by retention", sure(r.Expire(Limits{Retention: time.Nanosecond})).Precious, Tally{Files: 1, Bytes: 500})
+	equal(t, "by retention", sure(r.Expire(Limits{Retention: time.Nanosecond})).Precious, Tally{Files: 1, Bytes: 5 * unit})
 	equal(t, "operations", sure(r.Usage()).Operations, 0)
 }
 
@@ -67,7 +68,6 @@ func TestOlderVersionsOutliveWhatTheyRestOn(t *testing.T) {
 	r.run(writeAt("d/db", 0, "first"), writeAt("log", 3, " appended"))
 	r.by.Class = Disposable
 	r.run(writeAt("d/db", 9000, "second"), rm("log"))
-	equal(t, "spared", len(sure(r.Expire(Limits{DisposableAge: time.Nanosecond, Budget: 1})).Needed), 2)
 	r.keeps("log", "old appended", "old")
 	op := r.Begin(Info{})
 	sure(op.RemoveTree(Disposable, "d"))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math/bits"
 	"strconv"
 	"time"
 
@@ -25,17 +26,52 @@ const (
 type rangesFile struct {
 	name   journal.KeptName
 	length int64
-	blocks map[int64]uint64 // a bit for each block that is kept
+	blocks blockSet // those that are kept
+	unused blockSet // those that were kept ahead, and have not been written
 	ahead  keepAhead
 	synced bool // its name and record are on disk
 	broken error
 }
 
-func (rf *rangesFile) has(block int64) bool { return rf.blocks[block/64]&(1<<(block%64)) != 0 }
+// blockSet has a bit for each block.
+type blockSet map[int64]uint64
+
+func (set blockSet) has(block int64) bool { return set[block/64]&(1<<(block%64)) != 0 }
+
+func (set blockSet) add(block int64) { set[block/64] |= 1 << (block % 64) }
+
+func (set blockSet) count() (blocks int64) {
+	for _, word := range set {
+		blocks += int64(bits.OnesCount64(word))
+	}
+	return blocks
+}
+
+// remove takes out the blocks of a part, which may be as long as a hole.
+func (set blockSet) remove(part fsys.Extent) {
+	first, end := part.Start/fsys.BlockSize, part.End/fsys.BlockSize
+	clearWord := func(word int64) {
+		for block := max(first, word*64); block < min(end, (word+1)*64); block++ {
+			set[word] &^= 1 << (block % 64)
+		}
+		if set[word] == 0 {
+			delete(set, word)
+		}
+	}
+	if (end-first)/64 >= int64(len(set)) {
+		for word := range set {
+			clearWord(word)
+		}
+		return
+	}
+	for word := first / 64; word*64 < end; word++ {
+		clearWord(word)
+	}
+}
 
 func (rf *rangesFile) hasAll(part fsys.Extent) bool {
 	for at := part.Start; at < part.End; at += fsys.BlockSize {
-		if !rf.has(at / fsys.BlockSize) {
+		if !rf.blocks.has(at / fsys.BlockSize) {
 			return false
 		}
 	}
@@ -48,10 +84,14 @@ func (op *Op) keepRanges(f *file, from fsys.Handle, e edit) error {
 	// What lay past the present length was kept when it was cut off.
 	length := min(f.span.floor, f.span.state.Size)
 	part := fsys.Extent{Start: fsys.BlockStart(e.start), End: fsys.BlockEnd(min(e.end, length))}
+	defer func(written fsys.Extent) { rf.unused.remove(written) }(part)
 	if rf.hasAll(part) {
 		return nil
 	}
-	part = rf.ahead.widen(part, time.Now())
+	if wider := rf.ahead.widen(part, time.Now()); wider != part {
+		part = wider
+		op.trimLater(f.key, rf)
+	}
 	end := min(part.End, length)
 	watch := e.interrupt.Watch()
 	for at := part.Start; at < end; {
@@ -74,7 +114,7 @@ func (op *Op) keepRanges(f *file, from fsys.Handle, e edit) error {
 
 // nextChunk returns what to keep next between at and end: a long hole, or blocks that are not kept yet.
 func (rf *rangesFile) nextChunk(from fsys.Handle, at, end int64) (next fsys.Extent, isHole bool) {
-	for at < end && rf.has(at/fsys.BlockSize) {
+	for at < end && rf.blocks.has(at/fsys.BlockSize) {
 		at = min(at+fsys.BlockSize, end)
 	}
 	if end-at > longEdit {
@@ -84,7 +124,7 @@ func (rf *rangesFile) nextChunk(from fsys.Handle, at, end int64) (next fsys.Exte
 		}
 	}
 	next = fsys.Extent{Start: at, End: at}
-	for next.End < end && !rf.has(next.End/fsys.BlockSize) && next.End-at < fsys.ChunkSize {
+	for next.End < end && !rf.blocks.has(next.End/fsys.BlockSize) && next.End-at < fsys.ChunkSize {
 		next.End = min(next.End+fsys.BlockSize, end)
 	}
 	return next, false
@@ -109,7 +149,7 @@ func (op *Op) appendChunk(rf *rangesFile, from fsys.Handle, part fsys.Extent, is
 		if err := fsys.IgnoreExisting(op.store.root.Mkdir(op.dir()+"/ranges", 0o700)); err != nil {
 			return err
 		}
-		rf.blocks = map[int64]uint64{}
+		rf.blocks, rf.unused = blockSet{}, blockSet{}
 	}
 	c, err := op.appender("ranges", strconv.Itoa(rf.name.Seq))
 	if err != nil {
@@ -129,7 +169,8 @@ func (op *Op) appendChunk(rf *rangesFile, from fsys.Handle, part fsys.Extent, is
 	rf.length += int64(len(chunk))
 	op.store.growth.add(int64(len(chunk)))
 	for block := part.Start / fsys.BlockSize; !isHole && block*fsys.BlockSize < part.End; block++ {
-		rf.blocks[block/64] |= 1 << (block % 64)
+		rf.blocks.add(block)
+		rf.unused.add(block)
 	}
 	return nil
 }
@@ -156,6 +197,19 @@ var errDamagedRanges = errors.New("its kept ranges are damaged")
 // readChunks calls fn with each chunk's place in the file that was written and in the ranges file; the
 // latter is -1 for zeros. The first sound bytes are known to have been written; past them the file may be torn.
 func readChunks(in io.Reader, sound int64, fn func(offset, length, position int64)) error {
+	_, err := eachChunk(in, sound, func(chunk []byte, position int64) error {
+		data := position + chunkHeader
+		if chunk[16] == chunkZeros {
+			data = -1
+		}
+		fn(int64(binary.LittleEndian.Uint64(chunk)), int64(binary.LittleEndian.Uint64(chunk[8:])), data)
+		return nil
+	})
+	return err
+}
+
+// eachChunk passes on each whole chunk with its header, and returns where the last ends.
+func eachChunk(in io.Reader, sound int64, fn func(chunk []byte, position int64) error) (int64, error) {
 	reader := bufio.NewReaderSize(in, 64<<10)
 	buffer := fsys.Chunks.Get().(*fsys.ChunkBuffer)
 	defer fsys.Chunks.Put(buffer)
@@ -163,18 +217,16 @@ func readChunks(in io.Reader, sound int64, fn func(offset, length, position int6
 		chunk, err := readChunk(reader, buffer[:])
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errDamagedRanges) {
 			if position < sound {
-				return errDamagedRanges
+				return position, errDamagedRanges
 			}
-			return nil
+			return position, nil
+		}
+		if err == nil {
+			err = fn(chunk, position)
 		}
 		if err != nil {
-			return err
+			return position, err
 		}
-		data := position + chunkHeader
-		if chunk[16] == chunkZeros {
-			data = -1
-		}
-		fn(int64(binary.LittleEndian.Uint64(chunk)), int64(binary.LittleEndian.Uint64(chunk[8:])), data)
 		position += int64(len(chunk))
 	}
 }

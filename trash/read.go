@@ -1,9 +1,11 @@
 package trash
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
@@ -21,6 +23,9 @@ func (s *Store) readRaw(id string) (*journal.Journal, error) {
 	for {
 		j, err := s.parseFile(id)
 		_ = fsys.Step("read")
+		if j == nil && err == nil {
+			j, err = s.parsePacked(id)
+		}
 		if j == nil {
 			j, err = s.withoutJournal(id, err)
 		}
@@ -51,6 +56,34 @@ func (s *Store) parseFile(id string) (*journal.Journal, error) {
 	}
 	j, err := journal.Parse(id, io.LimitReader(f, st.Size), s.dev)
 	j.Size, j.Damaged = st.Size, j.Damaged || err != nil
+	if j.Packed { // It has been amended since, or its files are on their way.
+		for _, r := range j.Records {
+			if r.Kept == journal.KeptNothing || !s.isInOwnFolder(r) {
+				r.Flags |= journal.FlagPacked
+			}
+		}
+	}
+	return j, nil
+}
+
+func (s *Store) isInOwnFolder(r *journal.Record) bool {
+	kept := fsys.Cursor{Root: s.root}
+	defer kept.Reset()
+	st, _ := kept.Lstat(r.KeptName().String())
+	return st.Exists() && !st.IsDir()
+}
+
+// parsePacked returns nil if the journal is in no pack.
+func (s *Store) parsePacked(id string) (*journal.Journal, error) {
+	text, failure := s.packs.Read(id)
+	if text == nil {
+		return nil, failure
+	}
+	j, err := journal.Parse(id, bytes.NewReader(text), s.dev)
+	j.Size, j.Packed, j.Damaged = int64(len(text)), true, j.Damaged || err != nil || failure != nil
+	for _, r := range j.Records {
+		r.Flags |= journal.FlagPacked
+	}
 	return j, nil
 }
 
@@ -91,7 +124,25 @@ func (v *view) read(id string) (*journal.Journal, error) {
 	return j, nil
 }
 
+// opIDs looks at the packs last, since an operation is in one before its folder goes.
 func (s *Store) opIDs() ([]string, error) {
+	ids, err := s.looseIDs()
+	if err != nil {
+		return nil, err
+	}
+	packed, err := s.packs.IDs()
+	if len(packed) == 0 {
+		return ids, err
+	}
+	loose := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		loose[id] = true
+	}
+	return append(ids, slices.DeleteFunc(packed, func(id string) bool { return loose[id] })...), err
+}
+
+// looseIDs lists the operations that have a folder.
+func (s *Store) looseIDs() ([]string, error) {
 	f, err := s.root.Open("ops", os.O_RDONLY, 0)
 	if fsys.IsMissing(err) {
 		return nil, s.refurnish()

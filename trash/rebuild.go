@@ -22,9 +22,10 @@ type reader struct {
 	blocks map[int64]block
 	zeros  fsys.Extents // what was zeros, but for any older content in blocks
 
-	mu        sync.Mutex
-	patch     *os.File // the ranges file in use
-	patchOpen int
+	mu          sync.Mutex
+	patch       *os.File // the ranges file in use
+	patchOpen   int
+	patchInodes map[int]fsys.Inode // blocks has places in these, and trimming replaces a file
 }
 
 // block is where one block's old content is.
@@ -34,7 +35,7 @@ type block struct {
 }
 
 func (v *view) open(ver *version) (*reader, error) {
-	r := &reader{version: ver, store: v.store, blocks: map[int64]block{}}
+	r := &reader{version: ver, store: v.store, blocks: map[int64]block{}, patchInodes: map[int]fsys.Inode{}}
 	if !ver.baseStat.Exists() {
 		return r, nil
 	}
@@ -55,11 +56,9 @@ func (v *view) open(ver *version) (*reader, error) {
 func (r *reader) readPatches() error {
 	for i, patch := range r.patches {
 		err := r.usePatch(i)
-		sound := patch.Bytes
-		if !patch.Journal.Ended {
-			sound = 0 // after a power cut, the journal can be ahead of the ranges
-		}
-		if fsys.IsMissing(err) && sound == 0 {
+		sound := soundLength(patch)
+		mayHaveExpired := patch.Journal.Running && patch.Bytes > 0
+		if fsys.IsMissing(err) && sound == 0 && !mayHaveExpired {
 			continue // the span ended before its first write
 		}
 		if err == nil {
@@ -73,6 +72,14 @@ func (r *reader) readPatches() error {
 		}
 	}
 	return nil
+}
+
+// soundLength returns how much of a record's ranges file is known to have been written.
+func soundLength(r *journal.Record) int64 {
+	if !r.Journal.Ended {
+		return 0 // after a power cut, the journal can be ahead of the ranges
+	}
+	return r.Bytes
 }
 
 // addChunk keeps the oldest content of each block.
@@ -98,6 +105,15 @@ func (r *reader) usePatch(i int) (err error) {
 	}
 	r.patchOpen = i
 	r.patch, err = r.store.root.Open(r.patches[i].KeptName().String(), os.O_RDONLY, 0)
+	if err != nil {
+		return err
+	}
+	st, err := fsys.HandleOf(r.patch).Stat()
+	if first, again := r.patchInodes[i]; again && first != st.Inode() {
+		r.patchOpen = -1
+		return cannotRebuild(r.path, "its ranges have just been trimmed: try again")
+	}
+	r.patchInodes[i] = st.Inode()
 	return err
 }
 

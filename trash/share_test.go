@@ -19,7 +19,11 @@ import (
 )
 
 // compact also packs every operation that can be.
-func (r *rig) compact() { r.must(r.Compact(r.Context(), Limits{DisposableAge: time.Nanosecond})) }
+func (r *rig) compact() { r.must(r.shareAndPack(Limits{DisposableAge: time.Nanosecond})) }
+
+func (r *rig) shareAndPack(l Limits) error {
+	return errors.Join(r.Share(r.Context()), r.Pack(r.Context(), l))
+}
 
 // compactAll first gives each new kept file a twin in the pool, as a checkpoint might.
 func (r *rig) compactAll() {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
 	"github.com/guardian-fs/guardian/trash/internal/journal"
+	"github.com/guardian-fs/guardian/trash/internal/pack"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
@@ -36,11 +37,13 @@ type Store struct {
 	upkeep   upkeep
 	sequence sequence
 	growth   growth
+	packs    pack.Set
 
 	newMask    atomic.Pointer[func() func(string) string]
 	onError    atomic.Pointer[func(error)]
 	summed     atomic.Pointer[summed]
 	upgraded   atomic.Bool // it is in the present format
+	sweepDue   atomic.Bool // the pool may hold content that has expired
 	noClones   atomic.Bool
 	noExchange atomic.Bool
 	noRoomAt   atomic.Int64 // when dropping disposable content last freed nothing
@@ -76,9 +79,9 @@ func openStore(source, place string) (*Store, error) {
 	s.poolPlace = Folders{}.poolPlace(place)
 	s.upgraded.Store(format == formatVersion)
 	s.readSkippedTime()
-	s.linked.store = s
 	s.growth.alarm = make(chan struct{}, 1)
-	s.upkeep.copies = unsyncedCopies{}
+	s.linked.store, s.packs.Root = s, root
+	s.upkeep.copies, s.upkeep.untrimmed = unsyncedCopies{}, map[*rangesFile]fsys.Inode{}
 	s.files.byKey = map[fsys.Inode]*file{}
 	s.handles.byKey = map[handleKey]*cached{}
 	if relative, err := filepath.Rel(source, place); err == nil && filepath.IsLocal(relative) {

@@ -136,9 +136,9 @@ func (s *Store) finalSummaries(ids map[string]struct{}) (entries []*catalog.Entr
 	return entries
 }
 
-// compactCatalog rewrites the catalog once most of it is out of date.
+// compactCatalog rewrites the catalog once a third of it is out of date.
 func (v *view) compactCatalog() {
-	if v.lines < 1024+2*len(v.all) || v.store.root.Unlink(catalog.FileName) != nil {
+	if v.lines < 32+len(v.all)*3/2 || v.store.root.Unlink(catalog.FileName) != nil {
 		return
 	}
 	catalog.Publish(v.store.root, slices.DeleteFunc(slices.Clone(v.all), func(e *catalog.Entry) bool { return !e.IsFinal() }))

@@ -1,6 +1,7 @@
 package trash
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -28,6 +29,7 @@ type upkeep struct {
 	copies, busy unsyncedCopies      // not synced yet, and being synced
 	ended        map[string]struct{} // not in the catalog yet
 	unwritten    []*Op
+	untrimmed    map[*rangesFile]fsys.Inode // of operations that have ended
 	amendments   map[string][]journal.Record
 }
 
@@ -121,8 +123,13 @@ func (s *Store) noteWritten(op *Op) {
 
 func (s *Store) noteEnded(op *Op, written bool) {
 	s.noteWritten(op)
+	op.mu.Lock()
+	keptAhead := op.keptAhead
+	op.keptAhead = nil
+	op.mu.Unlock()
 	s.later(func(u *upkeep) {
 		addTo(&u.ended, op.ID())
+		maps.Copy(u.untrimmed, keptAhead)
 		if !written {
 			u.unwritten = append(u.unwritten, op)
 		}
@@ -167,6 +174,7 @@ func (s *Store) catchUp() error {
 		s.report("demote old versions", ignoreNotFound(s.amend(id, records...)))
 	}
 	s.finishJournals()
+	s.trimRanges()
 	u.mu.Lock()
 	ended := u.ended
 	u.ended = nil

@@ -33,6 +33,9 @@ func (s *Store) Verify() (problems []Problem, err error) {
 			}
 		}
 	}
+	for _, name := range s.packs.Damaged() {
+		problems = append(problems, Problem{Op: name, Reason: "this file of journals is unreadable; their kept files lie beside it"})
+	}
 	return problems, err
 }
 

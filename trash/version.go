@@ -196,7 +196,7 @@ func saysNothingNew(r, last *journal.Record) bool {
 // absorb takes what a later record has of the version, and reports whether that completes it.
 func (v *view) absorb(ver *version, r *journal.Record) (done bool, err error) {
 	switch {
-	case r.Kept.Encoding == journal.NoFile:
+	case r.Kept.Encoding == journal.NoFile, r.Has(journal.FlagFolded):
 		return false, nil
 	case r.Kept.Encoding == journal.Overwritten && !r.Gone:
 		ver.patches = append(ver.patches, r)

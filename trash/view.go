@@ -116,6 +116,9 @@ func (v *view) journalOf(e *catalog.Entry) (*journal.Journal, error) {
 	if isNotFound(err) {
 		return &journal.Journal{ID: e.ID}, nil
 	}
+	if err == nil && j.Size != e.Size && e.IsFinal() {
+		v.store.withdraw(e.ID) // A power cut can take the withdrawal and leave the amendment.
+	}
 	return j, err
 }
 

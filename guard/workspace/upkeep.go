@@ -76,7 +76,7 @@ func (w *Workspace) upkeep(ctx context.Context, store *trash.Store) (trash.Usage
 		StillDisposable: stillDisposable,
 	}
 	// Expiry goes on if the steps before it fail, since it may be what makes room for them.
-	earlier := errors.Join(w.review(ctx, store), store.Compact(ctx, limits))
+	earlier := errors.Join(w.review(ctx, store), store.Share(ctx))
 	purged, err := store.Expire(limits)
 	if err != nil {
 		return trash.Usage{}, errors.Join(earlier, err)
@@ -84,6 +84,7 @@ func (w *Workspace) upkeep(ctx context.Context, store *trash.Store) (trash.Usage
 	if gone := Sum(purged.Precious, purged.Disposable); gone.Files > 0 && w.mount != nil {
 		w.mount.Log.Printf("expired %d kept files (%s)", gone.Files, Size(gone.Bytes))
 	}
+	earlier = errors.Join(earlier, store.Pack(ctx, limits))
 	usage, err := store.Usage()
 	if overBudget(usage, w.settings().TrashBudget) {
 		w.warnOfBudget(usage)

@@ -88,7 +88,7 @@ func Publish(root fsys.Dir, entries []*Entry) {
 	}
 	_ = root.Write(FileName, os.O_APPEND|os.O_CREATE, data) // without them, queries are only slower
 	for _, e := range entries {
-		if st, _ := root.Lstat(journal.FileName(e.ID)); st.Size != e.Size {
+		if st, _ := root.Lstat(journal.FileName(e.ID)); st.Exists() && st.Size != e.Size { // A packed one is not there.
 			Withdraw(root, e.ID)
 		}
 	}

@@ -33,6 +33,23 @@ func (c *Cursor) At(name string) (Dir, string, error) {
 	return opened, base, err
 }
 
+// MakeParents is At for a name whose folders may be missing. They are made for their owner alone.
+func (c *Cursor) MakeParents(name string) (Dir, string, error) {
+	if parent, base, err := c.At(name); !IsMissing(err) {
+		return parent, base, err
+	}
+	for folder := range subpath.Ancestors(name) {
+		parent, base, err := c.At(folder)
+		if err == nil {
+			err = IgnoreExisting(parent.Mkdir(base, 0o700))
+		}
+		if err != nil {
+			return parent, base, err
+		}
+	}
+	return c.At(name)
+}
+
 // leave steps up from a folder to the one that held it, which saves a walk from the root at each level of a deep tree.
 func (c *Cursor) leave(name string, holder Inode) {
 	if c.path != name || name == "." {

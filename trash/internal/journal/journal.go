@@ -38,6 +38,7 @@ type Journal struct {
 	Ended, Damaged, Running, Forced bool
 	Routine                         bool // it is forgotten once its content has expired
 	Unsettled                       bool // it has snapshots whose outcome is not on record
+	Packed                          bool // its kept files have left its folder, or are about to
 }
 
 // UndoMark says that an operation's records from one command on, and up to a time, were taken back.
@@ -78,7 +79,7 @@ func (j *Journal) Add(r Record) {
 	case KindCreate, KindLink, KindRemove, KindRename, KindExchange, KindWrite, KindAttr, KindXattr, KindFolder, KindSnapshot:
 		kept := r
 		j.addChange(&kept)
-	case KindAfter, KindBusy, KindVoid, KindDemote, KindPromote, KindShared, KindWhole:
+	case KindAfter, KindBusy, KindVoid, KindDemote, KindPromote, KindShared, KindResized, KindWhole:
 		if target := j.BySeq[r.Seq]; target != nil {
 			j.amend(target, &r)
 		}
@@ -106,6 +107,8 @@ func (j *Journal) Add(r Record) {
 		j.Forced = j.Forced || r.Has(FlagForced)
 	case KindRoutine:
 		j.Routine = true
+	case KindPacked:
+		j.Packed = true
 	case KindEnd:
 		j.Ended = true
 	}
@@ -175,6 +178,11 @@ func (j *Journal) amend(target, r *Record) {
 		target.Edit().Xattrs = r.Xattrs
 	case KindPromote:
 		target.Flags |= flagPromoted
+	case KindResized:
+		if target.IsDelta() {
+			target.Kept, target.Edit().Bytes = KeptRanges, r.Bytes
+			target.Flags |= FlagResized
+		}
 	case KindWhole:
 		if target.Kind == KindWrite {
 			target.Kept, target.Edit().Bytes = KeptExtra, 0
@@ -190,11 +198,20 @@ func (j *Journal) markGone(r *Record) {
 		}
 		return
 	}
-	for i := range min(r.Following, len(j.BySeq)) + 1 {
-		if target := j.BySeq[r.Seq+i]; target != nil {
+	mark := func(target *Record) {
+		if target != nil && r.Seq <= target.Seq && target.Seq-r.Seq <= r.Following {
 			target.Gone = true
-			target.Flags |= r.Flags & FlagRestored
+			target.Flags |= r.Flags & (FlagRestored | FlagFolded)
 		}
+	}
+	if r.Following > len(j.Records) { // The journal has been slimmed, or the number is absurd.
+		for _, target := range j.Records {
+			mark(target)
+		}
+		return
+	}
+	for i := range r.Following + 1 {
+		mark(j.BySeq[r.Seq+i])
 	}
 }
 

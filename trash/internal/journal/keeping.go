@@ -14,7 +14,7 @@ const (
 	underPath              // files/<path>
 	underPathSeq           // files/<path>.~7~
 	InExtra                // extra/7
-	inRanges               // ranges/7
+	InRanges               // ranges/7
 )
 
 // encoding says how a kept file gives the old content.
@@ -38,7 +38,7 @@ var (
 	KeptPlain    = keeping{underPath, wholeFile}
 	KeptNumbered = keeping{underPathSeq, wholeFile}
 	KeptExtra    = keeping{InExtra, wholeFile}
-	KeptRanges   = keeping{inRanges, Overwritten}
+	KeptRanges   = keeping{InRanges, Overwritten}
 	KeptUnknown  = keeping{InExtra, UnknownEncoding}
 )
 
@@ -72,14 +72,21 @@ type KeptName struct {
 	Seq      int
 	Place    KeptPlace
 	Class    Class
+	Packed   bool
 }
+
+// PackedFolder holds the journals and kept files of the operations that no longer have a folder of their own.
+const PackedFolder = "packed"
+
+// longestPackedName leaves room for a suffix within the 255 bytes that a name may have.
+const longestPackedName = 230
 
 // Parts returns the area of the operation's folder, the parent within that, and the name.
 func (k KeptName) Parts() (area, parent, base string) {
 	switch k.Place {
 	case InExtra:
 		return "extra", ".", strconv.Itoa(k.Seq)
-	case inRanges:
+	case InRanges:
 		return "ranges", ".", strconv.Itoa(k.Seq)
 	}
 	parent, base = subpath.Split(k.Path)
@@ -91,6 +98,20 @@ func (k KeptName) Parts() (area, parent, base string) {
 
 // String returns the path relative to the store.
 func (k KeptName) String() string {
+	if k.Packed {
+		return k.packedName()
+	}
 	area, parent, base := k.Parts()
 	return "ops/" + k.Op + "/" + subpath.Join(area, parent) + "/" + base
+}
+
+func (k KeptName) packedName() string {
+	item := k.Op + "." + strconv.Itoa(k.Seq)
+	switch _, base := subpath.Split(k.Path); {
+	case k.Place == InRanges:
+		return PackedFolder + "/ranges/" + item
+	case k.Place == InExtra || len(base) > longestPackedName:
+		return PackedFolder + "/extra/" + item
+	}
+	return PackedFolder + "/files/" + k.Path + ".~" + item + "~"
 }

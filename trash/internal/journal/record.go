@@ -33,6 +33,7 @@ const (
 	KindWhole   Kind = "whole"
 	KindPromote Kind = "promote"
 	KindShared  Kind = "shared"
+	KindResized Kind = "resized"
 
 	KindBegin   Kind = "begin"
 	KindTitle   Kind = "title"
@@ -42,6 +43,7 @@ const (
 	KindUndoes  Kind = "undoes"
 	KindRoutine Kind = "routine"
 	KindEnd     Kind = "end"
+	KindPacked  Kind = "packed"
 )
 
 type Flags uint32
@@ -57,12 +59,15 @@ const (
 	FlagRefresh // replaced by a file that means the same
 	// FlagObserved marks a change that was found afterwards. Its inode's number may be another file's in other records.
 	FlagObserved
+	FlagFolded // its ranges went into those of the version before it
 	// These are never written.
+	FlagResized // its ranges file has been written again
+	FlagPacked  // its kept file lies among those of the packed operations
 	flagDemoted
 	flagPromoted
 )
 
-var flagNames = [...]string{"disposable", "replaced", "tree", "nameless", "restored", "recovered", "forced", "refresh", "observed"}
+var flagNames = [...]string{"disposable", "replaced", "tree", "nameless", "restored", "recovered", "forced", "refresh", "observed", "folded"}
 
 func ClassFlag(class Class) Flags {
 	if class == Disposable {
@@ -169,7 +174,7 @@ func (r *Record) IsDelta() bool {
 func (r *Record) ID() string { return r.Journal.ID + "." + strconv.Itoa(r.Seq) }
 
 func (r *Record) KeptName() KeptName {
-	return KeptName{Op: r.Journal.ID, Seq: r.Seq, Path: r.Path, Place: r.Kept.Place, Class: r.Class()}
+	return KeptName{Op: r.Journal.ID, Seq: r.Seq, Path: r.Path, Place: r.Kept.Place, Class: r.Class(), Packed: r.Has(FlagPacked)}
 }
 
 // AppendTo encodes the record. dev is the source's device, whose number may change with a reboot.
