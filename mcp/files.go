@@ -76,7 +76,7 @@ func safeDelete(c *call, in deleteArguments) (deleted, error) {
 }
 
 // screenFile applies the screen to a file tool's path, and returns the call as the log will show it.
-func (c *call) screenFile(access screen.Access, path string) (command string, err error) {
+func (c *call) screenFile(access screen.Access, path string, text ...string) (command string, err error) {
 	if err := checkText("path", path); err != nil {
 		return "", err
 	}
@@ -90,7 +90,7 @@ func (c *call) screenFile(access screen.Access, path string) (command string, er
 	if access == screen.Delete { // To the screen a file tool deletes for good; this one does as `guardian rm`.
 		result = judge.Check(screen.Request{Command: caller.CommandLine("guardian", "rm", "--", path)})
 	} else {
-		result = judge.CheckFile(access, path)
+		result = judge.CheckFile(access, path, text...)
 	}
 	// A mount's source is not unguarded here, since the daemon makes the change.
 	if result.Verdict != screen.Allow && result.Rule != rules.UnguardedSource.ID {
@@ -118,7 +118,7 @@ func safeWrite(c *call, in writeArguments) (written, error) {
 	if len(in.Content) > maxContent {
 		return written{}, errors.New(`"content" is longer than 64 MiB: make the file with a command instead`)
 	}
-	command, err := c.screenFile(screen.Write, in.Path)
+	command, err := c.screenFile(screen.Write, in.Path, in.Content)
 	if err != nil {
 		return written{}, err
 	}

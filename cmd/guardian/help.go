@@ -34,7 +34,7 @@ func addHelp(root *cobra.Command) {
 		{"See what happened:", "watch status log diff why"},
 		{"Answer:", "confirm deny allow"},
 		{"Take back:", "undo trash"},
-		{"Tools:", "rm check sweep leaks"},
+		{"Tools:", "rm check keys sweep leaks"},
 		{"For agents:", "hook mcp"},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -289,6 +289,7 @@ var All = [...]Agent{
 		Todo:    "Claude Desktop has no hooks, so only what it does through guardian's tools or in a mount is guarded.",
 	},
 	{Name: "aider", Commands: "aider"},
+	{Name: "crush", Commands: "crush"},
 	{Name: "auggie", Commands: "auggie", Variables: "AUGMENT_AGENT"},
 	{Name: "kiro", Commands: "kiro-cli", Editors: "kiro"},
 	{Name: "goose", Variables: "GOOSE_TERMINAL"},

@@ -91,6 +91,7 @@ type action struct {
 	target string // a command line, or an absolute path
 	dir    string // where a command starts
 	shell  screen.Shell
+	text   string // what a tool writes, once it is judged
 	// keepOnly marks a less likely reading of a command, which can add a copy but stops nothing.
 	keepOnly bool
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/consent"
@@ -52,9 +53,14 @@ func (c *call) decide(judge func() judgement) answer {
 
 func (c *call) judge() judgement {
 	s, _ := screen.New(c.dir) // Its results tell of an error in the settings.
+	s = s.WithSecrets(c.secrets)
 	j := judgement{Result: screen.Result{Verdict: screen.Allow}, settings: s.Settings()}
 	var effects []screen.Effect
+	written := sync.OnceValue(c.writtenText)
 	for _, a := range c.actions {
+		if a.verb == writes {
+			a.text = written()
+		}
 		result := a.check(s)
 		effects = append(effects, result.Effects...)
 		j.Warning = result.Warning
@@ -78,7 +84,7 @@ func (a action) check(s *screen.Screen) screen.Result {
 	case reads:
 		return s.CheckFile(screen.Read, a.target)
 	case writes:
-		return s.CheckFile(screen.Write, a.target)
+		return s.CheckFile(screen.Write, a.target, a.text)
 	case deletes:
 		return s.CheckFile(screen.Delete, a.target)
 	}

@@ -3,6 +3,9 @@ package known
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/guardian-fs/guardian/guard/config"
@@ -17,6 +20,21 @@ type Values struct {
 	*secrets.Finder
 	// Root is the folder from which their files are named.
 	Root string
+	// Candidates are the project's files that may be secret.
+	Candidates []string
+
+	prints []secrets.Fingerprint
+}
+
+// Files returns the project's files that hold a known value, or once did.
+func (v Values) Files() (files []string) {
+	for _, p := range v.prints {
+		if !strings.HasPrefix(p.File, "~/") {
+			files = append(files, p.File)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
 }
 
 // Around brings the project around an absolute folder up to date. A daemon must not call it.
@@ -30,7 +48,9 @@ func Around(dir string) Values {
 		return paths.New(settings, paths.Workspace{Source: source, FS: p.FS, Tracked: repo.New(p.FS, source).Tracked})
 	})
 	folder, _ := subpath.InRoot(dir, p.Root)
-	return Values{secrets.NewFinder(p.Refresh(cmp.Or(folder, ".")), secrets.Fingerprints(secrets.Variables())), p.Root}
+	r := p.update(func(r *record) { p.refresh(r, []string{cmp.Or(folder, ".")}) })
+	finder := secrets.NewFinder(r.Prints, secrets.Fingerprints(secrets.Variables()))
+	return Values{Finder: finder, Root: p.Root, Candidates: slices.Collect(maps.Keys(r.Files)), prints: r.Prints}
 }
 
 func logins() []secrets.Value {

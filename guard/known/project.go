@@ -39,15 +39,10 @@ type Project struct {
 	Logins func() []secrets.Value
 }
 
-// Refresh learns what has changed in the project's secret files, and returns all that is known of it. It looks into
-// the given folders too. Between two searches of the whole project, its cost does not depend on the project's size.
-func (p Project) Refresh(folders ...string) []secrets.Fingerprint {
-	return p.update(func(r *record) { p.refresh(r, folders) })
-}
-
-// RefreshWithTrash also learns the values of earlier versions, if there may be new ones. kept is given the
+// Refresh learns what has changed in the secret files and, if there may be new ones, the values of earlier versions.
+// kept is given the
 // project's secret files, and the time up to which it has been asked before.
-func (p Project) RefreshWithTrash(kept func(files []string, since time.Time) []secrets.Value) {
+func (p Project) Refresh(kept func(files []string, since time.Time) []secrets.Value) {
 	p.update(func(r *record) {
 		p.refresh(r, nil)
 		if start := time.Now(); r.TrashBehind || r.TrashRead.IsZero() {
@@ -57,8 +52,8 @@ func (p Project) RefreshWithTrash(kept func(files []string, since time.Time) []s
 	})
 }
 
-// Remembered is Refresh without touching the project.
-func (p Project) Remembered() []secrets.Fingerprint { return p.update(func(*record) {}) }
+// Remembered returns what is known, without touching the project.
+func (p Project) Remembered() []secrets.Fingerprint { return p.update(func(*record) {}).Prints }
 
 // Learn reads one file that may be secret, wherever in the project it is.
 func (p Project) Learn(file string) {
@@ -69,6 +64,7 @@ func (p Project) Learn(file string) {
 	})
 }
 
+// refresh looks into the given folders too. Between two searches of the whole project, its cost does not depend on the project's size.
 func (p Project) refresh(r *record, folders []string) {
 	if time.Now().After(r.NextSearch) {
 		p.searchAll(r)
@@ -82,7 +78,7 @@ func (p Project) refresh(r *record, folders []string) {
 	}
 }
 
-func (p Project) update(change func(*record)) []secrets.Fingerprint {
+func (p Project) update(change func(*record)) record {
 	name := fmt.Sprintf("%.12x", sha256.Sum256([]byte(p.Root)))
 	r, _, err := projects.Get(name)
 	if err != nil {
@@ -101,7 +97,7 @@ func (p Project) update(change func(*record)) []secrets.Fingerprint {
 		// If nothing can be written, the caller still has what it asked for.
 		_ = projects.Put(name, r)
 	}
-	return r.Prints
+	return r
 }
 
 // isHome compares names alone, since a daemon's mount may cover the home folder.

@@ -37,7 +37,7 @@ var (
 )
 
 const (
-	insteadOfCredentials = "Let the program that needs it read it. A person can lift the protection with `guardian allow`."
+	insteadOfCredentials = "Let the program that needs it read it; `guardian keys FILE` lists its keys without their values. A person can lift the protection with `guardian allow`."
 	reasonOfHooks        = "an agent's settings, which can turn guardian's hook off"
 	reasonOfGuardian     = "part of guardian's own settings"
 )

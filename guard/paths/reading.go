@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/secrets"
-	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // Which files an agent may not be shown: the one decision for the mount, the screen, diff and trash show.
@@ -15,7 +14,7 @@ import (
 
 var (
 	editorCopy = Rule{ID: "secret-copy", Pattern: "swap and backup files of secrets", Secret: true,
-		Reason: "a swap or backup file of a secret", Instead: "Leave it to the editor that made it."}
+		Reason: "a swap or backup file of a secret", Instead: "Leave it to the editor that made it. `guardian keys FILE` lists the keys of its original."}
 	settingsWithSecret = Rule{ID: "settings-with-secret", Pattern: "untracked settings that hold a token", Secret: true, ByContent: true, LoadedByAgents: true,
 		Reason: "a settings file that holds a token or password", Instead: insteadOfCredentials}
 	serviceAccount = Rule{ID: "key-file", Pattern: "untracked JSON files that hold a private key", Secret: true, ByContent: true, keyOnly: true,
@@ -90,12 +89,6 @@ func (r *Rules) secretOriginal(original, duplicate string) bool {
 		return false
 	}
 	return !rule.ByContent || rule.foundIn(original, pathReader(original)) || rule.foundIn(original, pathReader(duplicate))
-}
-
-// HoldsTrash reports whether an absolute path lies in guardian's own data, where earlier versions of secrets are kept under any name.
-func (r *Rules) HoldsTrash(file string) bool {
-	key := r.machine.key(file)
-	return slices.ContainsFunc(r.machine.places, func(p place) bool { return p.rule == &ownData && subpath.Within(key, p.path) })
 }
 
 // writableSecret returns the rule by which a file that anyone may change is secret, if its content is.

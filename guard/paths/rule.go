@@ -104,7 +104,7 @@ func (r *Rule) strictness() int {
 }
 
 const (
-	insteadOfSecret    = "Work from a template such as .env.example. A person can lift the protection with `guardian allow`."
+	insteadOfSecret    = "`guardian keys FILE` lists its keys without their values; or work from a template such as .env.example. A person can lift the protection with `guardian allow`."
 	insteadOfProtected = "Leave it as it is. A person can lift the protection with `guardian allow`."
 	insteadOfFolder    = "Name the files inside it that you mean."
 )

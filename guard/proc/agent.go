@@ -49,19 +49,19 @@ func (p *Process) showsEnvironment() bool {
 }
 
 // CheckPerson returns nil if a person started the process with this pid: it has
-// a terminal, runs under no agent, and is not inside `guardian run`.
+// a terminal at which a person types, runs under no agent, and is not inside `guardian run`.
 func CheckPerson(pid int) error {
 	p, err := Lookup(pid)
 	if err != nil {
 		return fmt.Errorf("%w, and the caller cannot be identified (%w)", ErrNotPerson, err)
 	}
-	if cause := p.notPerson(); cause != "" {
+	if cause := p.notPerson(0); cause != "" {
 		return fmt.Errorf("%w, and this command %s; ask the user to run it in a terminal of their own", ErrNotPerson, cause)
 	}
 	return nil
 }
 
-func (p *Process) notPerson() (cause string) {
+func (p *Process) notPerson(nesting int) (cause string) {
 	sameTerminal := true
 	for each := range p.Lineage() {
 		program := each.Program()
@@ -87,5 +87,5 @@ func (p *Process) notPerson() (cause string) {
 	case !p.hasTerminal():
 		return "has no terminal"
 	}
-	return ""
+	return p.unattended(nesting)
 }

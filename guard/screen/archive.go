@@ -36,9 +36,12 @@ func (c *check) tar(k call) string {
 		if dir := c.resolve(s, s.Dir); k.stdin == committedTree && same(dir, c.realRoot()) && !c.recoverable(s, dir) {
 			c.report(s, rules.GitDiscard, "Unpacking git archive over the work tree")
 		}
+	case a.Has("-x --extract"):
+		return c.unpacked(k, archive, a.Operands)
 	case !a.Has("-c --create"):
 	case archive != "" && archive != "-":
 		c.Write(k.Scope, archive, shell.Unknown, false)
+		c.written[c.Absolute(k.Scope, archive)] = c.packed(s, a.Operands, a.Values("--exclude"))
 	case len(a.Operands) > 0:
 		return shell.Derived(c.input(k, a.Operands))
 	}
@@ -62,6 +65,8 @@ func (c *check) zip(k call) string {
 func (c *check) sevenZip(k call) string {
 	if a := (argv.Syntax{Words: true}).Parse(k.args); a.Has("-sdel") {
 		c.deleteAll(k.Scope, a.From(2), true)
+	} else if a.Has("-so") && shell.In(a.Operand(0), "e x") {
+		return c.unpacked(k, a.Operand(1), a.From(2))
 	}
 	return shell.Unknown + "\n"
 }

@@ -153,6 +153,9 @@ func (c *check) Write(s *shell.Scope, written, content string, appends bool) {
 		return
 	}
 	c.pasted(s, p, content)
+	if content == shell.Unknown && s.Script == "" && c.budget.Scan(c.inlineCode) {
+		c.pasted(s, p, c.inlineCode) // Any text in the code may be what it writes.
+	}
 	if appends {
 		content, how = c.extended(p, content), appending
 	}

@@ -41,20 +41,23 @@ type check struct {
 	folders  []string // see Changes.Folders
 	explicit []string // see Changes.Explicit
 
-	written      map[string]string           // content that the command puts in files
-	appended     map[string]*strings.Builder // what written is built in, so that appending stays linear
-	made         map[string]bool             // folders that it creates
-	repositories map[string]repo.Places      // that it creates, by work tree
-	followed     map[string]bool             // folders that it searches through links
-	moved        []move
-	unread       []string          // files that the file marks stand for
-	origins      map[string]origin // of the secrets in flight, by mark
-	running      []string          // scripts
+	written       map[string]string           // content that the command puts in files
+	appended      map[string]*strings.Builder // what written is built in, so that appending stays linear
+	made          map[string]bool             // folders that it creates
+	repositories  map[string]repo.Places      // that it creates, by work tree
+	followed      map[string]bool             // folders that it searches through links
+	moved         []move
+	copiedTrees   []copiedTree
+	inlineCode    string            // that is being read
+	stashedSecret string            // one that the command puts in a stash
+	unread        []string          // files that the file marks stand for
+	origins       map[string]origin // of the secrets in flight, by mark
+	running       []string          // scripts
 
-	resolved     map[string]string
-	guards       map[guardKey]*paths.Rule
-	tools        rules.Matcher
-	environments map[string][]string // see environmentFiles
+	resolved  map[string]string
+	guards    map[guardKey]*paths.Rule
+	tools     rules.Matcher
+	secretsIn map[string][]string // see secretFiles
 
 	created     map[string]bool // names that programs without a judge were given to make
 	production  bool            // the command has read a variable that is named for a live system
@@ -81,7 +84,7 @@ func (s *Screen) begin(request Request) (*check, *shell.Scope) {
 		resolved:     map[string]string{},
 		guards:       map[guardKey]*paths.Rule{},
 		tools:        rules.Matcher{},
-		environments: map[string][]string{},
+		secretsIn:    map[string][]string{},
 		made:         map[string]bool{},
 		repositories: map[string]repo.Places{},
 		followed:     map[string]bool{},

@@ -35,6 +35,7 @@ func (c *check) Run(s *shell.Scope, run shell.Call) string {
 		return c.inner(s, args[1:], run.Stdin) // as in: $SUDO rm
 	}
 	c.customRules(s, args)
+	c.traced(s, args...)
 	k := call{s, programs.Name(args[0]), args[1:], run.Stdin}
 	if !onlyReads(k) || !isInstalled(args[0]) {
 		c.mayChange(s)
@@ -261,6 +262,14 @@ func (c *check) tool(k call) (string, bool) {
 		judge = c.guardian
 	case "umount", "fusermount", "fusermount3":
 		judge = c.unmount
+	case "make":
+		c.makeEchoes(k)
+		return "", false
+	case "unzip":
+		if a := gnu("-d -P").Parse(k.args); a.Has("-p -c") {
+			return c.unpacked(k, a.Operand(0), a.From(1)), true
+		}
+		return "", false
 	case "gh", "glab":
 		c.publishes(k)
 		return "", false

@@ -40,14 +40,16 @@ func (g gitCall) output(args []string) string {
 		return g.content()
 	case "show", "log", "blame", "cat-file", "grep":
 		return g.content()
-	case "add":
-		for _, pathspec := range g.Operands {
-			if p := g.Absolute(g.Scope, pathspec); shell.Literal(p) && !g.Has("-n --dry-run") && !g.tracked(p) {
-				g.send(g.call, g.Read(g.Scope, pathspec))
-			}
-		}
+	case "add", "stage":
+		g.stages()
+	case "stash":
+		return g.stash()
+	case "remote", "config":
+		return g.settingsShown()
 	case "commit", "tag", "notes":
-		g.printed(g.Scope, strings.Join(g.Values("-m --message"), ""))
+		message := strings.Join(g.Values("-m --message"), "\n")
+		g.printed(g.Scope, message)
+		g.pasted(g.Scope, g.workTree()+"/.git/COMMIT_EDITMSG", message)
 	case "rebase":
 		return g.commandLine(g.Scope, strings.Join(g.Values("-x --exec"), "\n"), "")
 	case "submodule", "bisect":
@@ -77,6 +79,9 @@ func (g gitCall) content() string {
 	}
 	var shown []string
 	for _, name := range names {
+		if strings.HasPrefix(name, "stash") && strings.HasSuffix(name, "^3") {
+			shown = append(shown, g.stashed())
+		}
 		if !strings.HasPrefix(name, ":!") && !strings.HasPrefix(name, ":^") && !strings.HasPrefix(name, ":(") {
 			shown = append(shown, g.Read(g.Scope, pathOf(name)))
 		}
@@ -107,8 +112,8 @@ func (g gitCall) searched() []string {
 	}
 	q := search{Args: g.Args, patterns: patterns, extended: g.Has("-E -P --extended-regexp --perl-regexp")}
 	for _, pathspec := range pathspecs {
-		if strings.HasPrefix(pathspec, ":!") || strings.HasPrefix(pathspec, ":^") {
-			q.excluded = append(q.excluded, pathspec[2:])
+		if excluded, isExclusion := excludedBy(pathspec); isExclusion {
+			q.excluded = append(q.excluded, excluded)
 		} else {
 			q.folders = append(q.folders, pathspec)
 		}

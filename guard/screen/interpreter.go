@@ -76,6 +76,8 @@ func (c *check) code(s *shell.Scope, language inline.Language, code string) stri
 	if strings.HasPrefix(code, shell.Download) {
 		c.report(s, rules.RunDownload, "")
 	}
+	defer func(outer string) { c.inlineCode = outer }(c.inlineCode)
+	c.inlineCode = code
 	return inline.Run(c, s, language, code)
 }
 

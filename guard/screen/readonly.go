@@ -20,7 +20,7 @@ const (
 		"nproc seq sleep ps pgrep printenv md5sum sha1sum sha256sum shasum basename dirname realpath readlink env timeout xargs " +
 		"get-childitem get-content get-item get-location select-string test-path"
 	gitReaders      = "status log diff show blame grep ls-files ls-tree rev-parse rev-list cat-file describe shortlog merge-base show-ref check-ignore"
-	guardianReaders = "doctor status why check log diff"
+	guardianReaders = "doctor status why check keys log diff"
 )
 
 func onlyReads(k call) bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/records"
 	"github.com/guardian-fs/guardian/guard/screen/argv"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
@@ -43,6 +44,12 @@ func (c *check) secretsGrepped(k call, q search) []string {
 	if len(q.folders) == 0 {
 		q.folders = []string{"."}
 	}
+	for _, folder := range q.folders {
+		p, stores := c.Absolute(k.Scope, folder), paths.Normal(records.Path("stores"))
+		if c.inTrash(k.Scope, p) || within(stores, p) && within(p, c.home) && !same(p, c.home) {
+			return []string{stores}
+		}
+	}
 	q.folders = slices.DeleteFunc(slices.Clone(q.folders), func(folder string) bool {
 		return c.mounted(k.Scope, c.real(k.Scope, folder))
 	})
@@ -52,15 +59,15 @@ func (c *check) secretsGrepped(k call, q search) []string {
 	return c.secretsHit(k.Scope, q)
 }
 
-// secretsHit returns the environment files in which a search would find its text.
+// secretsHit returns the secret files in which a search would find its text.
 func (c *check) secretsHit(s *shell.Scope, q search) []string {
 	if len(q.folders) == 0 {
 		q.folders = []string{"."}
 	}
 	var hit []string
 	for _, written := range q.folders {
-		folder := c.Absolute(s, written)
-		for _, name := range c.environmentFiles(s, folder) {
+		folder := c.original(c.Absolute(s, written))
+		for _, name := range c.secretFiles(s, folder) {
 			if !c.budget.Spend(lookupCost+len(name)*len(q.Options)) || !q.takes(name) {
 				continue
 			}
@@ -113,7 +120,7 @@ func (q search) compile(pattern string) *regexp.Regexp {
 	return regexp.MustCompile(flags + regexp.QuoteMeta(strings.ToValidUTF8(pattern, "")))
 }
 
-// secretsCompared returns the environment files that differ between two folders.
+// secretsCompared returns the secret files that differ between two folders.
 // With lone, so does one that only one of them has.
 func (c *check) secretsCompared(k call, folders []string, lone bool) []string {
 	if len(folders) != 2 {
@@ -122,7 +129,7 @@ func (c *check) secretsCompared(k call, folders []string, lone bool) []string {
 	var shown []string
 	for i, written := range folders {
 		folder, other := c.Absolute(k.Scope, written), c.Absolute(k.Scope, folders[1-i])
-		for _, name := range c.environmentFiles(k.Scope, folder) {
+		for _, name := range c.secretFiles(k.Scope, folder) {
 			ours, _ := readText(folder + "/" + name)
 			theirs, paired := readText(other + "/" + name)
 			if !c.budget.Spend(2*lookupCost + len(ours) + len(theirs)) {
@@ -136,13 +143,20 @@ func (c *check) secretsCompared(k call, folders []string, lone bool) []string {
 	return shown
 }
 
-// environmentFiles returns the secret .env files in a folder and the two levels
-// below it, where a repository's packages keep theirs.
-func (c *check) environmentFiles(s *shell.Scope, folder string) []string {
-	if names, known := c.environments[folder]; known || !onDisk(s, folder) || !c.budget.Spend(lookupCost) {
+// secretFiles returns the secret files below a folder: those that are known in the project,
+// and those that a short search finds in the folder and the two levels below it.
+func (c *check) secretFiles(s *shell.Scope, folder string) []string {
+	if names, listed := c.secretsIn[folder]; listed || !onDisk(s, folder) || !c.budget.Spend(lookupCost) {
 		return names
 	}
 	var names []string
+	values := c.secretValues()
+	root := paths.Normal(values.Root)
+	for _, file := range values.Candidates {
+		if p := root + "/" + file; within(p, folder) && p != folder && !strings.HasSuffix(p, gitSettings) {
+			names = append(names, strings.TrimPrefix(p[len(folder):], "/"))
+		}
+	}
 	left := min(c.aside, 4000) // every such search waits for this
 	c.aside -= left
 	for queue := []string{""}; len(queue) > 0 && left > 0; queue = queue[1:] {
@@ -150,15 +164,20 @@ func (c *check) environmentFiles(s *shell.Scope, folder string) []string {
 			switch name := queue[0] + entry.Name(); {
 			case entry.IsDir() && strings.Count(name, "/") < 2 && entry.Name() != ".git" && !isCacheName(entry.Name()):
 				queue = append(queue, name+"/")
-			case strings.HasPrefix(entry.Name(), ".env"):
-				// Below the top, one that is committed is a test's or an example.
-				if p := paths.Normal(folder + "/" + name); c.isSecret(s, p) && (queue[0] == "" || !c.tracked(p)) {
-					names = append(names, name)
-				}
+			case !entry.IsDir() && c.pathRules().MayBeSecret(entry.Name()):
+				names = append(names, name)
 			}
 		}
 	}
 	c.aside += left
-	c.environments[folder] = names
+	slices.Sort(names)
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		// A project with many secrets does not make the command too complex.
+		defer func(left int) { c.budget.Left = left }(c.budget.Left)
+		// Below the top, one that is committed is a test's or an example.
+		p := paths.Normal(folder + "/" + name)
+		return strings.Contains(name, "/") && c.tracked(p) || !c.isSecret(s, p)
+	})
+	c.secretsIn[folder] = names
 	return names
 }

@@ -79,6 +79,10 @@ func (c *check) docker(k call) string {
 		return c.eachReading(k.Scope, argv.Syntax{Valued: dockerValued}.Readings(a.From(1)), 1, func(a argv.Args) string {
 			return c.inContainer(k, a, verb == "run" && !compose)
 		})
+	case "config", "convert":
+		if compose {
+			return c.composeConfig(k)
+		}
 	case "ps", "ls", "list", "images":
 		if !compose && !gnu("").Parse(a.From(1)).Has("-f --filter -l --latest") && !slices.ContainsFunc(a.From(1), isName) {
 			return shell.Star + "\n"

@@ -27,6 +27,7 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/programs"
 	"github.com/guardian-fs/guardian/guard/screen/rules"
@@ -147,6 +148,7 @@ type Screen struct {
 	dir, root   string
 	settings    *config.Settings
 	badSettings error
+	values      known.Values // see WithSecrets
 	// inCheckpoint is nil unless the caller takes checkpoints.
 	inCheckpoint func(path string) bool
 }
@@ -201,8 +203,8 @@ func (s *Screen) Check(request Request) Result {
 }
 
 // CheckFile judges a file tool's access to a path, which may be relative to the
-// screen's folder or begin with ~.
-func (s *Screen) CheckFile(access Access, path string) Result {
+// screen's folder or begin with ~. text is what the tool writes.
+func (s *Screen) CheckFile(access Access, path string, text ...string) Result {
 	c, scope := s.begin(Request{Env: os.Environ()})
 	if path = shell.Plain(path); path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`) {
 		path = c.home + path[1:]
@@ -217,6 +219,7 @@ func (s *Screen) CheckFile(access Access, path string) Result {
 		}
 		c.printed(scope, c.Read(scope, path))
 	case Write:
+		c.pasted(scope, c.Absolute(scope, path), strings.Join(text, "\n"))
 		c.Write(scope, path, shell.Unknown, false)
 	case Delete:
 		c.delete(scope, path, c.isFolder(scope, c.Absolute(scope, path)))

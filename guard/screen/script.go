@@ -32,7 +32,13 @@ func (c *check) script(s *shell.Scope, written string, run func(code string) str
 		}
 		return c.once(p, func() string { return run(code) })
 	}
-	if !onDisk(s, p) || c.scriptBudget <= 0 || inCache(p) || c.isSecret(s, p) {
+	if !onDisk(s, p) || c.scriptBudget <= 0 || inCache(p) {
+		return ""
+	}
+	if c.isSecret(s, p) {
+		if s.Traces && c.lstat(s, p) != nil {
+			c.traced(s, c.secret(shell.SecretFile, c.shown(p)))
+		}
 		return ""
 	}
 	code, ok := readText(p)
@@ -85,6 +91,9 @@ func (c *check) executable(k call, word string) string {
 			return inline.Run(c, s, language, code)
 		}
 		if shell.In(program, programs.POSIXShells) {
+			first, _, _ := strings.Cut(code, "\n")
+			_, options, _ := strings.Cut(first, " -")
+			s.Traces = strings.HasPrefix(first, "#!") && strings.Contains(options, "x")
 			return c.Interpret(s, Bash, code)
 		}
 		return ""
@@ -113,7 +122,7 @@ func (c *check) posixShell(k call) string {
 	}
 	a := argv.Syntax{Valued: "-o -O --rcfile --init-file", Ordered: true}.Parse(args)
 	s := k.Process()
-	s.Stdin = k.stdin
+	s.Stdin, s.Traces = k.stdin, a.Has("-x -v --verbose") || slices.Contains(a.Values("-o"), "xtrace")
 	switch {
 	case a.Has("-n --version --help"):
 		return shell.Unknown + "\n"

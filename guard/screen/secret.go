@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/records"
 	"github.com/guardian-fs/guardian/guard/screen/rules"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
@@ -38,18 +40,13 @@ func (c *check) printed(s *shell.Scope, output string) {
 
 func (c *check) leaked(s *shell.Scope, value, mark string, rule *rules.Rule) {
 	if strings.Contains(value, mark) {
+		if c.origins[mark].name == keptFile {
+			rule = rules.TrashRead
+		}
 		current := c.calls
 		c.calls = slices.Concat(current, c.origins[mark].calls)
 		c.report(s, rule, c.origins[mark].name)
 		c.calls = current
-	}
-}
-
-// pasted judges a secret file's content on its way into a document.
-func (c *check) pasted(s *shell.Scope, p, content string) {
-	if strings.Contains(content, shell.SecretFile) && s.Script == "" && shell.In(extension(p), ".md .txt .html .rst .log") &&
-		!c.temporary(s, p) && !c.isSecret(s, p) {
-		c.leaked(s, content, shell.SecretFile, rules.SecretFile)
 	}
 }
 
@@ -68,7 +65,10 @@ func (c *check) Read(s *shell.Scope, written string) string {
 	if within(p, "/proc") && path.Base(p) == "environ" {
 		return c.secret(shell.Environment, "")
 	}
-	if found := c.secretAmong(s, p); found != "" {
+	if c.inTrash(s, p) {
+		return c.secret(shell.SecretFile, keptFile)
+	}
+	if found := cmp.Or(c.secretAmong(s, p), c.copiedSecret(s, p)); found != "" {
 		return c.secret(shell.SecretFile, c.shown(found))
 	}
 	if !onDisk(s, p) || len(c.unread) == shell.FileMarks {
@@ -76,6 +76,30 @@ func (c *check) Read(s *shell.Scope, written string) string {
 	}
 	c.unread = append(c.unread, p)
 	return shell.Unknown + string(shell.FirstFile+rune(len(c.unread)-1))
+}
+
+// keptFile names the origin of whatever is read from a store, where a secret may lie under any name.
+const keptFile = "a file in guardian's trash"
+
+// inTrash reports whether p is or lies in a store, wherever that is.
+func (c *check) inTrash(s *shell.Scope, p string) bool {
+	if s.Machine != nil || !strings.Contains(p, "guardian") && c.settings.TrashDir == "" {
+		return false
+	}
+	if strings.Contains(p+"/", ".guardian/") || strings.Contains(p+"/", "/.guardian-store/") {
+		return true
+	}
+	stores := paths.Normal(records.Path("stores"))
+	return within(p, stores) || same(p, parent(stores)) || within(p, parent(stores)+"/"+shell.Star) ||
+		c.settings.TrashDir != "" && within(p, paths.Normal(c.settings.TrashDir))
+}
+
+// copiedSecret returns the secret of which the command has made p a copy, or "".
+func (c *check) copiedSecret(s *shell.Scope, p string) string {
+	if original := c.original(p); original != p && c.lstat(s, original) != nil {
+		return c.secretAmong(s, original)
+	}
+	return ""
 }
 
 // contents reads the files that value stands for, now that it is to be run.
@@ -129,6 +153,8 @@ func (c *check) isSecret(s *shell.Scope, p string) bool {
 		return !c.allowed(p)
 	case !onDisk(s, p):
 		return false
+	case strings.HasSuffix(p, gitSettings):
+		return len(secretKeys(p)) > 0
 	case c.lstat(s, p) == nil:
 		// It may be there by the time it is read, or the shell may be in another folder.
 		guard = c.machine(s).Match(p, false)

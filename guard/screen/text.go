@@ -214,7 +214,11 @@ func linePrefix(script string) string {
 }
 
 func (c *check) edit(k call, files []string) {
+	script := strings.Join(k.args, "\n")
 	for _, file := range files {
+		if c.budget.Scan(script) {
+			c.pasted(k.Scope, c.Absolute(k.Scope, file), script)
+		}
 		c.rewrite(k.Scope, file)
 	}
 }

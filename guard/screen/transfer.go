@@ -73,6 +73,7 @@ func (c *check) copy(k call) string {
 			c.modify(k.Scope, t.target, copying)
 		case t.Has("-n --no-clobber") && c.exists(k.Scope, to):
 		default:
+			c.copied(k.Scope, to, content)
 			c.written[to] = content
 			c.modify(k.Scope, to, copying)
 			c.copyOver(k.Scope, c.Absolute(k.Scope, source), to)
@@ -83,6 +84,9 @@ func (c *check) copy(k call) string {
 
 // copyOver judges the files that copying one folder onto another replaces.
 func (c *check) copyOver(s *shell.Scope, from, to string) {
+	if shell.Literal(from) && c.isFolder(s, from) {
+		c.copiedTrees = append(c.copiedTrees, copiedTree{from, to})
+	}
 	if !c.isFolder(s, to) || !c.isFolder(s, from) || !onDisk(s, from) || c.temporary(s, to) {
 		return
 	}

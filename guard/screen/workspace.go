@@ -12,6 +12,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/blast"
 	"github.com/guardian-fs/guardian/guard/consent"
 	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
@@ -27,6 +28,7 @@ type workspace struct {
 	classes                    *blast.Classifier
 	here, elsewhere            *paths.Machine
 	coverage                   coverage
+	learned                    known.Values // see secretValues
 }
 
 func resolveOnce(p string, known *string) string {

@@ -19,7 +19,7 @@ func assignments(text string) (found []Value) {
 			var value string
 			value, rest = cutValue(text[start:], !isComment(line))
 			if !isComment(line) || !strings.Contains(value, " ") {
-				found = append(found, Value{Key: key, Text: value})
+				found = append(found, Value{Key: key, Text: value, commented: isComment(line)})
 			}
 		}
 		text = rest
@@ -48,7 +48,14 @@ func cutKey(line string) (key string, start int, ok bool) {
 	key = strings.TrimPrefix(strings.TrimLeft(line[:end], "#;- \t"), "export ")
 	key = strings.Trim(key, "\"' \t")
 	// A key is shown to the user, so it must not be a stray line of base64 with its padding.
-	return key, end + 1, key != "" && !strings.ContainsAny(key, " \t") && strings.Trim(line[end:], "= \t") != ""
+	isPadding := strings.Trim(line[end:], "= \t") == "" && !isVariableName(key)
+	return key, end + 1, key != "" && !strings.ContainsAny(key, " \t") && !isPadding
+}
+
+// isVariableName reports whether text is spelt as the variables of an environment file are.
+func isVariableName(text string) bool {
+	const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return strings.Trim(text, capitals+digits+"_") == "" && (strings.Contains(text, "_") || !strings.ContainsAny(text, digits))
 }
 
 // cutValue reads the value at the start of text and returns the lines after it.

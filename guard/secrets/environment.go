@@ -9,7 +9,7 @@ import (
 // Environment is the File of a value that comes from a variable.
 const Environment = "the environment"
 
-// shortestVariable is longer than minValueLength, since no file vouches that a variable is secret.
+// shortestVariable is longer than MinLength, since no file vouches that a variable is secret.
 const shortestVariable = 8
 
 // Variables returns the secrets among this process's variables.

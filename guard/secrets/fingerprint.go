@@ -56,18 +56,18 @@ func (v Value) spellings() []string {
 		}
 	}
 	slices.Sort(texts)
-	return slices.DeleteFunc(slices.Compact(texts), func(text string) bool { return len(text) < minValueLength })
+	return slices.DeleteFunc(slices.Compact(texts), func(text string) bool { return len(text) < MinLength })
 }
 
-// hashOfEnd hashes the first minValueLength bytes of text.
+// hashOfEnd hashes the first MinLength bytes of text.
 func hashOfEnd(text string) uint16 {
 	const multiplier = 0x9e3779b97f4a7c15 // Fibonacci hashing
-	_ = text[minValueLength-1]
+	_ = text[MinLength-1]
 	window := uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16 | uint64(text[3])<<24 | uint64(text[4])<<32 | uint64(text[5])<<40
 	return uint16(window * multiplier >> 48)
 }
 
-func hashOfLast(text string) uint16 { return hashOfEnd(text[len(text)-minValueLength:]) }
+func hashOfLast(text string) uint16 { return hashOfEnd(text[len(text)-MinLength:]) }
 
 func sum(text string) (n uint64) {
 	digest := sha256.Sum256([]byte("guardian known value\x00" + text))
@@ -114,7 +114,7 @@ func (f *Finder) Find(text string) (matches []Match) {
 	if len(f.prints) == 0 {
 		return nil
 	}
-	for at := 0; at+minValueLength <= len(text); at++ {
+	for at := 0; at+MinLength <= len(text); at++ {
 		if first := hashOfEnd(text[at:]); f.firsts[first/64]&(1<<(first%64)) != 0 {
 			if longest := f.longestAt(text[at:], first); longest != nil {
 				matches = append(matches, Match{*longest, at})

@@ -3,6 +3,7 @@ package secrets
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/url"
 	"path"
@@ -16,8 +17,8 @@ import (
 // MaxFileSize is how much of a file is worth reading for its secrets.
 const MaxFileSize = 1 << 20
 
-// Shorter values occur in ordinary text by chance.
-const minValueLength = 6
+// MinLength is that of the shortest known value. Shorter ones occur in ordinary text by chance.
+const MinLength = 6
 
 const privateKey = "private key"
 
@@ -26,6 +27,8 @@ type Value struct {
 	File string
 	Key  string
 	Text string `json:"-"`
+
+	commented bool
 }
 
 func (v Value) String() string { return v.Key + " in " + v.File }
@@ -124,7 +127,7 @@ func Values(file string, content []byte) []Value {
 			texts = append(texts, p.Text)
 		}
 		for _, text := range texts {
-			if v := (Value{file, p.Key, text}); len(text) >= minValueLength && !isPlaceholder(text) && !names[text] && !seen[v] {
+			if v := (Value{File: file, Key: p.Key, Text: text}); len(text) >= MinLength && !isPlaceholder(text) && !names[text] && !seen[v] {
 				seen[v] = true
 				values = append(values, v)
 			}
@@ -210,7 +213,7 @@ func isPlaceholder(text string) bool {
 	if words.In(lower, commonValues) || refersElsewhere(text) || strings.Trim(lower, "x*.") == "" {
 		return true
 	}
-	isSmallNumber := len(text) < minValueLength && strings.Trim(text, digits) == ""
+	isSmallNumber := len(text) < MinLength && strings.Trim(text, digits) == ""
 	isBlank := strings.HasPrefix(text, "<") && strings.HasSuffix(text, ">")
 	return isSmallNumber || isBlank || slices.ContainsFunc(placeholderStarts, func(start string) bool { return strings.HasPrefix(lower, start) })
 }
@@ -266,6 +269,8 @@ func jsonPairs(found []Value, key string, node any) []Value {
 	switch node := node.(type) {
 	case string:
 		found = append(found, Value{Key: key, Text: node})
+	case float64, bool:
+		found = append(found, Value{Key: key, Text: fmt.Sprint(node)})
 	case []any:
 		for _, element := range node {
 			found = jsonPairs(found, key, element)

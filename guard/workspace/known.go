@@ -19,7 +19,7 @@ import (
 // What the store then shows is masked by them, whichever version of guardian recorded it.
 func (w *Workspace) learnSecrets(store *trash.Store) {
 	project := w.project()
-	project.RefreshWithTrash(func(files []string, since time.Time) []secrets.Value { return keptValues(store, project, files, since) })
+	project.Refresh(func(files []string, since time.Time) []secrets.Value { return keptValues(store, project, files, since) })
 }
 
 func (w *Workspace) project() known.Project {

@@ -215,6 +215,9 @@ func (in *interpreter) set(s *shell.Scope, args []string) string {
 			if strings.Contains(arg, "e") || strings.HasSuffix(arg, "o") && i+1 < len(args) && args[i+1] == "errexit" {
 				in.errexit = arg[0] == '-'
 			}
+			if strings.ContainsAny(arg, "xv") || strings.HasSuffix(arg, "o") && i+1 < len(args) && shell.In(args[i+1], "xtrace verbose") {
+				s.Traces = arg[0] == '-'
+			}
 			if strings.HasSuffix(arg, "o") {
 				i++
 			}

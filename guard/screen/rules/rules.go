@@ -134,7 +134,25 @@ var (
 var (
 	SecretFile = &Rule{"secret.file", Block,
 		"This would show the content of {}, which holds secrets.",
-		"Let the program that needs it load it, and leave it out of searches, as in `grep -r --exclude='.env*' TEXT .`. If it is an environment file, a template may have its names: `cat .env.example`."}
+		"Let the program that needs it load it, and leave it out of searches, as in `grep -r --exclude='.env*' TEXT .`. To see its keys without their values: `guardian keys FILE`, or a template such as .env.example."}
+	SecretTraced = &Rule{"secret.trace", Block,
+		"With tracing on, the shell would print {}, which is or holds a secret.",
+		"Run it without -x, or put `set +x` before the lines that load and use the secret. To see a file's keys: `guardian keys FILE`."}
+	SecretEchoed = &Rule{"secret.echo", Block,
+		"make would print a command with a value from {}, which holds secrets.",
+		"Keep it from echoing commands: `make -s`."}
+	SecretCopy = &Rule{"secret.copy", Block,
+		"This would put {}, a file that is not secret.",
+		"Have the program read the value from its environment, and put only the key's name in other files. To see the names: `guardian keys FILE`."}
+	MaskWritten = &Rule{"secret.mask", Block,
+		"This would write {}. That is guardian's mask for a secret, and not what the file held.",
+		"Edit the other lines, and leave that one as it is."}
+	SecretStaged = &Rule{"secret.stage", Block,
+		"This would stage {}, which holds secrets and which git does not ignore.",
+		"Ignore the file and repeat the command: `echo '{}' >> .gitignore`."}
+	TrashRead = &Rule{"secret.trash", Block,
+		"This would read guardian's trash, which holds earlier versions of secret files.",
+		"Use `guardian trash list` and `guardian trash show ID`, which leave secrets out."}
 	SecretValue = &Rule{"secret.value", Block,
 		"This would print {}, a secret.",
 		"Pass it straight to the program that needs it. To see whether it is set: `test -n \"$API_TOKEN\" && echo set`."}
@@ -146,7 +164,7 @@ var (
 		"Load the file in the shell: `set -a; . ./.env; set +a`."}
 	SecretSent = &Rule{"secret.upload", Confirm,
 		"This sends or commits {}, which holds secrets.",
-		"Share a template without values: `git add .env.example`."}
+		"Keep it out of git with a line in .gitignore, and share a template without values: `git add .env.example`."}
 )
 
 // Databases and infrastructure.
@@ -221,7 +239,7 @@ func All() []*Rule {
 		SyncDelete, Shred, Rewrite, Protected, SystemFile, UnguardedSource, Disk, UnknownDisk, Backups, Settings, Power,
 		ForkBomb, KillByName,
 		GitDiscard, GitClean, GitWorktree, GitRefs, GitHistory, ForcePush, RemoteRefs, NoVerify, SharedTree, OtherDiscard,
-		SecretFile, SecretValue, Environment, ExportFile, SecretSent,
+		SecretFile, SecretValue, Environment, ExportFile, SecretSent, SecretTraced, SecretEchoed, SecretCopy, MaskWritten, SecretStaged, TrashRead,
 		DropDatabase, DestroyData, ORMReset, Volumes, Prune, Cluster, Infrastructure, Cloud, Hosting, Device, Destructive,
 		RunDownload, Unpinned, GuardianOff, TooLong, TooDeep, TooComplex,
 	}

@@ -25,6 +25,8 @@ type Scope struct {
 	Machine   *Machine
 	// Script is the stored script being read, or "" in the command itself.
 	Script string
+	// Traces is set while the shell prints each command before it runs it.
+	Traces bool
 	// Doubt counts the enclosing branches that may not be taken.
 	Doubt int
 	// Missing is a path that an enclosing test has found not to exist.
@@ -58,7 +60,7 @@ func (s *Scope) Subshell() *Scope {
 // Process returns the scope of a child process: only exported variables reach it.
 func (s *Scope) Process() *Scope {
 	child := s.Subshell()
-	child.newProcess, child.Args = true, nil
+	child.newProcess, child.Args, child.Traces = true, nil, false
 	return child
 }
 
@@ -86,6 +88,7 @@ func (s *Scope) Merge(branch *Scope) {
 		s.Define(name, body)
 	}
 	s.Dir, s.Stranded = branch.Dir, branch.Stranded
+	s.Traces = s.Traces && branch.Traces // as in: [ -n "$DEBUG" ] && set -x
 }
 
 func either(a, b string) string {

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/guardian-fs/guardian/guard/display"
+	"github.com/guardian-fs/guardian/guard/known"
+	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/secrets"
+)
+
+func init() { register(newKeysCommand) }
+
+func newKeysCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "keys FILE",
+		Short: "List a secret file's keys without their values",
+		Long: `Keys lists the names in an environment, JSON, YAML, TOML or INI file, and says of
+each whether it is set, empty or still a placeholder. No value is printed, so an
+agent may run it on a file that it is not allowed to read.`,
+		Example: "  guardian keys .env",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			keys, err := readKeys(args[0])
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(command.OutOrStdout(), keys)
+			}
+			return printKeys(command.OutOrStdout(), keys)
+		},
+	}
+	addJSONFlag(command, &asJSON)
+	return command
+}
+
+func readKeys(file string) ([]secrets.Key, error) {
+	const maxSize = 64 << 20
+	content, err := paths.ReadPath(file, maxSize)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the keys of %s, which must be a regular file: %w", file, err)
+	}
+	keys, values := secrets.Keys(file, content), known.All()
+	for i := range keys {
+		keys[i].Name = values.Mask(keys[i].Name)
+	}
+	return keys, nil
+}
+
+func printKeys(out io.Writer, keys []secrets.Key) error {
+	if len(keys) == 0 {
+		fmt.Fprintln(out, "It has no keys.")
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, key := range keys {
+		fmt.Fprintf(table, "%s\t%s\n", display.Text(key.Name), key.State)
+	}
+	return table.Flush()
+}

@@ -1,0 +1,209 @@
+package screen
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/guardian-fs/guardian/guard/gitignore"
+	"github.com/guardian-fs/guardian/guard/known"
+	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/screen/rules"
+	"github.com/guardian-fs/guardian/guard/screen/shell"
+	"github.com/guardian-fs/guardian/guard/secrets"
+)
+
+// A secret that gets into an ordinary file or a commit is no longer guarded.
+
+// WithSecrets returns a screen for a caller that has already learned the project's secret values.
+func (s *Screen) WithSecrets(values known.Values) *Screen {
+	informed := *s
+	informed.values = values
+	return &informed
+}
+
+func (w *workspace) secretValues() known.Values {
+	if w.learned.Finder == nil {
+		w.learned = w.values
+	}
+	if w.learned.Finder == nil {
+		w.learned = known.Around(native(w.dir))
+	}
+	return w.learned
+}
+
+// pasted judges text on its way into the file p.
+func (c *check) pasted(s *shell.Scope, p, content string) {
+	if s.Script != "" || s.Machine != nil || within(p, "/dev") {
+		return
+	}
+	c.copied(s, p, content)
+	if len(strings.Trim(content, shell.Unknown+"\n")) < secrets.MinLength {
+		return
+	}
+	values := c.secretValues()
+	found, markers := values.Find(content), values.Markers(content)
+	if len(found)+len(markers) == 0 || c.keepsSecrets(s, p) {
+		return
+	}
+	// What the file holds already is no news, and an edit must be able to quote it.
+	before, _ := readText(p)
+	for _, m := range found {
+		if !strings.Contains(before, content[m.Start:m.End()]) {
+			c.report(s, rules.SecretCopy, "the value of "+m.String()+" into "+c.shown(p))
+			return
+		}
+	}
+	for _, masked := range markers {
+		if !strings.Contains(before, masked.Marker()) {
+			c.report(s, rules.MaskWritten, masked.Marker()+" into "+c.shown(p))
+		}
+	}
+}
+
+// copied judges a secret file's content on its way into the file p.
+func (c *check) copied(s *shell.Scope, p, content string) {
+	from := c.origins[shell.SecretFile].name
+	if !strings.Contains(content, shell.SecretFile) || from == keptFile || s.Script != "" || !shell.Literal(p) {
+		return
+	}
+	if !within(p, "/dev") && !c.temporary(s, p) && !c.keepsSecrets(s, p) {
+		c.report(s, rules.SecretCopy, from+" into "+c.shown(p))
+	}
+}
+
+// keepsSecrets reports whether p will be secret once it holds one.
+func (c *check) keepsSecrets(s *shell.Scope, p string) bool {
+	name, inside := c.inside(p)
+	if !inside {
+		name = path.Base(p)
+	}
+	guard := c.machine(s).Match(p, false)
+	return guard != nil && guard.Secret || c.pathRules().MayBeSecret(name) && !c.isCommitted(p) || c.isSecret(s, p)
+}
+
+// isCommitted reports whether git would publish a change to the file p.
+func (c *check) isCommitted(p string) bool { return c.tracked(p) && !c.allowed(p) }
+
+// copiedTree is a folder that the command copies.
+type copiedTree struct{ from, to string }
+
+// original returns the path of which the command makes p a copy, or p.
+func (c *check) original(p string) string {
+	for _, tree := range slices.Backward(c.copiedTrees) {
+		if c.budget.Spend(4) && within(p, tree.to) && !same(tree.from, tree.to) {
+			p = tree.from + p[len(tree.to):]
+		}
+	}
+	return p
+}
+
+// stages judges git add, which takes every untracked file below its pathspecs that is not ignored.
+func (g gitCall) stages() {
+	if g.Has("-n --dry-run -u --update -p --patch -i --interactive --refresh") || g.Machine != nil {
+		return
+	}
+	var q search
+	for _, pathspec := range g.Operands {
+		excluded, isExclusion := excludedBy(pathspec)
+		p := g.Absolute(g.Scope, strings.TrimPrefix(pathspec, ":/"))
+		switch {
+		case isExclusion:
+			q.excluded = append(q.excluded, strings.TrimPrefix(excluded, "./"))
+		case pathspec == ":/":
+			q.folders = append(q.folders, g.workTree())
+		case shell.Wild(p) && !shell.Opaque(p) && !strings.Contains(p, shell.Tree):
+			q.folders = append(q.folders, g.expandAside(g.Scope, p)...)
+		case !shell.Literal(p):
+		case g.isFolder(g.Scope, p):
+			q.folders = append(q.folders, p)
+		case !g.tracked(p):
+			g.send(g.call, g.Read(g.Scope, pathspec))
+		}
+	}
+	if len(q.excluded) == len(g.Operands) && (g.Has("-A --all") || len(q.excluded) > 0) {
+		q.folders = []string{g.workTree()}
+	}
+	for _, folder := range q.folders {
+		for _, name := range g.secretsToStage(folder) {
+			if p := paths.Normal(folder + "/" + name); q.takes(strings.TrimPrefix(p, g.Dir+"/")) && (g.forced() || !g.willBeIgnored(p)) {
+				g.report(g.Scope, rules.SecretStaged, strings.TrimPrefix(p, g.workTree()+"/"))
+				return
+			}
+		}
+	}
+}
+
+func excludedBy(pathspec string) (pattern string, isExclusion bool) {
+	for _, prefix := range [...]string{":!", ":^", ":(exclude)", ":(exclude,glob)", ":(glob,exclude)"} {
+		if pattern, found := strings.CutPrefix(pathspec, prefix); found {
+			return pattern, true
+		}
+	}
+	return "", false
+}
+
+// workTree returns the top of the work tree around git's folder, or that folder if there is none yet.
+func (g gitCall) workTree() string { return g.workTreeAround(g.Dir) }
+
+func (g gitCall) workTreeAround(start string) string {
+	for folder := start; folder != parent(folder) && onDisk(g.Scope, folder); folder = parent(folder) {
+		if _, isNew := g.repositories[folder]; isNew || g.lstat(g.Scope, folder+"/.git") != nil {
+			return folder
+		}
+	}
+	return g.Dir
+}
+
+// secretsToStage returns the untracked secrets in a folder, with those that the command makes.
+func (g gitCall) secretsToStage(folder string) []string {
+	names := slices.Clone(g.secretFiles(g.Scope, folder))
+	for p, content := range g.written {
+		if within(p, folder) && (path.Base(p) == ".env" || strings.Contains(content, shell.SecretFile) && paths.Named(p, false) != nil) {
+			names = append(names, strings.TrimPrefix(p[len(folder):], "/"))
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool {
+		p := paths.Normal(folder + "/" + name)
+		inOtherRepository := g.workTreeAround(parent(p)) != g.workTree()
+		return g.tracked(p) || inOtherRepository || g.allowed(p)
+	})
+}
+
+// willBeIgnored also goes by what the command adds to an ignore file, and by those of a repository that it is about to make.
+func (g gitCall) willBeIgnored(p string) bool {
+	top := g.workTree()
+	classifier, inside := g.classifier().Locate(native(paths.ResolveParent(native(p))))
+	if classifier.Repos().Ignored(inside, false) {
+		return true
+	}
+	ignoredBy := func(file, folder string) bool {
+		text, isWritten := g.written[file]
+		if !isWritten && g.lstat(g.Scope, top+"/.git") == nil {
+			text, _ = readText(file)
+		}
+		patterns := gitignore.Parse(shell.Spell(text), false)
+		for below := strings.TrimPrefix(p, folder+"/"); below != "." && below != "/"; below = path.Dir(below) {
+			if ignored, _ := patterns.Ignores(below, folder+"/"+below != p); ignored {
+				return true
+			}
+		}
+		return shell.Opaque(text)
+	}
+	for folder := parent(p); within(folder, top) && folder != parent(folder); folder = parent(folder) {
+		if ignoredBy(folder+"/.gitignore", folder) {
+			return true
+		}
+	}
+	return ignoredBy(top+"/.git/info/exclude", top)
+}
+
+// secretKeys returns the keys of a secret file whose values are secret.
+func secretKeys(p string) (keys []string) {
+	content, _ := readText(p)
+	for _, value := range secrets.Values(p, []byte(content)) {
+		keys = append(keys, value.Key)
+	}
+	return keys
+}
