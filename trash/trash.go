@@ -8,7 +8,7 @@
 // Beneath it are internal/fsys (the system's file calls), internal/journal (records) and internal/catalog
 // (the index). Its own files, by job:
 //
-//   - Opening: locate, identity, create, store, locks.
+//   - Opening: locate, identity, create, format, store, locks.
 //   - Keeping, under a mount: op, append, names, replace, content, keep, spans, ranges, rewrites, caches;
 //     linked and detach for kept files that have another name.
 //   - Keeping, with no mount: unmounted, snapshot.
@@ -20,7 +20,8 @@
 //     takes back one that did not finish, and refresh sees through rewrites that change nothing.
 //     objects and outlook keep it from breaking a repository, and beside from crossing a mount's requests.
 //     Undo shares editor, putback, relink and revert with restore and rollback.
-//   - Removing for good: purge, expire, depend; fulldisk and reserve make room.
+//   - Removing for good: purge, expire, budget; reasons and depend say what must stay; fulldisk and reserve make room.
+//   - Taking less space: compact runs share (undone by unshare), pack and slim; reshape trims and folds ranges; disk measures.
 package trash
 
 import (
