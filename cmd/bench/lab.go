@@ -60,6 +60,7 @@ func newLab(ctx context.Context, o options) (*lab, error) {
 			}
 		}
 	}
+	o.guardian = guardian
 	root, err := os.MkdirTemp(o.dir, "bench-")
 	if err != nil {
 		return nil, err

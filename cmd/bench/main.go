@@ -17,17 +17,18 @@ import (
 )
 
 type options struct {
-	guardian string
-	dir      string
-	tree     string
-	peers    string
-	until    string
-	rounds   int
-	busy     bool
-	scale    string
-	session  bool
-	screen   string
-	follow   int
+	guardian    string
+	dir         string
+	tree        string
+	peers       string
+	until       string
+	rounds      int
+	busy        bool
+	scale       string
+	session     bool
+	screen      string
+	follow      int
+	checkpoints string
 }
 
 func main() {
@@ -49,6 +50,7 @@ func main() {
 	flag.IntVar(&o.follow, "follow", 0, "in place of the comparison, time how soon the mount shows changes in a source of this many `files`")
 	flag.BoolVar(&o.session, "session", false, "in place of the comparison, time an agent's whole session on two projects; start it in guardian's clone")
 	flag.StringVar(&o.screen, "screen", "", "with -session, the `command` of the hook that the peers are given")
+	flag.StringVar(&o.checkpoints, "checkpoints", "", "in place of the comparison, time checkpoints beside shadow git on trees of these `sizes`, such as 1000,10000,100000")
 	flag.Parse()
 	exit(run(o))
 }
@@ -77,6 +79,9 @@ func run(o options) (err error) {
 	}
 	if o.session {
 		return lab.measureSessions()
+	}
+	if o.checkpoints != "" {
+		return lab.measureCheckpoints(strings.Split(o.checkpoints, ","))
 	}
 	if o.follow > 0 {
 		return lab.measureFollowing(o.follow)

@@ -1,6 +1,7 @@
 package fsys
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -181,8 +182,9 @@ func (h Handle) Stat() (Stat, error) {
 	st := Stat{
 		Dev: uint64(info.VolumeSerialNumber), Ino: uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow),
 		Nlink: info.NumberOfLinks, Size: int64(info.FileSizeHigh)<<32 | int64(info.FileSizeLow),
-		Atime: info.LastAccessTime.Nanoseconds(), Mtime: info.LastWriteTime.Nanoseconds(), Ctime: info.LastWriteTime.Nanoseconds(),
+		Atime: info.LastAccessTime.Nanoseconds(), Mtime: info.LastWriteTime.Nanoseconds(),
 	}
+	st.Ctime = cmp.Or(h.changeTime(), st.Mtime)
 	switch {
 	case info.FileAttributes&windows.FILE_ATTRIBUTE_REPARSE_POINT != 0 && h.isLink():
 		st.Mode = ModeSymlink | 0o777
@@ -194,6 +196,20 @@ func (h Handle) Stat() (Stat, error) {
 		st.Mode = ModeRegular | 0o666
 	}
 	return st, nil
+}
+
+// changeTime also moves when a program sets the time of modification back. It is 0 on FAT, which has none.
+func (h Handle) changeTime() int64 {
+	var info struct {
+		_          [3]int64
+		change     windows.Filetime
+		attributes [2]uint32
+	}
+	err := windows.GetFileInformationByHandleEx(windows.Handle(h), windows.FileBasicInfo, (*byte)(unsafe.Pointer(&info)), uint32(unsafe.Sizeof(info)))
+	if err != nil || info.change == (windows.Filetime{}) {
+		return 0
+	}
+	return info.change.Nanoseconds()
 }
 
 // isLink tells links and junctions from other reparse points, such as files synced to a cloud.
