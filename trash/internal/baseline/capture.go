@@ -107,7 +107,7 @@ func (c *capturer) capturePart(part []*Change) error {
 		return err
 	}
 	for _, change := range part {
-		if e := &change.New; e.HasContent() && !c.session.Stat(e.Hash).Exists() {
+		if e := &change.New; e.HasContent() && !e.Pinned && !c.session.Has(e.Hash, e.Size) {
 			change.leaveOut(NoRoom)
 		}
 	}
@@ -216,7 +216,7 @@ func (c *capturer) copyFile(file fsys.Handle, change *Change) error {
 		return nil
 	}
 	e.Hash, err = c.session.Add(file, st.Size, func() bool { return c.ctx.Err() != nil })
-	isNew := err == nil && !c.session.Has(e.Hash, st.Size)
+	isNew := err == nil && c.session.Claim(e.Hash)
 	if !isNew {
 		c.room.Add(st.Size)
 	}

@@ -88,9 +88,13 @@ func TestSweepSparesWhatIsUsed(t *testing.T) {
 func TestKilledSessionLeavesNothing(t *testing.T) {
 	p := newPool(t)
 	killed := must(p.Begin())
-	add(t, killed, []byte("half done"))
+	small := add(t, killed, []byte("half done"))
+	add(t, killed, make([]byte, smallFile))
 	killed.unlock()
 	must(p.Begin()).Close()
+	if p.Has(small, 9) || must(p.Sweep(t.Context(), nothingInUse)).Objects != 1 {
+		t.Error("what was not committed counts, or stays")
+	}
 	if left := p.leftovers(); len(left) > 0 {
 		t.Errorf("left over: %v", left)
 	}
@@ -113,7 +117,8 @@ func TestSpoiltObjectIsReplaced(t *testing.T) {
 func TestSharedFilesAreOneInode(t *testing.T) {
 	p := newPool(t)
 	s := must(p.Begin())
-	h := Hash([]byte(fsys.DigestOf([]byte("same"))))
+	h := add(t, s, []byte("same"))
+	check(t, s.Commit())
 	for _, name := range []string{"one", "two"} {
 		check(t, p.root.Write(name, os.O_CREATE, []byte("same")))
 		check(t, s.Share(h, p.root, name))

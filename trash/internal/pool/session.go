@@ -28,8 +28,14 @@ type Session struct {
 	prefix string // of its temporary files
 
 	mu      sync.Mutex
-	made    int             // how many temporary files it has named
-	pending map[Hash]string // temporary files that Commit makes objects of
+	made    int // how many temporary files it has named
+	pending map[Hash]*addition
+}
+
+// addition is a file that Commit makes an object of.
+type addition struct {
+	name    string // in the pool; a temporary one, or the object's own
+	claimed bool
 }
 
 // Begin starts a session, once no sweep is removing objects.
@@ -40,7 +46,7 @@ func (p *Pool) Begin() (*Session, error) {
 		return nil, err
 	}
 	prefix := incomingName + "/" + strconv.FormatUint(rand.Uint64(), 36) + "-"
-	return &Session{pool: p, unlock: unlock, prefix: prefix, pending: map[Hash]string{}}, nil
+	return &Session{pool: p, unlock: unlock, prefix: prefix, pending: map[Hash]*addition{}}, nil
 }
 
 // Close drops what was not committed. From then on, an object lasts only if it is linked to or in a baseline.
@@ -53,10 +59,17 @@ func (s *Session) Close() {
 func (s *Session) Discard() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, name := range s.pending {
-		_ = s.pool.root.Unlink(name)
+	for h, added := range s.pending {
+		s.drop(h, added.name)
 	}
 	clear(s.pending)
+}
+
+// drop removes a file that the session wrote, unless another has put an object in its place. A sweep frees what it leaves.
+func (s *Session) drop(h Hash, name string) {
+	if name != h.name() || !IsObject(s.Stat(h)) {
+		_ = s.pool.root.Unlink(name)
+	}
 }
 
 // Has reports whether the pool holds an object of that hash and size, which nobody has written to.
@@ -83,7 +96,8 @@ func (s *Session) Add(from fsys.Handle, size int64, interrupt fsys.Interrupt) (H
 		_ = s.pool.root.Unlink(name)
 		return h, err
 	}
-	return h, s.queue(h, name)
+	s.queue(h, name)
+	return h, nil
 }
 
 func (s *Session) addSmall(from fsys.Handle, size int64) (Hash, error) {
@@ -101,15 +115,44 @@ func (s *Session) AddBytes(data []byte) (Hash, error) {
 	if s.holds(h, int64(len(data))) {
 		return h, nil
 	}
-	name, err := s.temporaryName()
+	// To save a rename it is written under its own name, where it counts for nothing until it is sealed.
+	name := h.name()
+	err := s.pool.inFolder(h, func() error { return s.write(h, name, data) })
+	if errors.Is(err, fs.ErrExist) {
+		name, err = s.temporaryName()
+		if err == nil {
+			err = s.write(h, name, data)
+		}
+	}
+	if err == nil {
+		s.queue(h, name)
+	}
+	return h, err
+}
+
+func (s *Session) write(h Hash, name string, data []byte) error {
+	f, err := s.pool.root.Open(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, objectMode)
 	if err != nil {
-		return h, err
+		return err
 	}
-	if err := errors.Join(s.pool.root.Write(name, os.O_CREATE|os.O_EXCL, data), fsys.Step("copy")); err != nil {
-		_ = s.pool.root.Unlink(name)
-		return h, err
+	_, err = f.Write(data)
+	err = errors.Join(err, f.Close(), fsys.Step("copy"))
+	if err != nil {
+		s.drop(h, name)
 	}
-	return h, s.queue(h, name)
+	return err
+}
+
+// Claim reports, once, that the session has added content which the pool lacked. Ask before Commit.
+func (s *Session) Claim(h Hash) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	added := s.pending[h]
+	if added == nil || added.claimed {
+		return false
+	}
+	added.claimed = true
+	return true
 }
 
 func (s *Session) copyLarge(name string, from fsys.Handle, size int64, interrupt fsys.Interrupt) (Hash, error) {
@@ -160,33 +203,35 @@ func (s *Session) temporaryName() (string, error) {
 	return s.prefix + strconv.Itoa(s.made), nil
 }
 
-func (s *Session) queue(h Hash, name string) error {
-	err := s.pool.root.SetTimes(name, sealTime, sealTime)
+func (s *Session) queue(h Hash, name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, twice := s.pending[h]; twice || err != nil {
-		return errors.Join(err, s.pool.root.Unlink(name))
+	if s.pending[h] != nil {
+		s.drop(h, name) // another goroutine had the same content
+	} else {
+		s.pending[h] = &addition{name: name}
 	}
-	s.pending[h] = name
-	return nil
 }
 
-// Commit writes out what was added and only then gives it its name, so that a power cut leaves no torn object.
+// Commit writes out what was added and only then seals it, so that a power cut leaves no torn object.
 func (s *Session) Commit() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	root := s.pool.root
 	synced := len(s.pending) >= manyObjects && root.SyncFilesystem()
-	for h, name := range s.pending {
-		if !synced {
-			if err := root.WriteOutCopy(name); err != nil {
-				return err
-			}
+	for h, added := range s.pending {
+		err := fsys.Step("commit")
+		if err == nil && !synced {
+			err = root.WriteOutCopy(added.name)
 		}
-		if err := errors.Join(fsys.Step("commit"), root.Chmod(name, objectMode)); err != nil {
-			return err
+		switch {
+		case err != nil:
+		case added.name == h.name():
+			err = root.SetTimes(added.name, sealTime, sealTime)
+		default:
+			err = s.publish(h, added.name)
 		}
-		if err := s.publish(h, name); err != nil {
+		if err != nil {
 			return err
 		}
 		delete(s.pending, h)
@@ -194,60 +239,25 @@ func (s *Session) Commit() error {
 	return nil
 }
 
-// publish gives a sealed temporary file its name. It replaces only a spoilt object, since others may link to a sound one.
+// publish seals a temporary file and gives it its name. It replaces only what is not sealed, since others may link to an object.
 func (s *Session) publish(h Hash, name string) error {
 	root := s.pool.root
-	rename := func() error { return root.Rename(name, root, h.name(), fsys.NoReplace) }
-	err := s.pool.inFolder(h, rename)
+	if err := seal(root, name); err != nil {
+		return err
+	}
+	err := s.pool.inFolder(h, func() error { return root.Rename(name, root, h.name(), fsys.NoReplace) })
 	switch {
 	case !errors.Is(err, fs.ErrExist):
 		return err
 	case IsObject(s.Stat(h)):
 		return root.Unlink(name)
 	}
-	if err := fsys.IgnoreMissing(root.Unlink(h.name())); err != nil {
-		return err
-	}
-	return s.publish(h, name)
-}
-
-// Adopt makes a kept file the object for its hash, without a copy, if the pool has none. The file takes the pool's
-// mode and time. The caller vouches that it has no other name and that nobody has it open for writing.
-func (s *Session) Adopt(h Hash, d fsys.Dir, name string) error {
-	st, err := d.Lstat(name)
-	if err != nil || s.Has(h, st.Size) {
-		return err
-	}
-	temporary, err := s.temporaryName()
-	if err != nil {
-		return err
-	}
-	root := s.pool.root
-	if err := d.Link(name, root, temporary); err != nil {
-		return err
-	}
-	err = root.Chmod(temporary, 0o600)
-	if err == nil {
-		err = root.WithXattrs(temporary, st, func(file fsys.Handle) error { dropXattrs(file); return nil })
-	}
-	if err == nil {
-		err = errors.Join(root.WriteOutCopy(temporary), seal(root, temporary))
-	}
-	if err == nil {
-		err = s.publish(h, temporary)
-	}
-	if err != nil {
-		_ = root.Unlink(temporary)
-	}
-	return err
+	return root.Rename(name, root, h.name(), fsys.Replace)
 }
 
 // Share replaces a kept file, whose content has that hash, by a link to the object, in one step.
-// It adopts the file if the pool has no such object. If it fails, the file has its content still.
+// If it fails, the file has its content still.
 func (s *Session) Share(h Hash, d fsys.Dir, name string) error {
-	if err := s.Adopt(h, d, name); err != nil {
-		return err
-	}
 	st, err := d.Lstat(name)
 	if err != nil || st.Inode() == s.Stat(h).Inode() {
 		return err

@@ -64,17 +64,6 @@ func (p *Pool) Sweep(ctx context.Context, inUse InUse) (freed Usage, err error) 
 	return freed, nil
 }
 
-// Walk passes every object and its state. One with a single link is used by no kept file.
-func (p *Pool) Walk(fn func(Hash, fsys.Stat)) error {
-	all, err := p.list()
-	for h := range all {
-		if st, _ := p.root.Lstat(h.name()); st.Exists() {
-			fn(h, st)
-		}
-	}
-	return err
-}
-
 func (p *Pool) list() (map[Hash]struct{}, error) {
 	all := map[Hash]struct{}{}
 	folders, err := p.root.Names(objectsName)
