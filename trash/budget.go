@@ -39,7 +39,7 @@ func (s *Store) makeFit(l Limits, total *Purged) error {
 		wanted := max(excess+min(allowed.Bytes, use.Disposable.Bytes)/budgetShare, fsys.BlockSize)
 		exhausted, err := p.dropExcess(min(wanted, math.MaxInt64>>round) << round)
 		v.close()
-		s.freeAfter(&p.result)
+		p.freeShared()
 		total.add(&p.result)
 		if exhausted || err != nil {
 			return err

@@ -157,7 +157,7 @@ func (c *checkpoint) keep(r *journal.Record, old *baseline.Entry, to fsys.Dir, n
 	if !old.IsRegular() {
 		return to.MakeSpecial(name, old.Stat, old.Target)
 	}
-	if c.session.Link(old.Hash, to, name) == nil {
+	if c.store.upgraded.Load() && c.session.Link(old.Hash, to, name) == nil {
 		return nil
 	}
 	object, err := c.session.Open(old.Hash)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -35,7 +36,7 @@ func (s *Store) Expire(l Limits) (*Purged, error) {
 	}
 	p := v.newExpiry(l)
 	err = errors.Join(p.chooseOld(l), p.run(context.Background()))
-	s.freeAfter(&p.result)
+	p.freeShared()
 	err = errors.Join(err, s.makeFit(l, &p.result), fsys.IgnoreFull(s.linked.compact()))
 	v.clearWriters()
 	s.reserve.refill()
@@ -69,18 +70,20 @@ func (p *purger) chooseOld(l Limits) (err error) {
 	return err
 }
 
-// freeAfter frees the shared content of what has expired. Beside a checkpoint it leaves that for the next time.
-func (s *Store) freeAfter(expired *Purged) {
-	if expired.Precious.Files+expired.Disposable.Files > 0 {
-		s.sweepDue.Store(true)
-	}
-	if !s.sweepDue.Load() {
+// sweepName exists from when content starts to leave the store until the pool has been swept of it.
+const sweepName = "sweep-due"
+
+func (s *Store) expectSweep() { _ = s.root.Write(sweepName, os.O_CREATE, nil) } // it matters only after a kill
+
+// freeShared frees the shared content of what has expired. Beside a checkpoint it leaves that for the next time.
+func (p *purger) freeShared() {
+	s := p.view.store
+	if due, _ := s.root.Lstat(sweepName); !due.Exists() && !p.sweepExpected {
 		return
 	}
 	waiting, stop := context.WithTimeout(context.Background(), roomPause)
 	defer stop()
 	if err := s.freeUnshared(waiting); !errors.Is(err, pool.ErrBusy) {
-		s.sweepDue.Store(false)
 		s.report("free shared content", fsys.IgnoreFull(err))
 	}
 }
@@ -112,7 +115,7 @@ func (s *Store) dropLargest(inUse map[string]bool, round int) bool {
 			s.report("make room", fsys.IgnoreFull(p.run(context.Background())))
 		}
 		if p.result.Disposable.Files > 0 {
-			s.freeAfter(&p.result)
+			p.freeShared()
 			return true
 		}
 		if len(p.result.Needed) == 0 || bytes > 1<<50 {

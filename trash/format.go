@@ -64,6 +64,14 @@ func (s *Store) upgrade() {
 	s.report("upgrade the trash", fsys.IgnoreFull(err))
 }
 
+// noticeUpgrade finds out whether another process has made it.
+func (s *Store) noticeUpgrade() {
+	if !s.upgraded.Load() {
+		format, _ := readFormat(s.root, s.path)
+		s.upgraded.CompareAndSwap(false, format == formatVersion)
+	}
+}
+
 // raiseFormat returns the format that the store then has.
 func (s *Store) raiseFormat(old int) (int, error) {
 	if s.isOpenElsewhere() {

@@ -24,10 +24,11 @@ type purger struct {
 	erased            map[string]bool                  // operations that go entirely
 	trees             map[fsys.Inode][]*journal.Record // the victims that hold an inode on which versions may rest
 	// mayRewrite lets expiry move what a precious version needs into that version. Without it, such content is spared.
-	mayRewrite bool
-	folds      []fold
-	unpacked   map[string][]byte // the erased operations that have to leave their packs
-	result     Purged
+	mayRewrite    bool
+	sweepExpected bool
+	folds         []fold
+	unpacked      map[string][]byte // the erased operations that have to leave their packs
+	result        Purged
 }
 
 func (v *view) newPurger() *purger {
@@ -273,8 +274,13 @@ func (p *purger) drop(r *journal.Record) error {
 		return nil
 	}
 	s, name := p.view.store, r.KeptName().String()
-	if st, _ := p.view.kept.Lstat(name); st.IsDir() && !r.Has(journal.FlagTree) {
+	kept, _ := p.view.kept.Lstat(name)
+	if kept.IsDir() && !r.Has(journal.FlagTree) {
 		return nil // the file has gone unnoted, and this folder leads to others
+	}
+	if kept.Nlink > 1 && !p.sweepExpected {
+		s.expectSweep()
+		p.sweepExpected = true
 	}
 	if err := errors.Join(fsys.Step("purge"), p.view.kept.RemoveAll(name)); err != nil {
 		return err

@@ -302,7 +302,11 @@ func (sh *sharer) swap(ctx context.Context, session *pool.Session, files []*kept
 	}
 	defer unlock()
 	sh.view.close() // a folder that it has open may have been removed or moved meanwhile
+	all := len(files)
 	files = slices.DeleteFunc(files, func(f *keptFile) bool { return !sh.isUnchanged(f) || !session.Has(f.hash, f.stat.Size) })
+	if len(files) < all {
+		s.expectSweep() // an object may have been made for a file that has just been purged
+	}
 	if err := s.noteShared(files); err != nil {
 		return err
 	}
@@ -358,6 +362,9 @@ func (s *Store) freeUnshared(ctx context.Context) error {
 			_, failure := own.Sweep(ctx, func(func(pool.Hash)) error { return nil }) // it has no baselines
 			err = errors.Join(err, failure)
 		}
+	}
+	if err == nil {
+		_ = s.root.Unlink(sweepName)
 	}
 	return err
 }

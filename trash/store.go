@@ -43,7 +43,6 @@ type Store struct {
 	onError    atomic.Pointer[func(error)]
 	summed     atomic.Pointer[summed]
 	upgraded   atomic.Bool // it is in the present format
-	sweepDue   atomic.Bool // the pool may hold content that has expired
 	noClones   atomic.Bool
 	noExchange atomic.Bool
 	noRoomAt   atomic.Int64 // when dropping disposable content last freed nothing

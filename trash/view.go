@@ -43,6 +43,7 @@ func (s *Store) newView() *view {
 
 // read gives a view that has all of this process's changes so far.
 func (s *Store) read() *view {
+	s.noticeUpgrade()
 	s.readSkippedTime()
 	s.flushAll()
 	return s.newView()
