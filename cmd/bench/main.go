@@ -29,6 +29,7 @@ type options struct {
 	screen      string
 	follow      int
 	checkpoints string
+	month       float64
 }
 
 func main() {
@@ -51,6 +52,7 @@ func main() {
 	flag.BoolVar(&o.session, "session", false, "in place of the comparison, time an agent's whole session on two projects; start it in guardian's clone")
 	flag.StringVar(&o.screen, "screen", "", "with -session, the `command` of the hook that the peers are given")
 	flag.StringVar(&o.checkpoints, "checkpoints", "", "in place of the comparison, time checkpoints beside shadow git on trees of these `sizes`, such as 1000,10000,100000")
+	flag.Float64Var(&o.month, "month", 0, "in place of the comparison, replay this `multiple` of a month's work on a web project, and check the size of the trash")
 	flag.Parse()
 	exit(run(o))
 }
@@ -82,6 +84,9 @@ func run(o options) (err error) {
 	}
 	if o.checkpoints != "" {
 		return lab.measureCheckpoints(strings.Split(o.checkpoints, ","))
+	}
+	if o.month > 0 {
+		return lab.measureMonths(o.month)
 	}
 	if o.follow > 0 {
 		return lab.measureFollowing(o.follow)

@@ -1,0 +1,257 @@
+//go:build linux
+
+package main
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/guardian-fs/guardian/trash"
+)
+
+const day = 24 * time.Hour
+
+// month replays a month of a web project's life under one way of guarding, and follows the size of its trash.
+type month struct {
+	*lab
+	mounted              bool
+	source, folder       string // folder is where the work is done
+	store                string
+	budget               int64
+	random               *rand.Rand
+	devServer, appServer *server
+	calls                int
+
+	replaced map[[sha256.Size]byte]int64 // the size of each content that an edit replaced
+	peak     int64                       // of the store, while precious content alone was within the budget
+}
+
+// measureMonths fails unless the trash keeps its promises, in a mount and with checkpoints.
+func (l *lab) measureMonths(scale float64) error {
+	fmt.Println("guarded by    budget     peak  a week later  inodes  distinct  ratio  seconds  daemon")
+	return errors.Join(l.measureMonth("mount", scale), l.measureMonth("checkpoints", scale))
+}
+
+func (l *lab) measureMonth(guard string, scale float64) (err error) {
+	m := &month{
+		lab: l, mounted: guard == "mount", source: filepath.Join(l.root, "home", guard), budget: int64(8e6 + 32e6*scale),
+		random: rand.New(rand.NewPCG(1, 1)), replaced: map[[sha256.Size]byte]int64{},
+	}
+	start := time.Now()
+	if err := m.prepare(scale); err != nil {
+		return fmt.Errorf("%s: %w", guard, err)
+	}
+	if err := m.live(scale); err != nil {
+		return fmt.Errorf("%s: %w", guard, err)
+	}
+	status, err := m.status()
+	if err != nil {
+		return err
+	}
+	var distinct int64
+	for _, size := range m.replaced {
+		distinct += size
+	}
+	size, inodes := diskUse(status.Store)
+	show := func(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
+	fmt.Printf("%-11s %8s %8s  %12s  %6d  %8s  %5.2f  %7.0f  %6s\n", guard, show(m.budget), show(m.peak), show(size), inodes,
+		show(distinct), float64(size)/float64(distinct), time.Since(start).Seconds(), m.daemonMemory())
+	if m.peak > m.budget+m.budget/10 {
+		err = errors.New("the store passed its budget by more than a tenth")
+	}
+	if size > 2*distinct {
+		err = errors.Join(err, errors.New("a week later, the store is more than twice what the edits replaced"))
+	}
+	if err = errors.Join(err, m.checkVersions(status.Store)); err != nil {
+		return fmt.Errorf("%s: %w", guard, err)
+	}
+	if m.mounted {
+		return m.unmount(m.folder)
+	}
+	return nil
+}
+
+func (m *month) prepare(scale float64) (err error) {
+	rows := max(int(100*min(scale, 1)), 1)
+	_, err = m.sh(m.root, `git config --global user.name bench; git config --global user.email bench@example.com; git config --global gc.auto 0
+		mkdir -p "$HOME/.config/guardian" "$2"; printf 'trash_budget = "%sB"\ndesktop_notifications = false\n' "$3" > "$HOME/.config/guardian/config.toml"; cd "$2"
+		`+monthProject, fmt.Sprint(rows), m.source, fmt.Sprint(m.budget))
+	if err != nil {
+		return err
+	}
+	if m.mounted {
+		m.folder, err = m.mount(guardianName, m.source)
+		return err
+	}
+	m.folder = m.source
+	_, err = m.sh(m.folder, `"$GUARDIAN" checkpoint`)
+	return err
+}
+
+// live goes through the month, and a week of rest.
+func (m *month) live(scale float64) (err error) {
+	if m.devServer, err = m.startServer("dev.py"); err != nil {
+		return err
+	}
+	if m.appServer, err = m.startServer("server.py"); err != nil {
+		return errors.Join(err, m.devServer.stop())
+	}
+	err = errors.Join(m.work(scale), m.devServer.stop(), m.appServer.stop())
+	if err != nil {
+		return err
+	}
+	// Upkeep comes round many times in a week. What one round has expired, the next can pack.
+	return errors.Join(m.call("git status --short"), m.skip(0), m.skip(7*day+time.Hour), m.skip(time.Hour))
+}
+
+func (m *month) work(scale float64) error {
+	edits := int(math.Ceil(monthEdits * scale))
+	for done := range edits {
+		dueOf := func(count int) int { return (done+1)*count/edits - done*count/edits }
+		err := m.edit()
+		for _, event := range monthEvents {
+			if err == nil && dueOf(int(math.Ceil(float64(event.count)*scale))) > 0 {
+				err = event.do(m)
+			}
+		}
+		if err == nil && dueOf(min(edits, 300)) > 0 {
+			err = m.notePeak()
+		}
+		if days := dueOf(monthDays); err == nil && days > 0 {
+			err = m.skip(time.Duration(days) * day)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// skip moves the store's clock ahead. A daemon's timers go by the real one, so it then asks for the upkeep that would have come.
+func (m *month) skip(d time.Duration) error {
+	status, err := m.status()
+	if err != nil {
+		return err
+	}
+	store, err := trash.Location{Source: m.source, Store: status.Store}.OpenDetached()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(store.SkipTime(d), store.Close()); err != nil {
+		return err
+	}
+	_, err = m.sh(m.folder, `"$GUARDIAN" upkeep`)
+	return err
+}
+
+type storeStatus struct {
+	Store      string
+	OverBudget bool `json:"over_budget"`
+}
+
+func (m *month) status() (storeStatus, error) {
+	var status struct {
+		Trash struct{ Stores []storeStatus }
+	}
+	printed, err := m.sh(m.folder, `"$GUARDIAN" status --json`)
+	if err == nil {
+		err = json.Unmarshal([]byte(printed), &status)
+	}
+	if err != nil || len(status.Trash.Stores) != 1 {
+		return storeStatus{}, errors.Join(errors.New("guardian's status does not list one store"), err)
+	}
+	m.store = status.Trash.Stores[0].Store
+	return status.Trash.Stores[0], nil
+}
+
+func (m *month) notePeak() error {
+	size, _ := diskUse(m.store)
+	if m.store != "" && size <= m.budget {
+		m.peak = max(m.peak, size)
+		return nil
+	}
+	status, err := m.status()
+	if !status.OverBudget {
+		m.peak = max(m.peak, size)
+	}
+	return err
+}
+
+// diskUse measures as du does, so that guardian's own figures are not taken on trust.
+func diskUse(folder string) (bytes int64, inodes int) {
+	seen := map[uint64]bool{}
+	_ = filepath.Walk(folder, func(_ string, info fs.FileInfo, err error) error {
+		if err != nil {
+			return nil //nolint:nilerr // Upkeep has just removed it.
+		}
+		if st := info.Sys().(*syscall.Stat_t); !seen[st.Ino] {
+			seen[st.Ino], bytes = true, bytes+st.Blocks*512
+		}
+		return nil
+	})
+	return bytes, len(seen)
+}
+
+func (m *month) daemonMemory() string {
+	pid, err := m.daemonPID()
+	if err != nil {
+		return ""
+	}
+	peak, _ := m.sh(m.root, `awk '$1 == "VmHWM:" { printf "%d MB", $2 / 1000 }' /proc/$1/status`, fmt.Sprint(pid))
+	return peak
+}
+
+// checkVersions reads every kept version of the sources, and has the command restore some.
+func (m *month) checkVersions(place string) error {
+	const restores = 10
+	store, err := trash.Location{Source: m.source, Store: place}.OpenDetached()
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	items, err := store.Items(trash.ItemQuery{Path: "src", All: true})
+	if err != nil {
+		return err
+	}
+	missing := maps.Clone(m.replaced)
+	for i, item := range items {
+		content, err := m.readVersion(store, item.ID, i%max(len(items)/restores, 1) == 0)
+		if err != nil {
+			return fmt.Errorf("restore %s: %w", item.ID, err)
+		}
+		delete(missing, sha256.Sum256(content))
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("%d of %d versions do not come back as they were", len(missing), len(m.replaced))
+	}
+	return nil
+}
+
+func (m *month) readVersion(store *trash.Store, id string, byCommand bool) ([]byte, error) {
+	if byCommand {
+		copied := filepath.Join(m.root, "restored-"+id)
+		if _, err := m.sh(m.folder, `"$GUARDIAN" trash restore "$1" --to "$2"`, id, copied); err != nil {
+			return nil, err
+		}
+		return os.ReadFile(copied)
+	}
+	content, err := store.Content(id)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	return io.ReadAll(content)
+}
