@@ -160,7 +160,12 @@ func (v *view) judge(j *journal.Journal, verdict Verdict) error {
 		}
 		removed := r.Kind == journal.KindRemove && !r.Has(journal.FlagReplaced)
 		changed = true
-		routine = routine && verdict.Routine(Touched{r.Path, r.Author, r.Outcome().IsDir(), removed})
+		touched := Touched{r.Path, r.Author, r.Outcome().IsDir(), removed}
+		routine = routine && verdict.Routine(touched)
+		if r.IsAppend() && r.KeptClass() == Precious && inGit(r.Path) && verdict.Routine(touched) {
+			// A shorter length of one of git's logs holds nothing, but would keep the records of all later ones.
+			amendments = append(amendments, journal.Record{Kind: journal.KindDemote, Seq: r.Seq})
+		}
 		if !r.KeptPrecious() || r.Gone || r.Reason != "" || r.Stat.IsDir() {
 			continue
 		}
