@@ -51,7 +51,7 @@ func (op *Op) recordLocked(parents []Place, records []*journal.Record) error {
 		if r.Details != nil && r.Supersedes != 0 {
 			op.queue(&journal.Record{Kind: journal.KindVoid, Seq: r.Supersedes})
 		}
-		if !r.Has(journal.FlagDisposable) {
+		if !r.Has(journal.FlagDisposable) && !op.observed { // A checkpoint puts its own barrier.
 			op.unsynced.Store(true)
 		}
 	}

@@ -114,10 +114,11 @@ func (s *Store) BetweenCheckpoints(ctx context.Context, o CheckpointOptions, cha
 	if errors.Is(err, ErrNoBaseline) || errors.Is(err, ErrTooManyFiles) {
 		return change()
 	}
-	// A full disk must not stand in the way of an undo, which keeps whatever it replaces.
-	if fsys.IgnoreFull(err) != nil {
+	if err != nil && ctx.Err() != nil {
 		return err
 	}
+	// No failure here may stand in the way of an undo, which keeps whatever it replaces.
+	s.report("record the latest changes", fsys.IgnoreFull(err))
 	err = change()
 	o.Paths = []string{}
 	_, failure := s.Checkpoint(ctx, o)
@@ -247,8 +248,8 @@ func (c *checkpoint) run(ctx context.Context, scope *baseline.Scope) (*Checkpoin
 	state := b.State()
 	state.Source, state.Store, state.RefusedAt = c.store.source, c.store.path, 0
 	own.markRead(state)
-	if err := b.Save(changes); err != nil {
-		c.erase(result.Operations)
+	// After a failure the operations stay: only the next checkpoint can tell whether the baseline has moved on.
+	if err := b.Save(changes, c.store.reserve.release); err != nil {
 		return nil, fmt.Errorf("save the baseline: %w", err)
 	}
 	result.WantsWatcher = unwatched && b.State().Entries >= worthWatching
@@ -287,7 +288,7 @@ func (c *checkpoint) checkMayBegin() error {
 
 func (c *checkpoint) refuse() error {
 	*c.baseline.State() = baseline.State{Source: c.store.source, RefusedAt: c.Limits.MaxFiles}
-	return errors.Join(c.tooMany(), c.baseline.Save(nil))
+	return errors.Join(c.tooMany(), c.baseline.Save(nil, nil))
 }
 
 func (c *checkpoint) tooMany() error {

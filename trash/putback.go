@@ -115,10 +115,12 @@ func (e *editor) putBack(class Class, source *journal.Record, st Stat, path stri
 	if err := e.moveIn(name, r, mode); err != nil {
 		return fsys.PathError("restore", path, err)
 	}
+	if keptAsCopy {
+		e.copiedBack[want.Inode()] = path
+	}
 	if want.Dev != s.dev {
 		// It was copied onto a mount inside the source, and is another inode.
 		st, _ = e.near.Lstat(path)
-		e.copiedBack[want.Inode()] = path
 		s.report("note a restored copy", e.op.record(nil, &journal.Record{Kind: journal.KindAfter, Seq: r.Seq, Stat: st}))
 	}
 	switch {

@@ -1,6 +1,8 @@
 package trash
 
 import (
+	"cmp"
+
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
 	"github.com/guardian-fs/guardian/trash/internal/journal"
 	"github.com/guardian-fs/guardian/trash/subpath"
@@ -13,7 +15,7 @@ import (
 // relink gives a path the file that a removal took a name from, if that has not changed. It reports whether it could.
 func (e *editor) relink(class Class, source *journal.Record, path string) bool {
 	op, s := e.op, e.op.store
-	other := source.Twin
+	other := cmp.Or(source.Twin, e.copiedBack[source.Stat.Inode()])
 	if !source.Has(journal.FlagObserved) {
 		other = e.otherName(source.Stat, path)
 	}

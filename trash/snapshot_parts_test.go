@@ -18,3 +18,14 @@ func TestUndoMakesTheFoldersAboveASnapshot(t *testing.T) {
 	r.undo(UndoOptions{})
 	r.isTree(before)
 }
+
+func TestUndoOfASnapshotLinksHardLinksAgain(t *testing.T) {
+	r := newRig(t)
+	r.put("dir/a", "a")
+	r.must(os.Link(r.abs("dir/a"), r.abs("dir/b")))
+	before := r.tree()
+	op := r.Begin(Info{})
+	r.must(errors.Join(op.Snapshot(Precious, "dir"), op.End(), os.RemoveAll(r.abs("dir")), r.Settle(op.ID())))
+	r.undo(UndoOptions{})
+	r.isTree(before)
+}

@@ -11,7 +11,8 @@
 //   - Opening: locate, identity, create, format, store, locks.
 //   - Keeping, under a mount: op, append, names, replace, content, keep, spans, ranges, rewrites, caches;
 //     linked and detach for kept files that have another name.
-//   - Keeping, with no mount: unmounted, snapshot.
+//   - Keeping, with no mount: checkpoint and its files find changes afterwards, through internal/baseline;
+//     snapshot copies ahead what no baseline covers; unmounted has guardian's own deletes and writes.
 //   - Reaching the disk: durable ahead of a change; upkeep and sync in the background.
 //   - Reading back: read, summary; sequence orders records; recover mends journals that were cut short.
 //   - Queries, each on a view: operations, list, items, changes, export, verify; version and rebuild

@@ -231,7 +231,8 @@ func (b *Baseline) NoteRecording(id string) error {
 }
 
 // Save makes the changes and the state part of the baseline, in one step. If it fails, close the baseline.
-func (b *Baseline) Save(changes []*Change) error {
+// On a full disk it calls makeRoom, which may be nil, for as long as that frees anything.
+func (b *Baseline) Save(changes []*Change, makeRoom func() bool) error {
 	b.state.Recording, b.state.Watched = nil, cmp.Or(b.answered, b.state.Watched)
 	var keys []key
 	set := func(k key, e *Entry) {
@@ -258,13 +259,29 @@ func (b *Baseline) Save(changes []*Change) error {
 			set(key{linkedFolder, c.Path}, entryIf(next.IsLinked(), next))
 		}
 	}
+	for {
+		err := b.write(keys, newContent)
+		if !fsys.IsFull(err) || makeRoom == nil || !makeRoom() {
+			return err
+		}
+	}
+}
+
+func (b *Baseline) write(keys []key, durably bool) error {
 	if err := fsys.Step("manifest"); err != nil {
 		return err
 	}
-	if b.file == nil || b.end-b.logStart+int64(len(keys))*typicalRow > maxLog {
-		return b.rewrite()
+	if b.file != nil && b.end-b.logStart+int64(len(keys))*typicalRow <= maxLog {
+		return b.appendLog(keys, durably)
 	}
-	return b.appendLog(keys, newContent)
+	temporary, err := b.writeAnew()
+	if err == nil {
+		return b.replaceBy(temporary)
+	}
+	if fsys.IsFull(err) && b.file != nil {
+		return b.appendLog(keys, durably) // which takes less room
+	}
+	return err
 }
 
 func entryIf(listed bool, e *Entry) *Entry {
@@ -304,23 +321,34 @@ func (b *Baseline) appendLog(keys []key, durably bool) error {
 	return b.pool.Root().WriteOutCopy(b.pathOf(manifestName))
 }
 
-func (b *Baseline) rewrite() error {
+func (b *Baseline) writeAnew() (temporary string, err error) {
 	root, temporary := b.pool.Root(), b.pathOf(rewriteName)
 	f, err := root.Open(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return err
+		return "", err
 	}
 	b.state.Rewrites++
 	err = errors.Join(b.writeTo(f), f.Close(), root.Sync(temporary), fsys.Step("rewrite"))
+	if err != nil {
+		_ = root.Unlink(temporary) // or the next checkpoint does
+	}
+	return temporary, err
+}
+
+// errNotReplaced never passes for a full disk, so that Save does not go on with a manifest that it has closed.
+var errNotReplaced = errors.New("the manifest could not be replaced")
+
+func (b *Baseline) replaceBy(temporary string) error {
+	root := b.pool.Root()
+	b.closeFile() // Windows replaces no open file
+	err := root.Rename(temporary, root, b.pathOf(manifestName), fsys.Replace)
 	if err == nil {
-		b.closeFile()
-		err = root.Rename(temporary, root, b.pathOf(manifestName), fsys.Replace)
+		err = errors.Join(root.SyncFolder(b.folder()), b.load(os.O_RDWR))
 	}
 	if err != nil {
-		_ = root.Unlink(temporary)
-		return err
+		return fmt.Errorf("%w: %v", errNotReplaced, err) //nolint:errorlint // see errNotReplaced
 	}
-	return errors.Join(root.SyncFolder(b.folder()), b.load(os.O_RDWR))
+	return nil
 }
 
 // Reset empties a locked baseline.

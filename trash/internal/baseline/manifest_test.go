@@ -39,7 +39,7 @@ func savedAtRandom(t testing.TB, rounds, changesEach int) ([]byte, map[string]En
 			}
 			changes, want[path] = append(changes, c), c.New
 		}
-		check(t, b.Save(changes))
+		check(t, b.Save(changes, nil))
 		b.Close()
 	}
 	data, err := os.ReadFile(filepath.Join(p.Path(), baselinesName, "test", manifestName))

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -18,7 +20,9 @@ const (
 	// A file below this size is hashed in memory, and written only if the pool lacks it.
 	smallFile = 64 << 10
 	// From this many new objects on, one sync of the filesystem is cheaper than one for each.
-	manyObjects = 64
+	manyObjects = 256
+	// A disk takes several syncs at once in the time of one.
+	syncsAtOnce = 8
 )
 
 // Session is one process's work with the pool. It is safe for concurrent use.
@@ -218,12 +222,11 @@ func (s *Session) Commit() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	root := s.pool.root
-	synced := len(s.pending) >= manyObjects && root.SyncFilesystem()
+	if err := s.writeOut(); err != nil {
+		return err
+	}
 	for h, added := range s.pending {
 		err := fsys.Step("commit")
-		if err == nil && !synced {
-			err = root.WriteOutCopy(added.name)
-		}
 		switch {
 		case err != nil:
 		case added.name == h.name():
@@ -237,6 +240,25 @@ func (s *Session) Commit() error {
 		delete(s.pending, h)
 	}
 	return nil
+}
+
+func (s *Session) writeOut() error {
+	root := s.pool.root
+	if len(s.pending) >= manyObjects && root.SyncFilesystem() {
+		return nil
+	}
+	all := slices.Collect(maps.Values(s.pending))
+	failures := make([]error, min(syncsAtOnce, len(all)))
+	var running sync.WaitGroup
+	for worker := range failures {
+		running.Go(func() {
+			for i := worker; i < len(all) && failures[worker] == nil; i += len(failures) {
+				failures[worker] = root.WriteOutCopy(all[i].name)
+			}
+		})
+	}
+	running.Wait()
+	return errors.Join(failures...)
 }
 
 // publish seals a temporary file and gives it its name. It replaces only what is not sealed, since others may link to an object.
