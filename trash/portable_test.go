@@ -64,7 +64,19 @@ func TestAFolderWithNoMount(t *testing.T) {
 	equal(t, "redone", read("edited"), "new")
 	sure(other.Restore(t.Context(), sure(other.Newest("tree/sub")).ID, RestoreOptions{}))
 	equal(t, "restored", read("tree/sub/a"), "tree/sub/a")
-	sure(other.Purge(t.Context(), PurgeOptions{Before: time.Now().Add(time.Second)}))
+
+	for _, text := range []string{"twin", "twin", "last"} {
+		edit := other.Begin(Info{})
+		sure(0, errors.Join(edit.Snapshot(Precious, "edited"), edit.End(), os.WriteFile(filepath.Join(source, "edited"), []byte(text+"!"), 0o600)))
+		sure(0, errors.Join(other.Settle(edit.ID()), os.WriteFile(filepath.Join(source, "edited"), []byte(text), 0o600)))
+	}
+	sure(0, errors.Join(other.SkipTime(2*looseFor), other.Share(t.Context()), other.Pack(t.Context(), Limits{})))
+	packed := sure(other.Newest("edited"))
+	kept := sure(other.root.Lstat("packed/files/edited.~" + packed.ID + "~"))
+	equal(t, "names of the shared file", kept.Nlink, 3)
+	sure(other.Restore(t.Context(), packed.ID, RestoreOptions{}))
+	equal(t, "a packed version", read("edited"), "twin")
+	sure(other.Purge(t.Context(), PurgeOptions{Before: other.Now().Add(time.Second)}))
 	equal(t, "operations", sure(other.Usage()).Operations, 0)
 	sure(0, other.Close())
 }

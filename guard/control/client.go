@@ -25,7 +25,7 @@ func (m Mount) exchange(ctx context.Context, request string, in, out any, stream
 	// A daemon that refuses the hello hangs up without reading the argument,
 	// so a failed send is reported only when no answer explains it.
 	_ = conn.SetWriteDeadline(time.Now().Add(silenceLimit))
-	sendErr := send(conn, hello{protocolVersion, request, m.Source}, in)
+	sendErr := send(conn, hello{versionOf(request), request, m.Source}, in)
 	if _, broken := errors.AsType[*net.OpError](sendErr); sendErr != nil && !broken {
 		return fmt.Errorf("encode the request %q: %w", request, sendErr)
 	}

@@ -143,9 +143,9 @@ func (s *Server) read(conn net.Conn) (boundCall, error) {
 		return nil, fmt.Errorf("read the request: %w", err)
 	}
 	route, known := s.mux.routes[h.Request]
-	if !known || h.Version != protocolVersion && h.Request != string(UnmountRequest) {
+	if !known || h.Version != versionOf(h.Request) && h.Request != string(UnmountRequest) {
 		return nil, fmt.Errorf("%s was mounted by another version of guardian (protocol %d; this is a %q request of protocol %d): unmount it and mount it again",
-			s.Mount().Point, protocolVersion, h.Request, h.Version)
+			s.Mount().Point, versionOf(h.Request), h.Request, h.Version)
 	}
 	if err := s.entry.checkSource(h.Source); err != nil && h.Request != string(UnmountRequest) {
 		return nil, err

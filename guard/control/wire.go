@@ -7,8 +7,15 @@ import "time"
 // hello and frame only ever gain fields, so that any two versions can tell
 // each other that they differ.
 
-// protocolVersion changes with the meaning or type of any request's fields.
-const protocolVersion = 1
+// versionOf returns a request's protocol, which changes with the meaning or type of its fields. Those about the history
+// have changed since the first release. The others still reach its daemon, so that a hold can be answered after an upgrade.
+func versionOf(request string) int {
+	switch request {
+	case "unmount", "answer", "allow", "explain", "take approval", "settle", "mask":
+		return 1
+	}
+	return 2
+}
 
 const (
 	// heartbeat is how often a busy daemon sends an empty frame.
