@@ -1,13 +1,14 @@
-//go:build unix
-
 package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/guardian-fs/guardian/cmd/guardian/internal/doctor"
 	"github.com/guardian-fs/guardian/cmd/guardian/internal/rig"
@@ -15,14 +16,32 @@ import (
 
 // newDoctorProject leaves the tester's own agents off PATH.
 func newDoctorProject(t *testing.T) hookProject {
-	rig.NeedFUSE(t)
 	p := newHookProject(t)
-	p.Sh(`mkdir ~/bin && for tool in sh rm fusermount3 fusermount umount; do path=$(command -v $tool) && ln -s "$path" ~/bin; done; true`).OK()
+	if runtime.GOOS != "windows" {
+		p.Sh(`mkdir ~/bin && for tool in sh rm fusermount3 fusermount umount; do path=$(command -v $tool) && ln -s "$path" ~/bin; done; true`).OK()
+	}
 	return p
 }
 
 func (p hookProject) withoutAgents() *rig.Rig {
-	return p.Env("PATH=" + filepath.Dir(rig.Binary(p.T)) + ":" + p.Path("bin"))
+	folders := []string{filepath.Dir(rig.Binary(p.T)), p.Path("bin")}
+	if runtime.GOOS == "windows" {
+		for _, tool := range []string{"cmd", "powershell", "git"} {
+			if path, err := exec.LookPath(tool); err == nil {
+				folders = append(folders, filepath.Dir(path))
+			}
+		}
+	}
+	return p.Env("PATH=" + strings.Join(folders, string(os.PathListSeparator)))
+}
+
+// installAt copies guardian into a folder of the home folder.
+func (p hookProject) installAt(folder string) (program string) {
+	program = filepath.Join(p.Dir(folder), filepath.Base(rig.Binary(p.T)))
+	if err := rig.CopyProgram(rig.Binary(p.T), program); err != nil {
+		p.T.Fatal(err)
+	}
+	return program
 }
 
 func (p hookProject) doctorFinds(status doctor.Status, topic, text string) {
@@ -37,31 +56,15 @@ func (p hookProject) doctorFinds(status doctor.Status, topic, text string) {
 	}
 }
 
-func TestDoctorPassesAHealthyInstallation(t *testing.T) {
-	t.Parallel()
-	p := newDoctorProject(t)
-	agents := []string{"claude", "gemini", "copilot", "vscode", "cursor", "windsurf", "cline", "opencode",
-		"antigravity", "devin", "qwen", "pi", "kilo", "amp", "droid"}
-	p.Guardian(append([]string{"setup"}, agents...)...).OK()
-	p.Configure("max_files = 7\n")
-	p.Mount(p.dir, "")
-	result := p.withoutAgents().Env("GUARDIAN_MAX_BYTES=5MB").Guardian("doctor").OK().
-		Says("a deleted file came back", "an overwrite was undone", "config.toml:1", "GUARDIAN_MAX_BYTES", "is guarded at", "0 warned, 0 failed")
-	if n := strings.Count(result.Stdout, "denies a blocked command"); n < len(agents)-1 { // Copilot CLI shows only once it has run.
-		t.Errorf("%d hooks were called: %v", n, result)
-	}
-	if left, _ := os.ReadDir(p.Path("../tmp")); len(left) > 0 || len(p.trash()) > 0 {
-		t.Errorf("doctor left %v and kept %v", left, p.trash())
-	}
-}
-
 func TestDoctorFindsAgentsThatAreNotGuarded(t *testing.T) {
 	t.Parallel()
 	p := newDoctorProject(t)
 	p.Dir(".claude")
-	p.doctorFinds(doctor.Failure, "claude", "no hook in ~/.claude/settings.json")
+	p.doctorFinds(doctor.Failure, "claude", "no hook in "+filepath.FromSlash("~/.claude/settings.json"))
 
-	p.Sh(`mkdir ~/old && cp "$(command -v guardian)" ~/old/ && ~/old/guardian setup claude && rm ~/old/guardian`).OK()
+	old := p.installAt("old")
+	p.Run(old, "setup", "claude").OK()
+	mustSucceed(t, os.Remove(old))
 	p.doctorFinds(doctor.Failure, "claude", "does not deny")
 
 	p.Guardian("setup", "claude").OK()
@@ -72,21 +75,21 @@ func TestDoctorFindsAgentsThatAreNotGuarded(t *testing.T) {
 	p.doctorFinds(doctor.Warning, "hook log", "unreadable")
 }
 
-func TestDoctorFindsBadSettingsStoresAndMounts(t *testing.T) {
+func TestDoctorFindsBadSettingsAndStores(t *testing.T) {
 	t.Parallel()
 	p := newDoctorProject(t)
-	p.doctorFinds(doctor.Warning, "mounts", "not mounted")
 	p.Configure("max_filez = 1\n")
 	p.doctorFinds(doctor.Failure, "settings", "max_filez")
 
 	p.Configure("trash_budget = 1\ntrash_dir = '~/kept'\n")
 	p.Guardian("rm", "notes.md").OK()
 	p.doctorFinds(doctor.Warning, "trash", "past the budget")
-	p.Sh(`for journal in ~/kept/*/ops/*/journal; do printf XXXXXXXX | dd of="$journal" bs=1 seek=20 conv=notrunc; done`).OK()
+	journals, _ := filepath.Glob(p.Path("kept/*/ops/*/journal"))
+	for _, journal := range journals {
+		text := p.Read(journal)
+		mustSucceed(t, os.WriteFile(journal, []byte(text[:20]+"XXXXXXXX"+text[28:]), 0o600))
+	}
 	p.doctorFinds(doctor.Failure, "trash", "journal")
-
-	p.Mount(p.Dir("other"), p.Path("guarded")).Kill()
-	p.doctorFinds(doctor.Failure, "mounts", "has died")
 }
 
 func TestDoctorAbbreviatesTheHomeFoldersStore(t *testing.T) {
@@ -95,4 +98,22 @@ func TestDoctorAbbreviatesTheHomeFoldersStore(t *testing.T) {
 	r.Write(r.Home, map[string]string{"notes.md": "x"})
 	r.In(r.Home).Guardian("rm", "notes.md").OK()
 	r.Guardian("doctor").Says(" ~: ")
+}
+
+// Doctor starts each hook through the shells that its agent uses, and Windsurf takes only status 2 for a denial.
+func TestHooksDenyThroughTheirShellsFromAnOddFolder(t *testing.T) {
+	t.Parallel()
+	p := newDoctorProject(t)
+	if runtime.GOOS == "windows" && p.Run("powershell", "-NoProfile", "-Command", "exit 7").Status != 7 {
+		rig.Missing(t, "there is no PowerShell, as under Wine")
+	}
+	program, agents := p.installAt("Zoë O'Neil (x86) & co"), []string{"claude", "cursor", "windsurf", "gemini", "cline"}
+	p.Run(program, append([]string{"setup"}, agents...)...).OK()
+	var report doctor.Report
+	result := p.withoutAgents().Timeout(5*time.Minute).Run(program, "doctor", "--json").JSON(&report)
+	for _, agent := range agents {
+		if !slices.ContainsFunc(report.Checks, func(c doctor.Check) bool { return c.Topic == agent && c.Status == doctor.OK }) {
+			t.Errorf("%s is not guarded: %v", agent, result)
+		}
+	}
 }

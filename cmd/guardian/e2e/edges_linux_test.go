@@ -45,6 +45,7 @@ func TestALinkIntoTheSourceStaysInTheMount(t *testing.T) {
 }
 
 func TestReadingALinkWhileOthersFollowItGivesItsText(t *testing.T) {
+	rig.NeedLinux(t, "a view of its callers' system calls")
 	t.Parallel()
 	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && scope[0] != '0' {
 		t.Skip("Yama hides the caller's system call from the daemon")

@@ -8,3 +8,10 @@ import (
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
+
+func mustSucceed(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

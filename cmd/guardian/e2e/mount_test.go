@@ -25,13 +25,6 @@ func mountWith(t *testing.T, files map[string]string, flags ...string) (*rig.Rig
 	return r.In(m.Point), m
 }
 
-func mustSucceed(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestMountSaysWhatIsGuarded(t *testing.T) {
 	t.Parallel()
 	r, m := mountWith(t, map[string]string{"a": "1"}, "--max-files", "7", "--max-bytes", "1234567", "--hold-timeout", "9s")

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,17 +34,24 @@ type wine struct {
 	drive string
 }
 
-func newWine(t *testing.T) wine {
+// buildForWindows runs the go command, and returns the program that it made.
+func buildForWindows(t *testing.T, command ...string) string {
 	if os.Getenv("GUARDIAN_TEST_WINE") == "" {
 		t.Skip("set GUARDIAN_TEST_WINE=1, as root, with Debian's wine, wine64 and gcc-mingw-w64-x86-64-win32")
 	}
-	build := exec.Command("go", "build", "-o", filepath.Join(t.TempDir(), "guardian.exe"), "..")
+	path := filepath.Join(t.TempDir(), "built.exe")
+	build := exec.Command("go", slices.Insert(command, 1, "-o", path)...)
 	build.Env = append(os.Environ(), "GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0")
 	output, err := build.CombinedOutput()
-	program, errRead := os.ReadFile(build.Args[3])
+	program, errRead := os.ReadFile(path)
 	if err != nil || errRead != nil {
 		t.Fatalf("build: %v\n%s", err, output)
 	}
+	return string(program)
+}
+
+func newWine(t *testing.T) wine {
+	program := buildForWindows(t, "build", "..")
 	s := clients.NewSandbox(t, rig.Binary(t))
 	w := wine{s, t, filepath.Join(s.Home, ".wine", "drive_c")}
 	s.Env = append(s.Env, "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml=")
@@ -51,7 +59,7 @@ func newWine(t *testing.T) wine {
 	s.Must("sh", "-c", "mkdir ~/.wine && { wineserver -p && wineboot -i; } >/dev/null 2>&1")
 	s.Write("random.c", wineRandom)
 	s.Must("x86_64-w64-mingw32-gcc", "-shared", "random.c", "-o", w.drive+"/windows/system32/bcryptprimitives.dll")
-	s.Write(w.unix(wineProgram), string(program))
+	s.Write(w.unix(wineProgram), program)
 	s.Must("mkdir", "-p", w.unix(wineProject))
 	s.Project = w.unix(wineProject)
 	s.Must("git", "init", "-q")
@@ -81,6 +89,22 @@ func (w wine) holds(name, want string) {
 	w.t.Helper()
 	if got := w.Read(name); got != want {
 		w.t.Errorf("%s holds %q, want %q", name, got, want)
+	}
+}
+
+// The tests of this package that run on Windows skip here what needs a junction or PowerShell.
+func TestWindowsSuiteUnderWine(t *testing.T) {
+	tests := buildForWindows(t, "test", "-c", ".")
+	w := newWine(t)
+	w.Write(w.unix(`C:\e2e.exe`), tests)
+	w.Env = append(w.Env, "GUARDIAN_TEST_BINARY="+wineProgram)
+	for name := range strings.FieldsSeq(w.Must("wine", `C:\e2e.exe`, "-test.list", "^Test")) {
+		output, err := w.Command("wine", `C:\e2e.exe`, "-test.v", "-test.run", "^"+name+"$").CombinedOutput()
+		if err != nil {
+			t.Errorf("%v\n%s", err, output)
+		} else if strings.Contains(string(output), "--- SKIP") {
+			t.Log("skipped:", name)
+		}
 	}
 }
 
