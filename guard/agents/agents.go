@@ -29,6 +29,8 @@ type Agent struct {
 	Signs   []Path  // any of these, or its command on the PATH, shows that it is installed
 	Entries []Entry // what setup registers, first the hook that runs before a tool
 	Todo    string  // what is left for the user after setup
+	// WindowsShells are those in which it may start a hook there, of bash, powershell and cmd. The default is powershell.
+	WindowsShells string
 	// The agent does not load its hook file if that has comments, or a byte order mark.
 	RejectsComments, RejectsMark bool
 	// OffSwitch is the KEY=VALUE that turns hooks off, in the last of SwitchFiles that has the key.
@@ -81,7 +83,8 @@ type Entry struct {
 	Events, Further string
 	Matcher         string // of a group of Events, if not "*"
 	// JSON is the handler or the server. In it "$PROGRAM" is guardian's path, and "$POSIX" and "$POWERSHELL"
-	// are the hook's command for those shells. "$NATIVE" is the latter on Windows, and otherwise the former.
+	// are the hook's command for those shells. "$NATIVE" suits any shell of the system. "$POWERSHELL_STATUS"
+	// passes on the exit status, which PowerShell would turn into 1.
 	JSON string
 }
 

@@ -52,11 +52,9 @@ var All = [...]Agent{
 			Passes:  true, Scratch: "cache debug downloads ide image-cache paste-cache session-env sessions shell-snapshots statsig telemetry",
 		}, {Path: "${CLAUDE_CONFIG_DIR:-~}", Shared: ".claude.json", Records: ".claude.json*"}},
 		Project: []string{".claude/settings.json"}, ProjectShared: ".claude/settings.local.json", Cache: ".cache/claude-cli-nodejs",
-		Signs: []Path{claudeHome}, RejectsComments: true,
+		Signs: []Path{claudeHome}, RejectsComments: true, WindowsShells: "bash powershell",
 		Entries: []Entry{
-			// It runs hooks in bash on Windows too.
-			{Form: GroupedHooks, File: claudeHome + "/settings.json", Key: "hooks", Events: claudeEvents, Further: sessionEvents,
-				JSON: `{"type":"command","command":"$POSIX","timeout":30}`},
+			{Form: GroupedHooks, File: claudeHome + "/settings.json", Key: "hooks", Events: claudeEvents, Further: sessionEvents, JSON: usualHandler},
 			{Form: Server, File: "${CLAUDE_CONFIG_DIR:-~}/.claude.json", Key: "mcpServers", JSON: stdioServer},
 		},
 		OffSwitch: "disableAllHooks=true", SwitchFiles: []Path{claudeHome + "/settings.json", ".claude/settings.json", ".claude/settings.local.json"},
@@ -142,7 +140,7 @@ var All = [...]Agent{
 			Scratch: ".tmp cache log shell_snapshots thread-writer-locks tmp tui-thread-reference-capabilities",
 		}},
 		Project: []string{".codex/hooks.json", ".codex/config.toml"}, OwnProcess: "CODEX_EXEC_SERVER_URL=",
-		Signs: []Path{codexHome}, RejectsComments: true, RejectsMark: true,
+		Signs: []Path{codexHome}, RejectsComments: true, RejectsMark: true, WindowsShells: "powershell cmd",
 		Entries: []Entry{
 			{Form: GroupedHooks, File: codexHome + "/hooks.json", Key: "hooks", Events: "PreToolUse PostToolUse", Further: "SessionStart UserPromptSubmit Stop", JSON: usualHandler},
 			// It warns of a longer time-out for this event.
@@ -187,7 +185,7 @@ var All = [...]Agent{
 			{Path: "${CURSOR_CONFIG_DIR:-~/.cursor}", Transcripts: "chats projects/*/agent-transcripts"},
 			{Path: appData + "/Cursor/User", Transcripts: "globalStorage/state.vscdb globalStorage/state.vscdb-wal"},
 		},
-		Project: []string{".cursor/hooks.json"}, Signs: []Path{"~/.cursor"},
+		Project: []string{".cursor/hooks.json"}, Signs: []Path{"~/.cursor"}, WindowsShells: "powershell cmd",
 		Entries: []Entry{
 			{Form: VersionedHooks, File: "~/.cursor/hooks.json", Key: "hooks", Events: "beforeShellExecution postToolUse postToolUseFailure",
 				Further: "sessionStart beforeSubmitPrompt stop sessionEnd", JSON: `{"command":"$NATIVE","timeout":30}`},
@@ -200,7 +198,7 @@ var All = [...]Agent{
 		Folders: []Folder{{Path: "~/.codeium/windsurf", Settings: "hooks.json mcp_config.json"}, {Path: "~/.windsurf", Transcripts: "transcripts"}},
 		Project: []string{".windsurf/hooks.json", ".devin/hooks.json"}, Signs: []Path{"~/.codeium/windsurf"},
 		Entries: []Entry{
-			{Form: Hooks, File: "~/.codeium/windsurf/hooks.json", Key: "hooks", JSON: `{"command":"$NATIVE","show_output":true}`,
+			{Form: Hooks, File: "~/.codeium/windsurf/hooks.json", Key: "hooks", JSON: `{"command":"$NATIVE","powershell":"$POWERSHELL_STATUS","show_output":true}`,
 				Events:  "pre_run_command pre_read_code pre_write_code post_run_command post_write_code",
 				Further: "post_read_code post_mcp_tool_use pre_user_prompt post_cascade_response"},
 			{Form: Server, File: "~/.codeium/windsurf/mcp_config.json", Key: "mcpServers", JSON: usualServer},

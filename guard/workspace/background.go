@@ -47,7 +47,11 @@ func onlyLogged(writer *proc.Process, op trash.Operation) bool {
 }
 
 // onlyOutputOf reports whether all that op changed is where p's standard output or error goes.
+// Where the system does not tell, it may be.
 func onlyOutputOf(p *proc.Process, op trash.Operation) bool {
+	if !proc.SeesDescriptors {
+		return true
+	}
 	return op.Created.Files+op.Changed.Files == len(op.Paths) && !slices.ContainsFunc(op.Paths, func(file string) bool {
 		return !strings.HasSuffix(p.Descriptor(1), "/"+file) && !strings.HasSuffix(p.Descriptor(2), "/"+file)
 	})

@@ -131,6 +131,7 @@ func TestOperationsUndoPassesOverALogThatItsServerMade(t *testing.T) {
 	r.StartSh("exec > dev.log; echo ready; sleep 60; true")
 	r.Eventually("the server has logged", func() bool { return strings.Contains(r.Sh("cat dev.log; true").OK().Stdout, "ready") })
 	r.Guardian("undo").OK().Says("rm b")
+	rig.NeedLinux(t, "a view of which file is a program's output")
 	r.StartSh("echo made > result; sleep 60; true")
 	r.Eventually("the program has written", func() bool { return strings.Contains(r.Sh("cat result; true").OK().Stdout, "made") })
 	r.Guardian("undo").OK().Says("remove   result")

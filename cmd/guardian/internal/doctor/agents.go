@@ -3,6 +3,7 @@ package doctor
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -38,10 +39,11 @@ func examineAgent(host setup.Host, agent setup.Agent, root string) []Check {
 		checks = append(checks, Check{agent.Name, Failure, problem.What, problem.Fix})
 	}
 	detail := "the MCP server is registered; this agent has no hooks"
-	if found.Hook != nil {
+	for _, words := range found.Hooks {
 		detail = "the hook is switched on, denies a blocked command and passes an ordinary one"
-		if problem := tryHook(found.Hook, hook.Client(agent.Name), root); problem != nil {
+		if problem := tryHook(words, hook.Client(agent.Name), root); problem != nil {
 			checks = append(checks, Check{agent.Name, Failure, problem.What, problem.Fix})
+			break
 		}
 	}
 	if len(checks) == 0 && len(found.Lacks) > 0 {
@@ -61,7 +63,7 @@ func tryHook(words []string, client hook.Client, root string) *setup.Problem {
 	case err != nil:
 		return &setup.Problem{What: "the hook does not run: " + err.Error(), Fix: again}
 	case !blocked.Denies(client):
-		return &setup.Problem{What: fmt.Sprintf("the hook does not deny a blocked command: it answered with %v", blocked),
+		return &setup.Problem{What: fmt.Sprintf("the hook does not deny a blocked command: %s answered with %v", filepath.Base(words[0]), blocked),
 			Fix: "remove any exception for guardian's own commands from your settings; or " + again}
 	}
 	ordinary, err := caller{dir: root}.call(hook.Sample(client, root, ordinaryCommand), words...)

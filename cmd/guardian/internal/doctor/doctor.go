@@ -96,6 +96,7 @@ func (c caller) call(input string, words ...string) (hook.Reply, error) {
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
+	keepLineIntact(command)
 	command.Dir, command.Env, command.WaitDelay = c.dir, c.env, time.Second
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &stdout, &stderr
 	err := command.Run()

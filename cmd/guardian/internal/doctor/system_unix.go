@@ -4,6 +4,7 @@ package doctor
 
 import (
 	"os"
+	"os/exec"
 
 	"github.com/guardian-fs/guardian/guard/config"
 )
@@ -13,3 +14,5 @@ func removeScratch(home string) {
 	_ = os.RemoveAll(home)
 	_ = os.RemoveAll(config.RuntimePathOf(home))
 }
+
+func keepLineIntact(*exec.Cmd) {}

@@ -89,17 +89,21 @@ func (h Host) powerShellCommand() string {
 	return path + " hook"
 }
 
-// nativeCommand is for the clients that run hooks in PowerShell on Windows.
+// nativeCommand is for a client's own choice of shell. On Windows that is Git's bash, PowerShell or cmd, often by what is installed.
+// PowerShell takes a word that begins with a quote for a string, so the quotes begin after the root: C:/"Program Files/guardian.exe".
 func (h Host) nativeCommand() string {
-	if h.Windows {
-		return h.powerShellCommand()
+	if !h.Windows || needsNoQuotes(h.slashed()) {
+		return h.posixCommand()
 	}
-	return h.posixCommand()
+	root, rest, _ := strings.Cut(h.slashed(), "/")
+	// bash and PowerShell read these inside double quotes. cmd knows no other quotes, and so cannot run such a path.
+	rest = strings.NewReplacer("$", `"'$'"`, "`", "\"'`'\"", "“", `"'“'"`, "”", `"'”'"`, "„", `"'„'"`).Replace(rest)
+	return root + `/"` + rest + `" hook`
 }
 
 // isOurs recognises the hook's command, also from a guardian installed elsewhere.
 func (h Host) isOurs(command string) bool {
-	if command == h.posixCommand() || command == h.powerShellCommand() {
+	if command == h.posixCommand() || command == h.powerShellCommand() || command == h.nativeCommand() {
 		return true
 	}
 	path, ok := strings.CutSuffix(strings.TrimSpace(command), " hook")

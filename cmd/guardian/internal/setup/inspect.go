@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Problem is a reason why an agent is not guarded, and its remedy.
@@ -14,7 +12,8 @@ type Problem struct{ What, Fix string }
 
 // Inspection is what an agent's settings say about guardian.
 type Inspection struct {
-	Hook     []string // the program and arguments that the agent would run before a tool; nil if none
+	// Hooks has the program and arguments that the agent would run before a tool, once for each shell that it may use.
+	Hooks    [][]string
 	Problems []Problem
 	// Lacks names what an earlier version's setup did not register. The agent is guarded without it.
 	Lacks []string
@@ -30,12 +29,12 @@ func (h Host) Inspect(agent Agent, project string) Inspection {
 		if problem != nil && !slices.Contains(found.Problems, *problem) {
 			found.Problems = append(found.Problems, *problem)
 		}
-		if found.Hook == nil && len(content) > 0 {
-			found.Hook = h.invocation(agent, f, content)
+		if found.Hooks == nil && len(content) > 0 {
+			found.Hooks = h.invocations(agent, f, content)
 		}
 	}
 	problem := agent.Unreadable()
-	if problem == nil && found.Hook != nil {
+	if problem == nil && found.Hooks != nil {
 		problem = h.switchedOff(agent, project)
 	}
 	if problem != nil {
@@ -127,47 +126,6 @@ func narrowedMatcher(f file, content []byte) *Problem {
 		return nil
 	}
 	return &Problem{fmt.Sprintf("the hook in %s sees only tools that match %q", f.path, matcher), `set its matcher to "*"`}
-}
-
-func (h Host) invocation(agent Agent, f file, content []byte) []string {
-	powerShell := []string{"powershell", "-NoProfile", "-NonInteractive"}
-	if _, ok := f.part.(script); ok {
-		switch filepath.Ext(f.path) {
-		case ".js":
-			return pluginProgram(content)
-		case ".ps1":
-			return append(powerShell, "-ExecutionPolicy", "Bypass", "-File", f.path)
-		}
-		return []string{f.path}
-	}
-	d, handler := firstHandler(f.part, content)
-	if d == nil {
-		return nil
-	}
-	shell, key := []string{"sh", "-c"}, "bash"
-	switch {
-	case h.Windows && strings.Contains(agent.Entries[0].JSON, `"command":"$POSIX"`):
-		shell[0] = "bash"
-	case h.Windows:
-		shell, key = slices.Concat(powerShell, []string{"-Command"}), "powershell"
-	}
-	command := textOf(d.find(handler.to(key)))
-	if command == "" {
-		command = textOf(d.find(handler.to("command")))
-	}
-	if path, _ := strings.CutSuffix(command, " hook"); h.Windows && needsNoQuotes(path) {
-		return []string{path, "hook"} // Every shell runs this alike, and Git's bash is seldom on PATH.
-	}
-	return append(shell, command)
-}
-
-func pluginProgram(source []byte) []string {
-	_, rest, _ := bytes.Cut(source, []byte("const program = "))
-	var program string
-	if json.NewDecoder(bytes.NewReader(rest)).Decode(&program) != nil {
-		return nil
-	}
-	return []string{program, "hook"}
 }
 
 // readDocument returns nil for a file that is missing or that the client could not read either.

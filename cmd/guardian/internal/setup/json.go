@@ -24,7 +24,8 @@ type jsonPart []entry
 // jsonPart fills in an entry of the table of agents.
 func (h Host) jsonPart(e agents.Entry) (part jsonPart) {
 	filled := strings.NewReplacer(`"$PROGRAM"`, encode(h.Program), `"$NATIVE"`, encode(h.nativeCommand()),
-		`"$POSIX"`, encode(h.posixCommand()), `"$POWERSHELL"`, encode(h.powerShellCommand())).Replace(e.JSON)
+		`"$POSIX"`, encode(h.posixCommand()), `"$POWERSHELL"`, encode(h.powerShellCommand()),
+		`"$POWERSHELL_STATUS"`, encode(h.powerShellCommand()+"; exit $LASTEXITCODE")).Replace(e.JSON)
 	var settings members
 	for name, value := range gjson.Parse(filled).ForEach {
 		settings = append(settings, member{name.Str, json.RawMessage(value.Raw)})

@@ -36,9 +36,16 @@ func (script) remove(content []byte) ([]byte, error) {
 	return content, nil
 }
 
+func (h Host) scriptCommand() string {
+	if h.Windows {
+		return h.powerShellCommand()
+	}
+	return h.posixCommand()
+}
+
 // eventScript returns the suffix and content of a program that is named after an event.
 func (h Host) eventScript() (string, script) {
-	advice := fmt.Sprintf("have it pass its input to `%s` and print the answer", h.nativeCommand())
+	advice := fmt.Sprintf("have it pass its input to `%s` and print the answer", h.scriptCommand())
 	if h.Windows {
 		// Windows PowerShell needs the mark to read UTF-8, and pipes ASCII unless told.
 		return ".ps1", script{advice: advice, text: byteOrderMark + "# " + ownedMark + ".\r\n" +

@@ -280,7 +280,7 @@ func TestOddPathsReachTheShellIntact(t *testing.T) {
 		if agent.Name == "codex" {
 			found.Problems = nil // Only Codex itself can say that it trusts the hook.
 		}
-		if output, err := exec.Command(found.Hook[0], found.Hook[1:]...).Output(); string(output) != "called hook\n" || found.Problems != nil {
+		if output, err := exec.Command(found.Hooks[0][0], found.Hooks[0][1:]...).Output(); string(output) != "called hook\n" || found.Problems != nil {
 			t.Errorf("%s: %q, %v, %v", agent.Name, output, err, found.Problems)
 		}
 	}
@@ -290,8 +290,9 @@ func TestWindowsCommands(t *testing.T) {
 	h := Host{Windows: true, Program: `C:\Users\O'Neil B\guardian.exe`}
 	other := Host{}
 	for got, want := range map[string]string{
-		h.posixCommand():  `'C:/Users/O'\''Neil B/guardian.exe' hook`,
-		h.nativeCommand(): `& 'C:/Users/O''Neil B/guardian.exe' hook`,
+		h.posixCommand():      `'C:/Users/O'\''Neil B/guardian.exe' hook`,
+		h.powerShellCommand(): `& 'C:/Users/O''Neil B/guardian.exe' hook`,
+		h.nativeCommand():     `C:/"Users/O'Neil B/guardian.exe" hook`,
 		Host{Windows: true, Program: `C:\bin\guardian.exe`}.nativeCommand(): `C:/bin/guardian.exe hook`,
 	} {
 		if got != want || !other.isOurs(got) {

@@ -80,7 +80,7 @@ func TestDroidsOwnHooksAreNeverHidden(t *testing.T) {
 	}
 	h.Apply(h.agent("droid"), Options{})
 	found := h.Inspect(h.agent("droid"), h.Home)
-	if found.Problems != nil || found.Hook == nil || !gjson.Get(read(t, hooks), "PreToolUse.1").Exists() {
+	if found.Problems != nil || found.Hooks == nil || !gjson.Get(read(t, hooks), "PreToolUse.1").Exists() {
 		t.Errorf("%+v in %s", found, read(t, hooks))
 	}
 	h.Apply(h.agent("droid"), Options{Remove: true})
