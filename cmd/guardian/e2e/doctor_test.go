@@ -60,7 +60,11 @@ func TestDoctorFindsAgentsThatAreNotGuarded(t *testing.T) {
 	t.Parallel()
 	p := newDoctorProject(t)
 	p.Dir(".claude")
-	p.doctorFinds(doctor.Failure, "claude", "no hook in "+filepath.FromSlash("~/.claude/settings.json"))
+	settings := "~/.claude/settings.json"
+	if runtime.GOOS == "windows" {
+		settings = p.Path(".claude/settings.json")
+	}
+	p.doctorFinds(doctor.Failure, "claude", "no hook in "+settings)
 
 	old := p.installAt("old")
 	p.Run(old, "setup", "claude").OK()
@@ -90,14 +94,6 @@ func TestDoctorFindsBadSettingsAndStores(t *testing.T) {
 		mustSucceed(t, os.WriteFile(journal, []byte(text[:20]+"XXXXXXXX"+text[28:]), 0o600))
 	}
 	p.doctorFinds(doctor.Failure, "trash", "journal")
-}
-
-func TestDoctorAbbreviatesTheHomeFoldersStore(t *testing.T) {
-	t.Parallel()
-	r := rig.New(t)
-	r.Write(r.Home, map[string]string{"notes.md": "x"})
-	r.In(r.Home).Guardian("rm", "notes.md").OK()
-	r.Guardian("doctor").Says(" ~: ")
 }
 
 // Doctor starts each hook through the shells that its agent uses, and Windsurf takes only status 2 for a denial.

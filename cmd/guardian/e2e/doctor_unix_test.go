@@ -37,3 +37,11 @@ func TestDoctorFindsAMissingOrDeadMount(t *testing.T) {
 	p.Mount(p.Dir("other"), p.Path("guarded")).Kill()
 	p.doctorFinds(doctor.Failure, "mounts", "has died")
 }
+
+func TestDoctorAbbreviatesTheHomeFoldersStore(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Write(r.Home, map[string]string{"notes.md": "x"})
+	r.In(r.Home).Guardian("rm", "notes.md").OK()
+	r.Guardian("doctor").Says(" ~: ")
+}

@@ -138,7 +138,7 @@ func TestHookScreensFileTools(t *testing.T) {
 func TestHookPassesAndLogsUnreadableInput(t *testing.T) {
 	t.Parallel()
 	p := newHookProject(t)
-	p.Rig = p.Env("XDG_DATA_HOME=" + p.Path("data"))
+	p.Rig = p.Env("XDG_DATA_HOME="+p.Path("data"), "LOCALAPPDATA="+p.Path("data"))
 	inputs := []string{"", "hunter2", "[]", "{}", `{"tool_name":"Bash","tool_input":{"command":"hunter2`, `{"tool_name":"Bash","tool_input":7}`}
 	for _, input := range inputs {
 		p.passes(p.send(input))

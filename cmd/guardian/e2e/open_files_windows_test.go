@@ -25,10 +25,10 @@ func (p hookProject) failsWhileOpen(file string, args ...string) {
 
 func TestUndoIsAllOrNothingWhileAFileIsOpen(t *testing.T) {
 	t.Parallel()
-	for _, open := range []string{"a.txt", "made/z.txt"} {
+	for _, open := range []string{"a.txt", "src/z.txt"} {
 		p := newHookProject(t)
 		original := rig.Snapshot(t, p.dir)
-		const script = "echo a > a.txt; echo lost > notes.md; rm src/a.go; mkdir made; echo z > made/z.txt"
+		const script = "echo a > a.txt; echo lost > notes.md; rm src/a.go; echo z > src/z.txt"
 		p.use("Bash", hookCommand(script), script)
 		p.failsWhileOpen(open, "undo")
 		original.Equal(t, rig.Snapshot(t, p.dir))

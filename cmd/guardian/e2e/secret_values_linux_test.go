@@ -40,7 +40,9 @@ func TestAPlainValueIsInNoOutputOrRecord(t *testing.T) {
 				payload := fmt.Sprintf(`{"session_id":"s","cwd":%q,"permission_mode":"bypassPermissions","hook_event_name":%q,%s}`, dir, event, fields)
 				return agent.Stdin(payload).Guardian("hook").OK().Omits(plainValue, rotatedValue)
 			}
-			bash := func(command string) string { return fmt.Sprintf(`"tool_name":"Bash","tool_input":{"command":%q}`, command) }
+			bash := func(command string) string {
+				return fmt.Sprintf(`"tool_name":"Bash","tool_input":{"command":%q}`, command)
+			}
 			use := func(command string) {
 				hook("PreToolUse", bash(command)).Omits("deny")
 				agent.Sh(command).OK()

@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -93,14 +95,15 @@ func (w wine) holds(name, want string) {
 }
 
 // The tests of this package that run on Windows skip here what needs a junction or PowerShell.
+// GUARDIAN_TEST_WINE_RUN picks some of them.
 func TestWindowsSuiteUnderWine(t *testing.T) {
 	tests := buildForWindows(t, "test", "-c", ".")
 	w := newWine(t)
 	w.Write(w.unix(`C:\e2e.exe`), tests)
 	w.Env = append(w.Env, "GUARDIAN_TEST_BINARY="+wineProgram)
-	for name := range strings.FieldsSeq(w.Must("wine", `C:\e2e.exe`, "-test.list", "^Test")) {
+	for name := range strings.FieldsSeq(w.Must("wine", `C:\e2e.exe`, "-test.list", cmp.Or(os.Getenv("GUARDIAN_TEST_WINE_RUN"), "^Test"))) {
 		output, err := w.Command("wine", `C:\e2e.exe`, "-test.v", "-test.run", "^"+name+"$").CombinedOutput()
-		if err != nil {
+		if err != nil && !errors.Is(err, exec.ErrWaitDelay) { // Wine's console host may keep the pipe.
 			t.Errorf("%v\n%s", err, output)
 		} else if strings.Contains(string(output), "--- SKIP") {
 			t.Log("skipped:", name)
@@ -179,7 +182,7 @@ func (w wine) deletesIntoTheTrash() {
 }
 
 func (w wine) setsUp() {
-	w.says(`& 'C:/Program Files/guardian/guardian.exe' hook`, "", "setup", "--dry-run", "gemini")
+	w.says(`C:/\"Program Files/guardian/guardian.exe\" hook`, "", "setup", "--dry-run", "gemini")
 	w.guardian("setup", "opencode")
 	w.says("denies a blocked command", "", "doctor")
 	w.says("an overwrite was undone", "", "doctor")

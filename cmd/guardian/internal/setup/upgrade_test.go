@@ -18,7 +18,7 @@ func TestAnEarlierRegistrationGuardsAndSaysWhatItLacks(t *testing.T) {
 		agent := h.agent(test.agent)
 		h.Apply(agent, Options{})
 		write(t, filepath.Join(h.Home, test.file), test.content)
-		if found := h.Inspect(agent, h.Home); len(found.Problems) > 0 || found.Hook == nil || !slices.Contains(found.Lacks, test.lacks) {
+		if found := h.Inspect(agent, h.Home); len(found.Problems) > 0 || found.Hooks == nil || !slices.Contains(found.Lacks, test.lacks) {
 			t.Errorf("%s: %+v", test.agent, found)
 		}
 		h.Apply(agent, Options{})
