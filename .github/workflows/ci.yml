@@ -26,6 +26,10 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Lint and test
         run: .ci/run
+      - name: Test on real small disks, which takes root
+        run: |
+          go test -exec "sudo -E env PATH=$PATH" ./trash/...
+          go test -exec "sudo -E env PATH=$PATH" -run 'PowerCut|FullDisk' ./cmd/guardian/e2e
 
   others:
     strategy:
@@ -44,10 +48,11 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      # With CI set, a test that needs FUSE fails instead of skipping, and a
-      # hosted Mac cannot load macFUSE.
+      - name: Install SQLite's shell
+        if: runner.os == 'Windows'
+        run: choco install sqlite --no-progress
       - name: Test
-        run: env -u CI go test -timeout 40m ./...
+        run: .ci/hosted
 
   vulnerabilities:
     runs-on: ubuntu-24.04

@@ -35,7 +35,7 @@ func knownNames(t *testing.T) (names []string) {
 // newJudge returns a function that gives the rule which stops a command in a project that has a .env.
 func newJudge(t *testing.T) func(command string) string {
 	if runtime.GOOS == "windows" {
-		t.Skip("Windows has no mount to agree with")
+		t.Skip("needs a mount to agree with")
 	}
 	home, project := t.TempDir(), t.TempDir()
 	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"} {

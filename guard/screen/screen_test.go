@@ -268,7 +268,7 @@ func TestAllowanceLiftsProtection(t *testing.T) {
 
 func TestInsideAMount(t *testing.T) {
 	if runtime.GOOS == "windows" {
-		t.Skip("Windows has no mounts")
+		t.Skip("needs a mount")
 	}
 	p := newProject(t, map[string]string{"src/a.go": "x", "../source/src/a.go": "x", "../other/a": "x"})
 	p.cleanRuntime()

@@ -244,6 +244,7 @@ for i in range(20000): db.execute('update t set b=randomblob(200) where i=?', (i
 
 // ordinaryExtra starts a test that needs the network, or tools that CI does not install.
 func ordinaryExtra(t *testing.T, programs ...string) ordinaryWork {
+	rig.NeedFUSE(t)
 	if os.Getenv("GUARDIAN_TEST_TOOLS") == "" {
 		t.Skip("set GUARDIAN_TEST_TOOLS=1 to run it; it needs " + strings.Join(programs, ", "))
 	}
