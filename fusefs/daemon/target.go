@@ -74,7 +74,7 @@ func Resolve(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
+	if resolved, err := subpath.Real(absolute); err == nil {
 		return resolved, nil
 	}
 	parent, err := Resolve(filepath.Dir(absolute))

@@ -144,7 +144,7 @@ func (f *finder) Resolve(name string) string {
 	if dir == "" || last == "." || last == ".." {
 		dir, last = name, ""
 	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+	if resolved, err := subpath.Real(dir); err == nil {
 		dir = resolved
 	}
 	return filepath.Join(filepath.FromSlash(paths.Resolve(filepath.Clean(dir))), last)

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 func HandleOf(f *os.File) Handle { return Handle(f.Fd()) }
@@ -201,5 +203,5 @@ func RealPath(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return filepath.EvalSymlinks(name)
+	return subpath.Real(name)
 }
