@@ -10,7 +10,7 @@ import (
 
 // record is what is known of one project. A value stays in it when its file has changed or gone.
 type record struct {
-	Prints []secrets.Fingerprint // sorted for a Finder
+	Prints secrets.Packed // sorted for a Finder
 	// Files are those that may be secret, and Folders those in which a new one is noticed at once.
 	Files, Folders map[string]stamp
 	NextSearch     time.Time // of the whole project

@@ -45,10 +45,13 @@ func cutKey(line string) (key string, start int, ok bool) {
 	if end < 0 {
 		return "", 0, false
 	}
-	key = strings.TrimPrefix(strings.TrimLeft(line[:end], "#;- \t"), "export ")
+	key = strings.TrimLeft(line[:end], "#;- \t")
+	if parts := strings.Fields(key); len(parts) == 2 && (parts[0] == "export" || strings.EqualFold(parts[0], "set")) {
+		key = parts[1]
+	}
 	key = strings.Trim(key, "\"' \t")
 	// A key is shown to the user, so it must not be a stray line of base64 with its padding.
-	isPadding := strings.Trim(line[end:], "= \t") == "" && !isVariableName(key)
+	isPadding := strings.Trim(line[end:], "= \t") == "" && (!isVariableName(key) || strings.HasPrefix(line[end:], "=="))
 	return key, end + 1, key != "" && !strings.ContainsAny(key, " \t") && !isPadding
 }
 
@@ -65,7 +68,7 @@ func cutValue(text string, maySpanLines bool) (value, rest string) {
 	if !maySpanLines {
 		text = text[:len(line)]
 	}
-	if end := closingQuote(text); end > 0 {
+	if end := closingQuote(text); end > 0 && (end < len(line) || endsLine(text[end+1:])) {
 		value = text[1:end]
 		if text[0] == '"' && strings.Contains(value, `\`) {
 			value = strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\\`, `\`, `\$`, "$").Replace(value)
@@ -75,8 +78,20 @@ func cutValue(text string, maySpanLines bool) (value, rest string) {
 		}
 		return value, rest
 	}
-	value, _, _ = strings.Cut(line, " #")
-	return strings.TrimSpace(value), rest
+	if strings.HasPrefix(line, "-----BEGIN") && !strings.Contains(line, "-----END") { // a key that was pasted without quotes
+		if key, last, closed := strings.Cut(text, "\n-----END"); closed {
+			_, rest, _ = strings.Cut(last, "\n")
+			return key, rest
+		}
+	}
+	value, _, _ = strings.Cut(strings.ReplaceAll(line, "\t#", " #"), " #")
+	return strings.TrimSuffix(strings.TrimSpace(value), ";"), rest
+}
+
+// endsLine tells a closing quote from the opening one of a later value, which an unclosed quote would run into.
+func endsLine(text string) bool {
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.Trim(line, " \t,;") == "" || isComment(line)
 }
 
 func closingQuote(text string) int {

@@ -29,7 +29,7 @@ func (f Fingerprint) Marker() string { return Masked + f.Key + Masked }
 func Fingerprints(values []Value) (prints []Fingerprint) {
 	for _, v := range values {
 		for _, text := range v.spellings() {
-			prints = append(prints, Fingerprint{v.File, v.Key, len(text), hashOfEnd(text), hashOfLast(text), sum(text)})
+			prints = append(prints, Fingerprint{v.File, v.Key, len(text), hashOfFirst(text), hashOfLast(text), sum(text)})
 		}
 	}
 	return prints
@@ -59,15 +59,22 @@ func (v Value) spellings() []string {
 	return slices.DeleteFunc(slices.Compact(texts), func(text string) bool { return len(text) < MinLength })
 }
 
-// hashOfEnd hashes the first MinLength bytes of text.
-func hashOfEnd(text string) uint16 {
-	const multiplier = 0x9e3779b97f4a7c15 // Fibonacci hashing
-	_ = text[MinLength-1]
-	window := uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16 | uint64(text[3])<<24 | uint64(text[4])<<32 | uint64(text[5])<<40
-	return uint16(window * multiplier >> 48)
+// hashOfFirst hashes the first MinLength bytes of text.
+func hashOfFirst(text string) uint16 {
+	var window uint64
+	for i := range MinLength {
+		window = window<<8 | uint64(text[i])
+	}
+	return hashOfWindow(window)
 }
 
-func hashOfLast(text string) uint16 { return hashOfEnd(text[len(text)-MinLength:]) }
+func hashOfLast(text string) uint16 { return hashOfFirst(text[len(text)-MinLength:]) }
+
+// hashOfWindow hashes the lowest MinLength bytes of a number.
+func hashOfWindow(window uint64) uint16 {
+	const multiplier = 0x9e3779b97f4a7c15 // Fibonacci hashing
+	return uint16((window & (1<<(8*MinLength) - 1)) * multiplier >> 48)
+}
 
 func sum(text string) (n uint64) {
 	digest := sha256.Sum256([]byte("guardian known value\x00" + text))
@@ -77,27 +84,46 @@ func sum(text string) (n uint64) {
 	return n
 }
 
+// rank puts all that is cheap to compare in one number.
+func (f *Fingerprint) rank() uint64 { return rankOf(f.First, f.Length, f.Last) }
+
+func rankOf(first uint16, length int, last uint16) uint64 {
+	return uint64(first)<<48 | uint64(length)<<16 | uint64(last)
+}
+
+// Compare gives the order in which a Finder needs fingerprints.
+func Compare(a, b Fingerprint) int { return cmp.Compare(a.rank(), b.rank()) }
+
 // Finder finds values in text by their fingerprints, in time that is linear in the text. It is safe for concurrent use.
 type Finder struct {
-	prints []Fingerprint
+	lists  []sortedList
 	firsts [1 << 16 / 64]uint64 // a bit for each First
 }
 
-// NewFinder looks for the values of all the lists.
-func NewFinder(lists ...[]Fingerprint) *Finder {
-	f := &Finder{prints: slices.Concat(lists...)}
-	if !slices.IsSortedFunc(f.prints, Compare) {
-		slices.SortStableFunc(f.prints, Compare)
-	}
-	for _, p := range f.prints {
-		f.firsts[p.First/64] |= 1 << (p.First % 64)
-	}
-	return f
+type sortedList struct {
+	prints []Fingerprint
+	ranks  []uint64
 }
 
-// Compare gives the order in which a Finder keeps fingerprints.
-func Compare(a, b Fingerprint) int {
-	return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Length, b.Length), cmp.Compare(a.Last, b.Last))
+// NewFinder looks for the values of all the lists. It keeps those that are sorted, and copies the others.
+func NewFinder(lists ...[]Fingerprint) *Finder {
+	f := &Finder{}
+	for _, prints := range lists {
+		if len(prints) == 0 {
+			continue
+		}
+		ranks := make([]uint64, len(prints))
+		for i := range prints {
+			ranks[i] = prints[i].rank()
+			f.firsts[prints[i].First/64] |= 1 << (prints[i].First % 64)
+		}
+		if !slices.IsSorted(ranks) {
+			prints = slices.SortedStableFunc(slices.Values(prints), Compare)
+			slices.Sort(ranks)
+		}
+		f.lists = append(f.lists, sortedList{prints, ranks})
+	}
+	return f
 }
 
 // Match is a value's place in a text.
@@ -111,13 +137,19 @@ func (m Match) End() int { return m.Start + m.Length }
 
 // Find returns the values in text, in order. They may overlap.
 func (f *Finder) Find(text string) (matches []Match) {
-	if len(f.prints) == 0 {
+	if len(f.lists) == 0 {
 		return nil
 	}
-	for at := 0; at+MinLength <= len(text); at++ {
-		if first := hashOfEnd(text[at:]); f.firsts[first/64]&(1<<(first%64)) != 0 {
-			if longest := f.longestAt(text[at:], first); longest != nil {
-				matches = append(matches, Match{*longest, at})
+	var window uint64
+	for end := range len(text) {
+		window = window<<8 | uint64(text[end])
+		first, start := hashOfWindow(window), end+1-MinLength
+		if f.firsts[first/64]&(1<<(first%64)) == 0 || start < 0 {
+			continue
+		}
+		for _, list := range f.lists {
+			if longest := list.longestAt(text[start:], first); longest != nil {
+				matches = append(matches, Match{*longest, start})
 			}
 		}
 	}
@@ -125,29 +157,24 @@ func (f *Finder) Find(text string) (matches []Match) {
 }
 
 // longestAt tries each length once, however many values begin alike.
-func (f *Finder) longestAt(text string, first uint16) (longest *Fingerprint) {
-	for rest := from(f.prints, Fingerprint{First: first}); len(rest) > 0 && rest[0].First == first && rest[0].Length <= len(text); {
-		candidate := text[:rest[0].Length]
-		wanted := Fingerprint{First: first, Length: len(candidate), Last: hashOfLast(candidate)}
-		alike := from(rest, wanted)
-		if len(alike) > 0 && Compare(alike[0], wanted) == 0 {
-			wanted.Sum = sum(candidate)
-			for i := 0; i < len(alike) && Compare(alike[i], wanted) == 0; i++ {
-				if alike[i].Sum == wanted.Sum {
-					longest = &alike[i]
-					break
-				}
+func (l sortedList) longestAt(text string, first uint16) (longest *Fingerprint) {
+	at := 0
+	skipTo := func(rank uint64) {
+		skipped, _ := slices.BinarySearch(l.ranks[at:], rank)
+		at += skipped
+	}
+	for skipTo(rankOf(first, 0, 0)); at < len(l.prints) && l.prints[at].First == first && l.prints[at].Length <= len(text); {
+		candidate := text[:l.prints[at].Length]
+		rank := rankOf(first, len(candidate), hashOfLast(candidate))
+		for skipTo(rank); at < len(l.ranks) && l.ranks[at] == rank; at++ {
+			if l.prints[at].Sum == sum(candidate) {
+				longest = &l.prints[at]
+				break
 			}
 		}
-		rest = from(alike, Fingerprint{First: first, Length: len(candidate) + 1})
+		skipTo(rankOf(first, len(candidate)+1, 0))
 	}
 	return longest
-}
-
-// from returns the sorted fingerprints that do not come before least.
-func from(prints []Fingerprint, least Fingerprint) []Fingerprint {
-	i, _ := slices.BinarySearchFunc(prints, least, Compare)
-	return prints[i:]
 }
 
 // Mask puts Masked in the place of each value in text.
@@ -184,10 +211,12 @@ func (f *Finder) Markers(text string) (found []Fingerprint) {
 	for parts := strings.Split(text, Masked); len(parts) > 2; parts = parts[1:] {
 		between[parts[1]] = true
 	}
-	for _, p := range f.prints {
-		if between[p.Key] {
-			found = append(found, p)
-			delete(between, p.Key)
+	for _, list := range f.lists {
+		for i := 0; i < len(list.prints) && len(between) > 0; i++ {
+			if p := list.prints[i]; between[p.Key] {
+				found = append(found, p)
+				delete(between, p.Key)
+			}
 		}
 	}
 	return found
