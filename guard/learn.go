@@ -33,7 +33,9 @@ func (g *Gate) learn(path string, st trash.Stat) {
 	if g.learned.versions == nil {
 		g.learned.versions = map[string]fileVersion{}
 	}
-	g.Known().Learn(path)
+	if g.rules.Secret(path) != nil {
+		g.Known().Learn(path)
+	}
 	g.learned.versions[path] = version
 }
 

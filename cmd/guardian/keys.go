@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -43,8 +45,13 @@ agent may run it on a file that it is not allowed to read.`,
 func readKeys(file string) ([]secrets.Key, error) {
 	const maxSize = 64 << 20
 	content, err := paths.ReadPath(file, maxSize)
-	if err != nil {
-		return nil, fmt.Errorf("cannot list the keys of %s, which must be a regular file: %w", file, err)
+	switch {
+	case errors.Is(err, fs.ErrInvalid):
+		return nil, fmt.Errorf("%s is not a regular file; name one, as in 'guardian keys .env'", file)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("there is no file %s", file)
+	case err != nil:
+		return nil, err
 	}
 	keys, values := secrets.Keys(file, content), known.All()
 	for i := range keys {

@@ -55,7 +55,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestCommonValuesAreNotMasked(t *testing.T) {
 	root, write := newProject(t)
 	const ordinary = "PORT=3000\nUSE_AUTH=true\nHOST=localhost\nDB_NAME=shopfront\nDB_PASSWORD=shopfront\nCACHE=redis.internal.example:6379\n" +
-		"SETTINGS=shop.settings.production\nTOKEN_URL=https://id.example/token\nSSH_KEY=~/.ssh/work\nJWT_SECRET=not-so-secret\nDB=postgres://postgres:postgres@db/app\n"
+		"MAIL_QUEUE=notifications_high_priority\nSETTINGS=shop.settings.production\nTOKEN_URL=https://id.example/token\nSSH_KEY=~/.ssh/work\nJWT_SECRET=not-so-secret\nDB=postgres://postgres:postgres@db/app\n"
 	write(".env", ordinary)
 	write(".env.example", "JWT_SECRET=not-so-secret\n")
 	if got := Around(root).Mask(ordinary); got != ordinary {

@@ -19,6 +19,8 @@ import (
 const (
 	// watchedFolders is how many folders, nearest the top, each refresh looks at for a new secret.
 	watchedFolders = 64
+	// watchedFiles is how many secret files each refresh looks at, beside those at the top and in the current folder.
+	watchedFiles = 64
 	// A folder with more entries than crowdedFolder is not listed each time that it changes.
 	crowdedFolder = 1000
 	// The whole project is searched for no longer than searchTime, and for a thousandth of the time at most.
@@ -71,8 +73,13 @@ func (p Project) refresh(r *record, folders []string) {
 	} else {
 		p.searchChanged(r, folders)
 	}
+	// A map's order is random, so each of very many files soon has its turn.
+	start, turns := time.Now(), watchedFiles
 	for file, earlier := range r.Files {
-		if !p.stamp(file).same(earlier) {
+		isNear := path.Dir(file) == "." || slices.Contains(folders, path.Dir(file))
+		hasTurn := (turns > 0 || earlier.Recent) && time.Since(start) < searchTime
+		turns--
+		if (isNear || hasTurn) && !p.stamp(file).same(earlier) {
 			p.read(r, file)
 		}
 	}
@@ -112,13 +119,15 @@ func (p Project) stamp(name string) stamp { return stampOf(fs.Stat(p.FS, name)) 
 func (p Project) searchAll(r *record) {
 	start := time.Now()
 	clear(r.Folders)
-	for file := range r.Files {
-		r.Files[file] = stamp{Recent: true} // The settings, or what git tracks, may have changed.
+	for _, known := range r.Prints {
+		if _, present := r.Files[known.File]; present {
+			r.Files[known.File] = stamp{Recent: true} // The settings or its template may have changed.
+		}
 	}
 	for queue := []string{"."}; len(queue) > 0 && time.Since(start) < searchTime; queue = queue[1:] {
 		queue = append(queue, p.list(r, queue[0])...)
 	}
-	r.Files[gitSettings] = stamp{}
+	r.Files[gitSettings] = stamp{Recent: true}
 	if p.Logins != nil {
 		r.add(p.Logins())
 	}
@@ -179,7 +188,8 @@ func (p Project) read(r *record, file string) {
 		delete(r.Files, file)
 	case err != nil: // What guardian may not read, the user's commands cannot print.
 	case file == gitSettings || p.Rules().Secret(file) != nil:
-		r.add(p.Values(file, content))
+		r.add(secrets.Values(file, content))
+		r.forget(p.publicValues(file))
 	case !p.Rules().MayBeSecret(file): // The person has declared it harmless.
 		delete(r.Files, file)
 		r.Prints = slices.DeleteFunc(r.Prints, func(f secrets.Fingerprint) bool { return f.File == file })
@@ -188,15 +198,20 @@ func (p Project) read(r *record, file string) {
 
 // Values returns the secrets in a version of a secret file, without the defaults that it took from a template, which anyone may read.
 func (p Project) Values(file string, content []byte) []secrets.Value {
-	values := secrets.Values(file, content)
-	if len(values) == 0 || !strings.HasPrefix(path.Base(file), ".env") {
-		return values
+	public := p.publicValues(file)
+	return slices.DeleteFunc(secrets.Values(file, content), func(v secrets.Value) bool {
+		return slices.ContainsFunc(public, func(shown secrets.Value) bool { return shown.Text == v.Text })
+	})
+}
+
+// publicValues returns those of the templates beside an environment file.
+func (p Project) publicValues(file string) (values []secrets.Value) {
+	if !strings.HasPrefix(path.Base(file), ".env") {
+		return nil
 	}
 	for _, name := range [...]string{".env.example", ".env.sample", ".env.template", ".env.dist"} {
 		content, _ := paths.ReadFile(p.FS, path.Join(path.Dir(file), name), secrets.MaxFileSize)
-		for _, public := range secrets.Values(name, content) {
-			values = slices.DeleteFunc(values, func(v secrets.Value) bool { return v.Text == public.Text })
-		}
+		values = append(values, secrets.Values(name, content)...)
 	}
 	return values
 }

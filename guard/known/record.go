@@ -26,6 +26,12 @@ func (r *record) add(values []secrets.Value) {
 	}
 }
 
+func (r *record) forget(values []secrets.Value) {
+	for _, public := range secrets.Fingerprints(values) {
+		r.Prints = slices.DeleteFunc(r.Prints, func(p secrets.Fingerprint) bool { return p.Sum == public.Sum })
+	}
+}
+
 // tidy keeps one fingerprint for each value, the earliest.
 func (r *record) tidy() {
 	seen := make(map[uint64]bool, len(r.Prints))

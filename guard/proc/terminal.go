@@ -92,13 +92,11 @@ func (p *Process) driver() *Process {
 			return nil
 		case program.Is(Editor):
 			return each
-		case each.onlyStartsOthers():
 		case each.PID == 1, words.In(program.Name, adopters), each.runsScript():
 			scripted = true
-		case !scripted:
+		case !scripted && !each.onlyStartsOthers():
 			return each
 		}
-		scripted = scripted || each.runsScript()
 	}
 	return nil
 }
@@ -112,14 +110,7 @@ func (p *Process) onlyStartsOthers() bool {
 // runsScript reports whether p is a shell or an interpreter with a file of commands, or a test's binary.
 func (p *Process) runsScript() bool {
 	args := p.Args()
-	if len(args) == 0 {
-		return false
-	}
-	if strings.HasSuffix(programs.Base(args[0]), ".test") {
-		return true
-	}
-	interpreter := programs.Identify(args[:1], "")
-	return interpreter.Is(Shell|Inline) && p.Program().Name != interpreter.Name
+	return len(args) > 0 && (programs.RunsScript(args) || strings.HasSuffix(programs.Base(args[0]), ".test"))
 }
 
 // hasPersonAttached reports whether a client of the multiplexer's server p runs in a person's terminal.

@@ -162,6 +162,10 @@ func embedded(text string) (found []string) {
 	return found
 }
 
+// namesOfThings end the keys whose values the code and its output mention too.
+const namesOfThings = "tag queue topic folder deployment zone image branch channel theme title format strategy adapter engine stage " +
+	"table collection index network schema language currency service group runtime target flags options encoding charset collation"
+
 func isSecret(p Value) bool {
 	parts := splitWords(p.Key)
 	switch {
@@ -170,6 +174,8 @@ func isSecret(p Value) bool {
 	case isPrivateKey(p.Text) || SensitiveName(p.Key):
 		return true
 	case isPublic(parts) || len(parts) > 0 && describesSetting(parts[len(parts)-1]):
+		return false
+	case len(parts) > 0 && words.In(parts[len(parts)-1], namesOfThings) && !looksRandom(p.Text) && !holdsEmbedded(p.Text):
 		return false
 	case strings.Contains(p.Text, "://"):
 		return holdsEmbedded(p.Text) || isWebhook(p)

@@ -148,6 +148,9 @@ func TestATerminalThatAProgramMadeIsNoPersons(t *testing.T) {
 	r.AsPerson().Sh(`exec -a unheard-of python3 -c 'import subprocess, sys, tty; tty.setraw(0); sys.exit(subprocess.call(["guardian", "allow", ".env"], stdin=subprocess.DEVNULL))'`).
 		Fails("keeps the terminal to itself")
 
+	r.Write(source, map[string]string{"ci.sh": byScript + "; exit $?"})
+	r.Named("runner").Sh("bash ci.sh; exit $?").OK()
+	r.Named("zed").Sh("bash ci.sh; exit $?").Fails(refused)
 	r.AsPerson().Sh(byScript).OK()
 	r.AsPerson().Named("zed").Sh("guardian allow .env; exit $?").OK()
 	r.AsPerson().Sh("echo | guardian allow .env").OK()
