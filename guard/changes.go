@@ -118,7 +118,9 @@ func (g *Gate) Remove(c *Caller, at trash.Place) error {
 		if err := g.admit(d); err != nil {
 			return err
 		}
-		err := op.Remove(attribute(c, classFor(place.Disposable)), at)
+		by := attribute(c, classFor(place.Disposable))
+		by.Explicit = d.Explicit && c.Origin().StartedByShells()
+		err := op.Remove(by, at)
 		op.complete(d, err)
 		return err
 	})

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardian-fs/guardian/trash/internal/fsys"
 	"github.com/guardian-fs/guardian/trash/internal/journal"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -65,6 +66,7 @@ func (t *traced) note(r *journal.Record, before, after Stat) {
 type tracer struct {
 	root    *traced
 	changes []Change
+	several bool           // the records are of more than one operation
 	lost    map[string]int // the change that has the deletion of a path
 }
 
@@ -72,6 +74,7 @@ type tracer struct {
 func changesOf(j *journal.Journal) []Change {
 	t := tracer{root: &traced{origin: "."}, lost: map[string]int{}, changes: make([]Change, 0, len(j.Records))}
 	for _, r := range j.Records {
+		t.several = t.several || r.Journal != j.Records[0].Journal
 		if r.Kind != journal.KindFolder && !r.Has(journal.FlagNameless) {
 			t.apply(r)
 		}
@@ -93,7 +96,23 @@ func (t *tracer) put(path string, node *traced) {
 	t.root.find(parent).put(name, node)
 }
 
+// splitAtOthersWork ends a file's change where a later operation did not find the file as an earlier one had left it.
+func (t *tracer) splitAtOthersWork(r *journal.Record) {
+	if r.Kind == journal.KindCreate || !r.Stat.IsRegular() {
+		return
+	}
+	node := t.root.find(r.Path)
+	if node.last != nil && node.last.Journal != r.Journal && !fsys.SameContent(node.after, r.Stat) {
+		t.collect(r.Path, node)
+		delete(t.lost, r.Path)
+		*node = traced{origin: r.Path}
+	}
+}
+
 func (t *tracer) apply(r *journal.Record) {
+	if t.several {
+		t.splitAtOthersWork(r)
+	}
 	switch r.Kind {
 	case journal.KindCreate, journal.KindLink:
 		node, path := &traced{}, r.Path
@@ -190,15 +209,23 @@ func (t *tracer) remade(lost *Change, made Change) {
 	lost.After, lost.last, lost.files, lost.Class = made.After, made.last, made.files, min(lost.Class, made.Class)
 }
 
-// Changes returns an operation's net effect on each path, in order of path.
-func (s *Store) Changes(opID string) ([]Change, error) {
+// Changes returns the net effect of operations on each path, in order of path. Where others
+// changed a file between two of them, it has a change for each side of that, the earlier first.
+func (s *Store) Changes(opIDs ...string) ([]Change, error) {
 	v := s.read()
 	defer v.close()
-	j, err := v.journal(opID)
-	if err != nil {
-		return nil, err
+	var all journal.Journal
+	for _, id := range opIDs {
+		j, err := v.journal(id)
+		if err != nil {
+			return nil, err
+		}
+		all.Records = append(all.Records, j.Records...)
 	}
-	changes := changesOf(j)
+	if len(opIDs) > 1 {
+		sortByTime(all.Records)
+	}
+	changes := changesOf(&all)
 	slices.SortStableFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 	for i := range changes {
 		c := &changes[i]

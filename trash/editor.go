@@ -131,7 +131,7 @@ func (e *editor) remove(class Class, path string) (*journal.Record, error) {
 			}
 		}
 		return e.op.retrying(&at, func() (err error) {
-			r, err = e.op.remove(By{Class: class}, at)
+			r, err = e.op.remove(e.deleter(class), at)
 			return err
 		})
 	})
@@ -140,6 +140,9 @@ func (e *editor) remove(class Class, path string) (*journal.Record, error) {
 	}
 	return r, err
 }
+
+// deleter describes a delete, which is explicit unless it is a step of an undo or a restore.
+func (e *editor) deleter(class Class) By { return By{Class: class, Explicit: e.op.kind == KindCommand} }
 
 func (e *editor) removeTree(class Class, at Place, mode uint32) (*journal.Record, error) {
 	op, s := e.op, e.op.store
@@ -158,7 +161,7 @@ func (e *editor) removeTree(class Class, at Place, mode uint32) (*journal.Record
 	f := s.files.hold(at.Stat.Inode())
 	defer s.files.release(f)
 	at.Stat.Mode = mode // it may have been opened up for the move
-	r := op.removal(f, By{Class: class}, at)
+	r := op.removal(f, e.deleter(class), at)
 	r.Flags, r.Details = r.Flags|journal.FlagTree, &journal.Details{Files: total.Files, Bytes: total.Bytes}
 	err := op.keep(&r, func(to fsys.Dir, name string) error {
 		links := slices.Clone(shared)

@@ -59,7 +59,7 @@ func (s *Store) execute(ctx context.Context, v *view, chosen *selection, p *plan
 		}
 	}
 	if err == nil {
-		err = op.record(nil, marksFor(chosen, start, p.inexact || len(p.conflicts)+len(p.skipped) > 0)...)
+		err = op.record(nil, chosen.marks(start, p.inexact || len(p.conflicts)+len(p.skipped) > 0)...)
 	}
 	if op.lastChange.Load() != 0 || err == nil {
 		id = op.ID()
@@ -70,7 +70,7 @@ func (s *Store) execute(ctx context.Context, v *view, chosen *selection, p *plan
 }
 
 func (a *action) discardsPrecious() bool {
-	return a.Class == Precious && (a.Kind == StepRemove || a.Kind == StepRevert)
+	return a.Class == Precious && (a.Kind == StepRemove || a.Kind == StepRevert || a.Kind == StepMerge)
 }
 
 func (a *action) restoredItem() string {
@@ -81,18 +81,6 @@ func (a *action) restoredItem() string {
 		return a.record.ID()
 	}
 	return ""
-}
-
-func marksFor(chosen *selection, until int64, forced bool) []*journal.Record {
-	var marks []*journal.Record
-	for _, e := range chosen.entries {
-		mark := &journal.Record{Kind: journal.KindUndoes, To: e.ID, Until: until, Details: &journal.Details{FromCommand: int(chosen.from)}}
-		marks = append(marks, mark)
-		if forced {
-			mark.Flags = journal.FlagForced
-		}
-	}
-	return marks
 }
 
 func (e *editor) apply(a *action) error {
@@ -125,6 +113,8 @@ func (e *editor) apply(a *action) error {
 		return e.rename(class, a.Path, a.To, NoReplace)
 	case StepRevert:
 		return e.unwrite(class, a)
+	case StepMerge:
+		return e.writeMerged(a)
 	}
 	switch {
 	case a.record != nil && a.record.Kind == journal.KindXattr:

@@ -43,7 +43,7 @@ func (v *view) interruptedRun(latest *catalog.Entry) (ids []string) {
 func (s *Store) takeBack(info Info, force bool, ids ...string) ([]string, error) {
 	v := s.read()
 	defer v.close()
-	var chosen selection
+	chosen := selection{allWork: true}
 	for _, id := range ids {
 		e, err := v.entry(id)
 		if err == nil {
@@ -61,7 +61,7 @@ func (s *Store) takeBack(info Info, force bool, ids ...string) ([]string, error)
 	}
 	s.markRestored(restored)
 	sortByTime(chosen.records)
-	p, err := v.plan(chosen.records, nil)
+	p, err := v.plan(&chosen)
 	if err != nil || len(p.conflicts) > 0 && !force {
 		return nil, err
 	}

@@ -18,12 +18,16 @@ func (s *Store) Operations(q OpQuery) ([]Operation, error) {
 		return nil, err
 	}
 	mayMatch := catalog.MayTouch(q.Path)
+	ids := map[string]bool{}
+	for _, id := range q.IDs {
+		ids[id] = id != ""
+	}
 	var ops []Operation
 	for _, e := range entries {
 		if e.End.Before(q.Since) {
 			break
 		}
-		if q.Calls != nil && !slices.Contains(q.Calls, e.Call) {
+		if q.IDs != nil && !e.IsNamedBy(ids) {
 			continue
 		}
 		if !q.All && !e.Matters() || q.Path != "" && !e.HasNoteUnder(q.Path) && (!mayMatch(e) || !v.touches(e, q.Path)) {

@@ -25,8 +25,9 @@ type life struct {
 	firstSpans, firstWrites []*journal.Record
 	spanned, written        bool
 
-	disturbed bool // it has changed since the records
-	reverted  bool // its content is planned to go back
+	next      *journal.Record // the earliest that the planner has reversed
+	disturbed bool            // it has changed since the records
+	reverted  bool            // its content is planned to go back
 }
 
 // node is a name in the source as the undo would have it so far.
@@ -38,8 +39,11 @@ type node struct {
 	// ghosts names the files that the records both made and took away. They are never put back.
 	ghosts  map[string]bool
 	checked bool
-	blind   bool  // its folder cannot be searched until the undo has restored the mode
-	want    *Stat // a folder's attributes, set once all else is done
+	// foundBy is the earliest record that the planner has reversed on this file, if any.
+	foundBy *journal.Record
+	edits   []*laterEdit // latest first
+	blind   bool         // its folder cannot be searched until the undo has restored the mode
+	want    *Stat        // a folder's attributes, set once all else is done
 	times   bool
 	class   Class
 	// emptied is the folder that was here until the action of that number removed it.
@@ -55,6 +59,7 @@ type action struct {
 	state    Stat
 	folder   string // where a folder is now that is to be removed with all that it holds
 	version  *version
+	text     string   // of a merge
 	arrival  *Arrival // of what is to be removed
 	exchange bool
 	times    bool
@@ -83,6 +88,11 @@ type planner struct {
 	spared       map[string]string // objects that the records made, to their stores
 	made         map[string]bool   // see madePaths
 
+	allWork bool // see selection
+	edits   []*laterEdit
+	renames []*journal.Record // see othersRenames
+	moved   map[string]string // the records' paths, to the names that others have given those files
+
 	actions            []action
 	refusals           []Conflict // force does not get past these
 	conflicts, skipped []Conflict
@@ -108,18 +118,19 @@ func (v *view) newPlanner(repositories Repositories) (*planner, error) {
 	}
 	return &planner{
 		view: v, began: v.store.now(), root: root, others: map[*journal.Record]*life{}, via: map[*journal.Record]*journal.Record{},
-		parked: map[*journal.Record]*parked{}, claimed: map[string]bool{}, repositories: repositories, spared: map[string]string{},
+		parked: map[*journal.Record]*parked{}, claimed: map[string]bool{}, repositories: repositories, spared: map[string]string{}, moved: map[string]string{},
 	}, nil
 }
 
-func (v *view) plan(all []*journal.Record, repositories Repositories) (*planner, error) {
-	p, err := v.newPlanner(repositories)
+func (v *view) plan(chosen *selection) (*planner, error) {
+	p, err := v.newPlanner(chosen.repositories)
 	if err != nil {
 		return nil, err
 	}
-	records := v.withoutExpiredRefreshes(all)
+	records := v.withoutExpiredRefreshes(chosen.records)
+	p.allWork = chosen.allWork
 	p.records, p.lives = records, make(map[*journal.Record]*life, len(records))
-	p.actions, p.inexact = make([]action, 0, len(records)), len(records) < len(all)
+	p.actions, p.inexact = make([]action, 0, len(records)), len(records) < len(chosen.records)
 	if len(records) > 0 {
 		p.earliest = records[0].Time
 	}
@@ -134,6 +145,7 @@ func (v *view) plan(all []*journal.Record, repositories Repositories) (*planner,
 		}
 	}
 	p.actions = slices.DeleteFunc(p.actions, func(a action) bool { return a.dropped })
+	p.planMerges()
 	p.review()
 	p.finishFolders(".", p.root)
 	p.conflicts = slices.Concat(p.refusals, p.losses, p.conflicts)
@@ -267,8 +279,19 @@ func (n *node) put(name string, child *node) {
 	n.children[name] = child
 }
 
+// walk visits the model from n down, in order of name.
+func (n *node) walk(path string, visit func(path string, n *node)) {
+	visit(path, n)
+	for _, name := range slices.Sorted(maps.Keys(n.children)) {
+		n.children[name].walk(subpath.Join(path, name), visit)
+	}
+}
+
+// current returns the name that a path of the records stands for.
+func (p *planner) current(path string) string { return cmp.Or(p.moved[path], path) }
+
 func (p *planner) find(path string) *node {
-	n := p.root
+	n, path := p.root, p.current(path)
 	if path != "." {
 		for name := range strings.SplitSeq(path, "/") {
 			if n.blind && !n.stat.Exists() {
@@ -281,12 +304,16 @@ func (p *planner) find(path string) *node {
 }
 
 func (p *planner) parentOf(path string) (*node, string) {
-	parent, name := subpath.Split(path)
+	parent, name := subpath.Split(p.current(path))
 	return p.find(parent), name
 }
 
+// set puts n at a path. The edits to a file that was removed there pass to it.
 func (p *planner) set(path string, n *node) {
 	parent, name := p.parentOf(path)
+	if old := parent.children[name]; old != nil && !old.stat.Exists() {
+		n.edits = append(old.edits, n.edits...)
+	}
 	parent.put(name, n)
 }
 
@@ -319,7 +346,7 @@ func (p *planner) skip(r *journal.Record, path, reason string) {
 }
 
 func (p *planner) add(kind StepKind, r *journal.Record, path string, n *node) *action {
-	p.actions = append(p.actions, action{Step: Step{Kind: kind, Path: path, Class: r.Class(), Dir: n.stat.IsDir()}, record: r, state: n.stat})
+	p.actions = append(p.actions, action{Step: Step{Kind: kind, Path: p.current(path), Class: r.Class(), Dir: n.stat.IsDir()}, record: r, state: n.stat})
 	return &p.actions[len(p.actions)-1]
 }
 
@@ -327,7 +354,8 @@ func (p *planner) add(kind StepKind, r *journal.Record, path string, n *node) *a
 func (p *planner) remove(r *journal.Record, path string, n *node, forced bool) *action {
 	a := p.add(StepRemove, r, path, n)
 	a.forced = forced
-	gap := &node{checked: true}
+	gap := &node{checked: true, edits: n.edits}
+	n.edits = nil
 	if n.stat.IsDir() && n.isLive() {
 		if len(p.namesIn(n)) > 0 {
 			a.folder = n.on.name
@@ -345,6 +373,10 @@ func (p *planner) expect(r *journal.Record, l *life, path string, was Stat) (n *
 	if n.blind && !n.stat.Exists() {
 		n.stat, n.checked = was, true
 	}
+	if !n.stat.Exists() && was.IsRegular() {
+		p.followRename(r, path)
+		n = p.find(path)
+	}
 	if !n.stat.Exists() {
 		if !n.checked && !mayNotHaveHappened(r) {
 			p.conflict(r, path, "has since been deleted or moved")
@@ -353,14 +385,17 @@ func (p *planner) expect(r *journal.Record, l *life, path string, was Stat) (n *
 		return nil, false
 	}
 	switch {
+	case n.foundBy != nil && p.lives[n.foundBy] != l && l.final.Time < n.foundBy.Time && p.isEditedBetween(l.final, n.foundBy):
+		p.noteEdit(path, l.final, n.foundBy)
+		changed = true
 	case n.checked || leftAs(l.final, was.Inode(), n.stat):
 	case strings.HasSuffix(path, "/index") && p.onlyRefreshed(l.final, was.Inode(), n.stat):
 		p.inexact = true
 	default:
-		p.conflict(r, path, "has changed since")
+		p.noteEdit(path, l.final, nil)
 		changed = true
 	}
-	n.checked = true
+	n.checked, n.foundBy = true, r
 	return n, changed
 }
 

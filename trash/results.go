@@ -12,7 +12,7 @@ import (
 type OpQuery struct {
 	Path          string // touched this path or something under it
 	Since         time.Time
-	Calls         []string // if set, made by one of these calls
+	IDs           []string // if set, each has one of these as its own id, or as that of its call, prompt, session or run
 	All           bool     // also those that changed nothing precious and have no notes
 	Offset, Limit int
 }
@@ -142,15 +142,18 @@ type Restored struct {
 // UndoOptions selects what [Store.Undo] takes back. With no Op or Since it is the latest
 // operation that changed something precious and has not been undone.
 type UndoOptions struct {
-	Info  Info
-	Op    string
-	Since time.Time
-	// Also names further operations to take back with those chosen by Op or Since.
+	Info Info
+	// Op and Also name operations, which are taken back as one. What others did to their files in between is kept.
+	Op   string
 	Also []string
+	// Since takes back the work in between too. Without an Op, it stands for all operations from that time on.
+	Since time.Time
+	// Paths, if set, keeps to what lies at or under these. The rest can be undone later.
+	Paths []string
 	// FromCommand takes back only this command of Op and the later ones; see [Store.Commands].
 	FromCommand int
-	// Only, if set, narrows the choice where no Op is named.
-	Only func(Operation) bool
+	// NeedsPrecious counts it as nothing to undo if only disposable paths would change.
+	NeedsPrecious bool
 	// Leaves, if set, picks the paths of an operation that stay as they are.
 	Leaves        func(op Operation, path string) bool
 	DryRun, Force bool
@@ -180,6 +183,7 @@ type StepKind string
 const (
 	StepRestore  StepKind = "restore"
 	StepRevert   StepKind = "revert"
+	StepMerge    StepKind = "merge" // gives a reverted file the edits that others made to it
 	StepRemove   StepKind = "remove"
 	StepRename   StepKind = "rename"
 	StepMetadata StepKind = "metadata"

@@ -13,6 +13,9 @@ import (
 // reverse plans how to take back one record.
 func (p *planner) reverse(r *journal.Record) {
 	l := p.lives[r]
+	if l != nil {
+		p.noteEditWithin(r, l)
+	}
 	switch {
 	case r.Kind == journal.KindFolder:
 		if n := p.find(r.Path); n.stat.IsDir() {
@@ -118,15 +121,23 @@ func (p *planner) checkTree(r *journal.Record, path string, n *node) (newer bool
 		return false
 	}
 	c, _ := p.view.cursor(n.on.live)
+	made := r.Journal.LastAtMost()
+	if p.allWork {
+		made = p.latest
+	}
 	var later []string
 	measure(c, n.on.name, func(name string, st Stat) {
-		if min(st.Mtime, st.Ctime) > p.latest {
+		if min(st.Mtime, st.Ctime) > made {
 			later = append(later, path+name[len(n.on.name):])
 		}
 	})
-	first := slices.IndexFunc(later, func(name string) bool { return !p.isObject(name) })
+	first := slices.IndexFunc(later, func(name string) bool {
+		file := p.find(name)
+		isTakenBack := file.checked && (!file.stat.Exists() || file.foundBy != nil && file.foundBy.Stat.Mtime <= made)
+		return !isTakenBack && !p.isObject(name)
+	})
 	if first >= 0 {
-		p.conflict(r, later[first], "has changed since")
+		p.conflict(r, later[first], changedSince)
 	}
 	return first >= 0
 }
@@ -134,13 +145,13 @@ func (p *planner) checkTree(r *journal.Record, path string, n *node) (newer bool
 // makeWay frees a path and makes its parents, both of which take force.
 func (p *planner) makeWay(r *journal.Record, path string) {
 	if parent, _ := p.parentOf(path); !parent.stat.IsDir() {
-		folder, _ := subpath.Split(path)
+		folder, _ := subpath.Split(p.current(path))
 		if !parent.stat.Exists() {
 			p.conflict(r, folder, "has since been deleted or moved")
 		}
 		p.makeWay(r, folder)
 		above, _ := p.parentOf(folder)
-		made := &node{stat: Stat{Mode: above.stat.Mode&0o775 | ModeDir}, checked: true}
+		made := &node{stat: Stat{Mode: above.stat.Mode&0o775 | ModeDir}, checked: true, children: parent.children, ghosts: parent.ghosts}
 		p.add(StepRestore, r, folder, made).record = &journal.Record{Details: journal.NoDetails}
 		p.set(folder, made)
 	}
@@ -183,7 +194,7 @@ func (p *planner) unremove(r *journal.Record) {
 // restore plans the return of what r removed. The record source has it, in the state st.
 func (p *planner) restore(r, source *journal.Record, st Stat) {
 	p.makeWay(r, r.Path)
-	back := &node{stat: st, content: source, checked: true}
+	back := &node{stat: st, content: source, checked: true, foundBy: r}
 	if st.IsDir() {
 		back.on = &location{false, source.KeptName().String()}
 	}
@@ -293,7 +304,7 @@ func (p *planner) unrename(r *journal.Record, l *life) {
 
 func (p *planner) move(r *journal.Record, from, to string, n *node) {
 	p.makeWay(r, to)
-	p.add(StepRename, r, from, n).To = to
+	p.add(StepRename, r, from, n).To = p.current(to)
 	p.set(from, &node{checked: true})
 	p.set(to, n)
 }
@@ -374,7 +385,10 @@ func (p *planner) unwrite(r *journal.Record, l *life, n *node) {
 		if n == nil || !n.stat.IsRegular() {
 			p.makeWay(r, r.Path)
 		}
-		n = &node{stat: r.Stat, content: r, checked: true}
+		n = &node{stat: r.Stat, content: r, checked: true, foundBy: r}
+		if old := p.find(r.Path); old.stat.Exists() {
+			n.edits = old.edits
+		}
 		a := p.add(StepRevert, r, r.Path, n)
 		a.version, a.forced, l.reverted = ver, l.disturbed, true
 		p.set(r.Path, n)

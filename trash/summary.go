@@ -50,6 +50,7 @@ func countChanges(e *catalog.Entry, changes []Change) {
 	var deleted, others []string
 	for i := range changes {
 		c := &changes[i]
+		e.ExplicitDelete = e.ExplicitDelete || c.first != nil && c.first.Has(journal.FlagExplicit)
 		if c.Class == Disposable {
 			e.DisposableChanges++
 			continue

@@ -91,6 +91,8 @@ type By struct {
 	// Refresh marks a rename over a file by one that means the same, as when `git status` rewrites the index.
 	// An undo does not stop at it, and it does not stand in the way of undoing what came before.
 	Refresh bool
+	// Explicit marks a delete that someone asked for by name, unlike a tool's tidying of its own files.
+	Explicit bool
 	// MovedFrom marks a creation as the copy by which that absolute path is moved into the source.
 	MovedFrom string
 	// Author is what a [Reviewer] is later told of who made a precious change.
@@ -100,6 +102,9 @@ type By struct {
 // mark gives a record the class and the author.
 func (by By) mark(r *journal.Record) {
 	r.Flags |= journal.ClassFlag(by.Class)
+	if by.Explicit {
+		r.Flags |= journal.FlagExplicit
+	}
 	if by.Class == Precious {
 		r.Author = by.Author
 	}

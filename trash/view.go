@@ -197,18 +197,26 @@ func sortNewestFirst(entries []*catalog.Entry) {
 
 // applyMarks works out what is undone. An undo that was itself undone no longer counts.
 func (v *view) applyMarks() {
+	taken := map[string]int{} // the lengths of each operation's parts
 	for _, e := range v.all {
 		for _, mark := range e.Marks {
-			e.Undoes = append(e.Undoes, mark.Op)
+			if e.Kind != KindRestore {
+				e.Undoes = append(e.Undoes, mark.Op)
+			}
 			target := v.byID[mark.Op]
 			if target == nil || e.UndoneBy != "" {
 				continue
 			}
 			target.Undone = append(target.Undone, mark)
 			if mark.From <= target.FirstCommand && mark.Until >= target.LastChange {
+				taken[mark.Op] += mark.Length()
+			}
+			if taken[mark.Op] >= journal.Whole && target.UndoneBy == "" {
 				target.UndoneBy = e.ID
 			}
+			target.PartlyUndone = target.UndoneBy == "" && (target.PartlyUndone || mark.IsPartial())
 		}
+		e.Undoes = slices.Compact(e.Undoes)
 	}
 }
 

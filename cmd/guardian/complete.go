@@ -48,8 +48,13 @@ func completeNoFiles(command *cobra.Command) {
 }
 
 func operationIDs(ctx context.Context, selection *workspace.Selection, _ string) (ids []cobra.Completion) {
-	operations, _, _ := selection.Operations(ctx, workspace.Query{Page: workspace.Page{Limit: completionPage}})
+	operations, _, _ := selection.Operations(ctx, workspace.Choice{}, false, workspace.Page{Limit: completionPage})
+	offered := map[string]bool{"": true}
 	for _, op := range operations {
+		if !offered[op.Prompt] {
+			offered[op.Prompt] = true
+			ids = append(ids, cobra.CompletionWithDesc(op.Prompt, "prompt "+promptTitle(op.Operation)))
+		}
 		ids = append(ids, cobra.CompletionWithDesc(op.ID, ago(op.End)+": "+display.Text(op.Command)))
 	}
 	return ids

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +14,7 @@ import (
 func init() { register(newDiffCommand) }
 
 type diffOptions struct {
+	choiceFlags
 	all, stat, json bool
 	mostPaths       int // what a pane has room for; 0 is no limit
 }
@@ -23,69 +22,82 @@ type diffOptions struct {
 func newDiffCommand() *cobra.Command {
 	var options diffOptions
 	command := &cobra.Command{
-		Use:   "diff [OP]",
-		Short: "Show what an operation changed",
-		Long: `Show a summary and a unified diff of an operation, by default the latest that
-changed something precious. Binary files and secrets show no content.`,
-		Example:           "  guardian diff\n  guardian diff k3j9x2ab --stat",
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: completeWith(1, operationIDs),
+		Use:   "diff [ID...] [-- PATH...]",
+		Short: "Show what a command, a prompt or a session changed",
+		Long: `Show a summary and a unified diff of what 'guardian undo' would take back with the
+same arguments. 'patch -p1' takes the output at the top of the project. Git's own
+files are summed up in a line; binary files and secrets show no content.`,
+		Example:           "  guardian diff\n  guardian diff --prompt -- src\n  guardian diff k3j9x2ab --stat",
+		Args:              options.checkArgs,
+		ValidArgsFunction: completeWith(0, operationIDs),
 		RunE:              withSelection(func(in invocation) error { return showDiff(in, options) }),
 	}
-	command.Flags().BoolVarP(&options.all, "all", "a", false, "add disposable files")
+	options.add(command, "show")
+	command.Flags().BoolVarP(&options.all, "all", "a", false, "add disposable files, and list git's own")
 	command.Flags().BoolVar(&options.stat, "stat", false, "show only the summary")
 	addJSONFlag(command, &options.json)
 	return command
 }
 
-func showDiff(in invocation, options diffOptions) (err error) {
-	var op workspace.Operation
-	if len(in.args) > 0 {
-		op, err = in.Operation(in.ctx, in.args[0])
-	} else {
-		op, err = in.Latest(in.ctx)
+func showDiff(in invocation, options diffOptions) error {
+	choice := options.choice(in)
+	chosen, err := in.ChooseToShow(in.ctx, choice)
+	switch {
+	case err != nil:
+		return suggestPath(in, choice, err)
+	case options.json:
+		return showDiffJSON(in, chosen, options)
 	}
-	if err != nil {
-		return err
-	}
-	if options.json {
-		return showDiffJSON(in, op, options)
-	}
-	return printDiff(in, op, options)
+	return printDiff(in, chosen, options)
 }
 
 var errTooManyPaths = errors.New("too many paths")
 
 // printDiff gives the summary, then the content.
-func printDiff(in invocation, op workspace.Operation, options diffOptions) error {
-	heading := op
-	heading.Paths = nil // The summary lists them.
-	printOperation(in.out, heading, nil)
+func printDiff(in invocation, chosen workspace.Chosen, options diffOptions) error {
+	printDiffHeading(in.out, chosen)
 	if options.mostPaths == 0 {
 		in.out.linef("")
 	}
+	request := workspace.DiffOptions{All: options.all, SumUpGit: !options.all}
+	patch := patchWriter{out: in.out, inProject: in.ProjectPath(in.ctx)}
 	listed := 0
-	err := op.Diff(in.ctx, workspace.DiffOptions{All: options.all}, func(diff workspace.FileDiff) error {
+	err := chosen.Diff(in.ctx, request, func(c *workspace.Client, diff workspace.FileDiff) error {
 		listed++
 		if options.mostPaths > 0 && listed > options.mostPaths {
 			return errTooManyPaths
 		}
-		printChange(in.out, op.In, diff.Change)
+		patch.notice(c, diff)
+		printChange(in.out, c, diff)
 		return nil
 	})
 	if errors.Is(err, errTooManyPaths) {
-		in.out.linef("  … 'guardian diff %s' has the rest.", op.ID)
+		in.out.linef("  … 'guardian diff' has the rest.")
 		return nil
 	}
 	if err != nil || options.stat {
 		return err
 	}
-	return op.Diff(in.ctx, workspace.DiffOptions{All: options.all, Content: true}, func(diff workspace.FileDiff) error {
-		return printFileDiff(in.out, diff)
-	})
+	request.Content = true
+	return chosen.Diff(in.ctx, request, patch.write)
 }
 
-func printChange(out *page, c *workspace.Client, change trash.Change) {
+func printDiffHeading(out *page, chosen workspace.Chosen) {
+	operations := chosen.Operations
+	switch {
+	case len(operations) == 1:
+		op := operations[0]
+		op.Paths = nil // The summary lists them.
+		printOperation(out, "", op, nil)
+	case onePrompt(operations):
+		printPromptHeading(out, operations)
+	default:
+		out.linef("%s, %s to %s", workspace.Count(len(operations), "operation"), clockTime(operations[len(operations)-1].Start), clockTime(operations[0].End))
+	}
+	printPassedOver(out, chosen.PassedOver)
+}
+
+func printChange(out *page, c *workspace.Client, change workspace.FileDiff) {
 	before, after := change.Before, change.After
 	name := showPath(c, change.Path, before.IsDir() && !after.Exists() || after.IsDir())
 	kindStyle, details := styleYellow, []string{}
@@ -98,6 +110,8 @@ func printChange(out *page, c *workspace.Client, change trash.Change) {
 		name = showPath(c, change.From, after.IsDir()) + " -> " + name
 	}
 	switch {
+	case change.Git != "":
+		name, details = showPath(c, change.Path, true), []string{display.Text(change.Git)}
 	case before.IsRegular() && after.IsRegular() && change.Content:
 		details = append(details, workspace.Size(before.Size)+" -> "+workspace.Size(after.Size))
 	case before.IsRegular() != after.IsRegular() && before.Exists() != after.Exists():
@@ -109,77 +123,24 @@ func printChange(out *page, c *workspace.Client, change trash.Change) {
 	out.linef("  %s %s  %s", out.paint(kindStyle, padRight(string(change.Kind), 9)), name, out.paint(styleFaint, strings.Join(details, ", ")))
 }
 
-// printFileDiff names paths from the workspace's root, so that `patch -p1` takes the output.
-func printFileDiff(out *page, diff workspace.FileDiff) error {
-	if diff.Hunks == "" && diff.Hidden == "" {
-		return nil
-	}
-	before, after := patchName("a/"+cmp.Or(diff.From, diff.Path)), patchName("b/"+diff.Path)
-	switch diff.Kind {
-	case trash.ChangeCreated:
-		before = "/dev/null"
-	case trash.ChangeDeleted:
-		after = "/dev/null"
-	}
-	out.linef("")
-	if diff.Hidden != "" {
-		out.paragraph("", 0, styleFaint, display.Text(diff.Path+": content not shown ("+diff.Hidden+")"))
-		return nil
-	}
-	_, err := fmt.Fprintf(out, "%s\n%s\n", out.paint(styleBold, "--- "+before), out.paint(styleBold, "+++ "+after))
-	if !out.terminal {
-		_, err = out.WriteString(diff.Hunks)
-		return err
-	}
-	for line := range strings.Lines(diff.Hunks) {
-		_, err = fmt.Fprintln(out, out.paint(hunkStyle(line), display.Lines(strings.TrimSuffix(line, "\n"))))
-	}
-	return err
-}
-
-// patchName quotes a name as git does, where it would otherwise be misread.
-func patchName(name string) string {
-	if display.Text(name) == name && !strings.ContainsAny(name, ` "\`) {
-		return name
-	}
-	quoted := []byte{'"'}
-	for _, b := range []byte(name) {
-		if b < ' ' || b > '~' || b == '"' || b == '\\' {
-			quoted = fmt.Appendf(quoted, `\%03o`, b)
-		} else {
-			quoted = append(quoted, b)
-		}
-	}
-	return string(quoted) + `"`
-}
-
-func hunkStyle(line string) style {
-	switch line[0] {
-	case '+':
-		return styleGreen
-	case '-':
-		return styleRed
-	case '@':
-		return styleCyan
-	}
-	return styleNone
-}
-
+// diffJSON has the keys of the latest operation at its top.
 type diffJSON struct {
 	operationJSON
-	Changes []changeJSON `json:"changes"`
+	Operations []operationJSON `json:"operations"`
+	Changes    []changeJSON    `json:"changes"`
 }
 
 type changeJSON struct {
 	Kind string `json:"kind"`
 	pathJSON
-	From   string       `json:"from,omitempty"`
-	Class  string       `json:"class"`
-	Item   string       `json:"item,omitempty"`
-	Before *versionJSON `json:"before,omitempty"`
-	After  *versionJSON `json:"after,omitempty"`
-	Diff   string       `json:"diff,omitempty"`
-	Hidden string       `json:"hidden,omitempty"`
+	Workspace string       `json:"workspace"`
+	From      string       `json:"from,omitempty"`
+	Class     string       `json:"class"`
+	Item      string       `json:"item,omitempty"`
+	Before    *versionJSON `json:"before,omitempty"`
+	After     *versionJSON `json:"after,omitempty"`
+	Diff      string       `json:"diff,omitempty"`
+	Hidden    string       `json:"hidden,omitempty"`
 }
 
 type versionJSON struct {
@@ -195,10 +156,10 @@ func newVersionJSON(st trash.Stat) *versionJSON {
 	return &versionJSON{workspace.TypeOf(st), st.Size, permissions(st)}
 }
 
-func showDiffJSON(in invocation, op workspace.Operation, options diffOptions) error {
-	record := diffJSON{newOperationJSON(op), []changeJSON{}}
-	err := op.Diff(in.ctx, workspace.DiffOptions{All: options.all, Content: !options.stat}, func(d workspace.FileDiff) error {
-		record.Changes = append(record.Changes, changeJSON{string(d.Kind), newPathJSON(d.Path), d.From, d.Class.String(), d.Item,
+func showDiffJSON(in invocation, chosen workspace.Chosen, options diffOptions) error {
+	record := diffJSON{newOperationJSON(chosen.Operations[0]), mapped(chosen.Operations, newOperationJSON), []changeJSON{}}
+	err := chosen.Diff(in.ctx, workspace.DiffOptions{All: options.all, Content: !options.stat}, func(c *workspace.Client, d workspace.FileDiff) error {
+		record.Changes = append(record.Changes, changeJSON{string(d.Kind), newPathJSON(d.Path), c.Source, d.From, d.Class.String(), d.Item,
 			newVersionJSON(d.Before), newVersionJSON(d.After), d.Hunks, d.Hidden})
 		return nil
 	})

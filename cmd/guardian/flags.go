@@ -10,37 +10,22 @@ import (
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
-// ageFlag is a length of time that counts back from now.
-type ageFlag struct {
-	config.Flag[time.Duration]
-	age   time.Duration
-	given bool
+const timeExamples = "10m, 14:30, yesterday or a date"
+
+// timeFlag is a time in the past. Its moment is zero if the flag was not given.
+type timeFlag struct {
+	text   string
+	moment time.Time
 }
 
-func (f *ageFlag) add(command *cobra.Command, name, usage string) {
-	f.Flag = config.DurationFlag(&f.age)
-	command.Flags().Var(f, name, usage)
+func (f *timeFlag) Set(text string) (err error) {
+	f.text = text
+	f.moment, err = config.ParseMoment(text, time.Now())
+	return err
 }
 
-func (f *ageFlag) Set(text string) error {
-	f.given = true
-	return f.Flag.Set(text)
-}
-
-func (f *ageFlag) String() string {
-	if !f.given {
-		return ""
-	}
-	return f.Flag.String()
-}
-
-// moment returns the zero time if the flag was not given.
-func (f *ageFlag) moment() time.Time {
-	if !f.given {
-		return time.Time{}
-	}
-	return time.Now().Add(-f.age)
-}
+func (f *timeFlag) String() string { return f.text }
+func (f *timeFlag) Type() string   { return "time" }
 
 // The lengths of a first page, which keep a huge store quick.
 const (
@@ -51,13 +36,13 @@ const (
 // listFlags are those of the commands that list.
 type listFlags struct {
 	all, json     bool
-	since         ageFlag
+	since         timeFlag
 	limit, offset uint
 }
 
 func (f *listFlags) add(command *cobra.Command, all string) {
 	command.Flags().BoolVarP(&f.all, "all", "a", false, all)
-	f.since.add(command, "since", "only the last `DURATION`, such as 10m, 2h or 7d")
+	command.Flags().Var(&f.since, "since", "only from `TIME` on: "+timeExamples)
 	command.Flags().UintVarP(&f.limit, "limit", "n", 0,
 		fmt.Sprintf("list at most `N`; 0 is no limit (default %d on a terminal, else %d, or none with --all)", terminalPage, pipePage))
 	command.Flags().UintVar(&f.offset, "offset", 0, "skip the newest `N`")
@@ -74,7 +59,7 @@ func (f *listFlags) query(in invocation) workspace.Query {
 	case !f.all:
 		page.Limit = pipePage
 	}
-	return workspace.Query{Path: in.optional(), Since: f.since.moment(), All: f.all, Page: page}
+	return workspace.Query{Path: in.optional(), Since: f.since.moment, All: f.all, Page: page}
 }
 
 func (in invocation) remarkOnMore(more bool, page workspace.Page) {

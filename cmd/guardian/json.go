@@ -85,6 +85,11 @@ type operationJSON struct {
 	Workspace   string     `json:"workspace"`
 	Dir         string     `json:"dir"`
 	Agent       string     `json:"agent,omitempty"`
+	Session     string     `json:"session"`
+	Prompt      string     `json:"prompt"`
+	PromptText  string     `json:"prompt_text,omitempty"`
+	Run         string     `json:"run,omitempty"`
+	Role        string     `json:"role,omitempty"`
 	PID         int        `json:"pid,omitempty"`
 	Kind        string     `json:"kind"`
 	Start       time.Time  `json:"start"`
@@ -112,7 +117,7 @@ func newOperationJSON(op workspace.Operation) operationJSON {
 	}
 	return operationJSON{
 		ID: op.ID, Command: op.Command, Workspace: op.In.Source, Dir: op.Dir, Agent: op.Agent, PID: op.PID, Kind: kind,
-		Start: op.Start, End: op.End,
+		Session: op.Session, Prompt: op.Prompt, PromptText: op.PromptText, Run: op.Run, Role: string(op.Role), Start: op.Start, End: op.End,
 		Deleted: tallyJSON(op.Deleted), Changed: tallyJSON(op.Changed), Created: tallyJSON(op.Created), Renamed: tallyJSON(op.Renamed),
 		Disposable: op.DisposableChanges, Paths: append([]string{}, op.Paths...), Kept: tallyJSON(workspace.Sum(op.Precious, op.Disposable)),
 		Notes:  mapped(op.Notes, func(n trash.Note) noteJSON { return noteJSON(n) }),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/notice"
+	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/workspace"
 	"github.com/guardian-fs/guardian/trash"
 )
@@ -22,29 +23,52 @@ const (
 )
 
 func newLogCommand() *cobra.Command {
-	var flags listFlags
+	var flags logFlags
 	command := &cobra.Command{
-		Use:        "log [PATH]",
+		Use:        "log [ID...] [PATH...]",
 		SuggestFor: []string{"history"},
-		Short:      "Show what each command changed, newest first",
-		Long: `Show the timeline of operations: when, by which agent and command, what was
-deleted, changed and created, and what was held or refused. With PATH, show the
-operations that touched it, and its versions in the trash.`,
-		Example: "  guardian log\n  guardian log src/main.go\n  guardian log --since 1h --json",
-		Args:    cobra.MaximumNArgs(1),
+		Short:      "Show what each prompt and command changed, newest first",
+		Long: `Show this project's timeline: each prompt with its total and its calls, and what
+each command deleted, changed and created, or was held or refused. With PATH,
+show the operations that touched it, and its versions in the trash. An ID names
+an operation, a prompt or a session.`,
+		Example: "  guardian log\n  guardian log src/main.go\n  guardian log --prompt\n  guardian log --since yesterday --json",
+		Args:    func(*cobra.Command, []string) error { return flags.chosen.check() },
 		RunE:    withSelection(func(in invocation) error { return showLog(in, &flags) }),
 	}
-	flags.add(command, "add operations that changed only disposable files")
+	flags.add(command, "list background work and changes to disposable files one by one")
+	flags.chosen.since = &flags.since
+	flags.chosen.add(command, "only")
 	return command
 }
 
-func showLog(in invocation, flags *listFlags) error {
-	query := flags.query(in)
-	operations, more, err := in.Operations(in.ctx, query)
+type logFlags struct {
+	listFlags
+	chosen choiceFlags
+}
+
+// choice takes an argument for a path unless it can only be an id, so that the two dashes are not needed.
+func (f *logFlags) choice(in invocation) workspace.Choice {
+	choice := f.chosen.choice(in)
+	var ids []string
+	for _, arg := range choice.IDs {
+		if trash.IsID(arg) && !strings.Contains(arg, ".") && !paths.Exists(in.Resolve(arg)) {
+			ids = append(ids, arg)
+		} else {
+			choice.Paths = append(slices.Clip(choice.Paths), arg)
+		}
+	}
+	choice.IDs = ids
+	return choice
+}
+
+func showLog(in invocation, flags *logFlags) error {
+	choice, query := flags.choice(in), flags.query(in)
+	operations, more, err := in.Operations(in.ctx, choice, query.All, query.Page)
 	if err != nil {
 		return err
 	}
-	versions, err := versionsIn(in, query, operations)
+	versions, err := versionsIn(in, choice.Paths, query.Offset, operations)
 	if err != nil {
 		return err
 	}
@@ -56,23 +80,21 @@ func showLog(in invocation, flags *listFlags) error {
 			return record
 		}))
 	}
-	if len(operations) == 0 {
-		in.out.linef("No operations.")
+	timeline := timelineOf(operations, !query.All && len(choice.Paths) == 0)
+	var whole map[string][]workspace.Operation
+	if len(choice.Paths) == 0 && (more || query.Offset > 0) {
+		whole = wholePrompts(in, timeline)
 	}
-	day := ""
-	for _, op := range operations {
-		if next := dayOf(op.End); next != day {
-			day = next
-			in.out.linef("%s", in.out.paint(styleFaint, day))
-		}
-		printOperation(in.out, op, versions[op.ID])
+	printTimeline(in.out, timeline, whole, versions)
+	if !query.All && len(choice.Paths) == 0 && query.Offset == 0 {
+		printDisposable(in, choice, operations, more)
 	}
 	return nil
 }
 
-// versionsIn returns what each of the operations kept of the query's path.
-func versionsIn(in invocation, query workspace.Query, operations []workspace.Operation) (map[string][]workspace.Item, error) {
-	if query.Path == "" || len(operations) == 0 {
+// versionsIn returns what each of the operations kept of the paths.
+func versionsIn(in invocation, paths []string, offset int, operations []workspace.Operation) (map[string][]workspace.Item, error) {
+	if len(operations) == 0 {
 		return nil, nil
 	}
 	since := operations[0].Start
@@ -81,13 +103,18 @@ func versionsIn(in invocation, query workspace.Query, operations []workspace.Ope
 			since = op.Start
 		}
 	}
-	page := workspace.Page{Limit: query.Offset + len(operations) + pipePage}
-	items, _, err := in.Items(in.ctx, workspace.ItemQuery{Query: workspace.Query{Path: query.Path, Since: since, All: true, Page: page}})
+	page := workspace.Page{Limit: offset + len(operations) + pipePage}
 	versions := map[string][]workspace.Item{}
-	for _, item := range items {
-		versions[item.Op] = append(versions[item.Op], item)
+	for _, path := range paths {
+		items, _, err := in.Items(in.ctx, workspace.ItemQuery{Query: workspace.Query{Path: path, Since: since, All: true, Page: page}})
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			versions[item.Op] = append(versions[item.Op], item)
+		}
 	}
-	return versions, err
+	return versions, nil
 }
 
 func dayOf(t time.Time) string {
@@ -100,13 +127,14 @@ func dayOf(t time.Time) string {
 	return t.Format("Monday 2006-01-02")
 }
 
-func printOperation(out *page, op workspace.Operation, versions []workspace.Item) {
-	indent := strings.Repeat(" ", len(op.ID)+2)
+// printOperation gives an entry of the log. One that has a margin stands under its prompt, which names the agent.
+func printOperation(out *page, margin string, op workspace.Operation, versions []workspace.Item) {
+	indent := margin + strings.Repeat(" ", len(op.ID)+2)
 	when, agent := op.End.Format(time.TimeOnly), ""
-	if op.Agent != "" {
+	if op.Agent != "" && margin == "" {
 		agent = "[" + display.Text(op.Agent) + "] "
 	}
-	out.linef("%s  %s  %s%s", out.paint(styleCyan, op.ID), when, out.paint(styleYellow, agent),
+	out.linef("%s%s  %s  %s%s", margin, out.paint(styleCyan, op.ID), when, out.paint(styleYellow, agent),
 		out.paint(styleBold, out.fit(len(indent)+len(when)+2+display.Columns(agent), display.Text(op.Command))))
 	if op.ChangedPrecious() || op.DisposableChanges > 0 {
 		printEffect(out, indent, op)

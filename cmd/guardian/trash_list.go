@@ -36,7 +36,7 @@ PATH, each kept file and version at or below that path is.`,
 				return printJSON(in.out, mapped(items, newItemJSON))
 			case len(items) > 0:
 				printItems(in.out, items)
-			case query.Path+query.Op+query.Search != "" || flags.since.given || flags.offset > 0:
+			case query.Path+query.Op+query.Search != "" || flags.since.text != "" || flags.offset > 0:
 				in.out.linef("Nothing in the trash matches.")
 			case flags.all:
 				in.out.linef("The trash is empty.")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +16,7 @@ import (
 )
 
 type purgeOptions struct {
-	olderThan                          ageFlag
+	olderThan                          time.Duration
 	paths                              []string
 	disposable, all, dryRun, yes, json bool
 }
@@ -36,8 +37,7 @@ Only a person at a terminal can purge, unless confirm-by is "anyone".`,
 		ValidArgsFunction: completeWith(0, itemIDs),
 		RunE:              withSelection(func(in invocation) error { return purgeItems(in, &options) }),
 	}
-	options.olderThan.add(command, "older-than", "only what has been kept for longer than `DURATION`, such as 30d")
-	options.olderThan.Flag = config.AgeFlag(&options.olderThan.age) // which refuses an ambiguous unit
+	command.Flags().Var(config.AgeFlag(&options.olderThan), "older-than", "only what has been kept for longer than `DURATION`, such as 30d")
 	command.Flags().BoolVar(&options.disposable, "disposable", false, "only disposable files")
 	command.Flags().StringArrayVar(&options.paths, "path", nil, "only what matches `PATTERN`, as in a .gitignore; may be repeated")
 	command.Flags().BoolVar(&options.all, "all", false, "everything in one workspace's trash, and the store itself if its folder is gone")
@@ -48,7 +48,10 @@ Only a person at a terminal can purge, unless confirm-by is "anyone".`,
 }
 
 func purgeItems(in invocation, options *purgeOptions) error {
-	criteria := workspace.PurgeCriteria{IDs: in.args, Before: options.olderThan.moment(), Disposable: options.disposable, Paths: options.paths}
+	criteria := workspace.PurgeCriteria{IDs: in.args, Disposable: options.disposable, Paths: options.paths}
+	if in.command.Flags().Changed("older-than") {
+		criteria.Before = time.Now().Add(-options.olderThan)
+	}
 	switch {
 	case !options.all && criteria.None():
 		return errors.New("nothing was purged: say what to purge with ids, --path, --older-than or --disposable")

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,32 +17,32 @@ import (
 func init() { register(newUndoCommand) }
 
 type undoOptions struct {
-	since               ageFlag
+	choiceFlags
 	dryRun, force, json bool
 }
 
 func newUndoCommand() *cobra.Command {
 	var options undoOptions
 	command := &cobra.Command{
-		Use:   "undo [OP]",
-		Short: "Take back what a command did",
-		Long: `Take back an operation exactly, all or nothing. Without an id it is the latest
-that changed something precious, and each further undo walks further back.
+		Use:   "undo [ID...] [-- PATH...]",
+		Short: "Take back a command, a prompt or a session",
+		Long: `Take back operations exactly, all or nothing. An ID names an operation, a prompt
+or a session; PATH keeps to those files. With no choice it is the latest
+foreground command in this project, and each further undo walks further back.
 
-An undo is an operation too, so 'guardian undo ITS-ID' redoes. If a path has
-changed since, undo refuses and names it; --force keeps the newer content in the
-trash and goes on.`,
-		Example: "  guardian undo\n  guardian undo k3j9x2ab\n  guardian undo --since 10m --dry-run",
-		Args: func(command *cobra.Command, args []string) error {
-			if len(args) > 0 && options.since.given {
-				return errors.New("give an operation's id or --since, not both")
-			}
-			return cobra.MaximumNArgs(1)(command, args)
-		},
-		ValidArgsFunction: completeWith(1, operationIDs),
+Later edits to other lines of a file are kept by a merge. Any other later change
+stops the undo; --force keeps the newer content in the trash and goes on. An
+undo is an operation too, so 'guardian undo ITS-ID' redoes.`,
+		Example: `  guardian undo
+  guardian undo --prompt                     # all since your last message
+  guardian undo --session -- src/app.ts
+  guardian undo --since 14:30 --dry-run`,
+		SuggestFor:        []string{"revert", "rewind", "rollback"},
+		Args:              options.checkArgs,
+		ValidArgsFunction: completeWith(0, operationIDs),
 		RunE:              withSelection(func(in invocation) error { return runUndo(in, &options) }),
 	}
-	options.since.add(command, "since", "take back all operations of the last `DURATION`, such as 10m")
+	options.add(command, "take back")
 	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "say what would happen, and change nothing")
 	command.Flags().BoolVar(&options.force, "force", false, "go on where a path has changed since, keeping its newer content")
 	addJSONFlag(command, &options.json)
@@ -48,9 +50,8 @@ trash and goes on.`,
 }
 
 func runUndo(in invocation, options *undoOptions) error {
-	request := workspace.UndoOptions{
-		Op: in.optional(), Since: options.since.moment(), DryRun: options.dryRun, Force: options.force, Info: workspace.Self(),
-	}
+	request := workspace.UndoOptions{Choice: options.choice(in), DryRun: options.dryRun, Force: options.force}
+	request.Info = request.Asker
 	if !options.json && (!options.dryRun || in.out.terminal) {
 		request.MaxSteps = listedLines
 	}
@@ -59,13 +60,16 @@ func runUndo(in invocation, options *undoOptions) error {
 	progress.stop()
 	switch {
 	case err != nil && !undone.Refused:
-		return err
+		return suggestPath(in, request.Choice, err)
 	case options.json:
 		return errors.Join(printJSON(in.out, newUndoneJSON(undone, options.dryRun)), err)
 	case undone.Refused:
 		return explainConflicts(undone)
 	}
 	printUndone(in.out, undone, options.dryRun)
+	if !request.Since.IsZero() {
+		printWhose(in.out, undone.Taken())
+	}
 	return nil
 }
 
@@ -73,10 +77,13 @@ func explainConflicts(undone workspace.Undone) error {
 	var text strings.Builder
 	out := newPage(&text)
 	printConflicts(out, undone.In, "nothing was undone, because:", undone.Conflicts)
+	fmt.Fprintln(out, "You can:")
+	fmt.Fprintln(out, "  see who changed a file, and undo that first:   guardian log PATH")
+	fmt.Fprintln(out, "  undo the other files only, by adding:          -- PATH...")
 	if undone.Unforceable {
-		fmt.Fprint(out, "--force cannot help. 'guardian log PATH' lists the other versions that are kept.")
+		fmt.Fprint(out, "--force cannot help.")
 	} else {
-		fmt.Fprint(out, "Undo the later operations first ('guardian log PATH' lists them), or add\n--force, which keeps the newer content in the trash.")
+		fmt.Fprint(out, "  keep the newer content in the trash and go on: --force")
 	}
 	_ = out.Flush()
 	return errors.New(text.String())
@@ -93,12 +100,16 @@ func printUndone(out *page, undone workspace.Undone, dryRun bool) {
 	if dryRun {
 		verb = "Would undo"
 	}
-	for _, op := range undone.Operations[:min(len(undone.Operations), listedLines)] {
+	taken := undone.Taken()
+	if onePrompt(taken) && len(taken) > 1 {
+		out.linef("%s", out.fit(0, fmt.Sprintf("%s %s of prompt %s %s", verb, workspace.Count(len(taken), "call"), taken[0].Prompt, promptTitle(taken[0].Operation))))
+	}
+	for _, op := range taken[:min(len(taken), listedLines)] {
 		when := ago(op.End)
 		out.linef("%s %s (%s): %s", verb, out.paint(styleCyan, op.ID), when,
 			out.paint(styleBold, out.fit(len(verb)+len(op.ID)+len(when)+6, display.Text(op.Command))))
 	}
-	if more := len(undone.Operations) - listedLines; more > 0 {
+	if more := len(taken) - listedLines; more > 0 {
 		out.linef("and %s", workspace.Count(more, "earlier operation"))
 	}
 	for _, part := range undone.Parts() {
@@ -107,12 +118,22 @@ func printUndone(out *page, undone workspace.Undone, dryRun bool) {
 	if undone.ObjectsLeft > 0 {
 		out.linef("%s", out.paint(styleFaint, "Git's objects stay, since other commits may need them; 'git gc' drops the unused ones."))
 	}
-	if undone.Earlier != "" {
-		out.linef("%s", out.paint(styleYellow, "It changed more before a pause. For that too: guardian undo "+undone.Earlier))
-	}
+	printPassedOver(out, undone.PassedOver)
 	if undone.Op != "" {
 		out.linef("%s", out.paint(styleFaint, "To redo: guardian undo "+undone.Op))
 	}
+}
+
+// printWhose names everyone whose work an undo by time takes.
+func printWhose(out *page, taken []workspace.Operation) {
+	counts := map[string]int{}
+	for _, op := range taken {
+		counts[workspace.Whose(op.Operation)]++
+	}
+	shares := mapped(slices.Sorted(maps.Keys(counts)), func(who string) string {
+		return workspace.Count(counts[who], "operation") + " by " + display.Text(who)
+	})
+	out.paragraph("", 0, styleYellow, "That is everyone's work in that time: "+strings.Join(shares, "; ")+".")
 }
 
 func printSteps(out *page, undone workspace.Undone) {
@@ -120,6 +141,9 @@ func printSteps(out *page, undone workspace.Undone) {
 		name := showPath(undone.In, step.Path, step.Dir)
 		if step.To != "" {
 			name += " -> " + showPath(undone.In, step.To, step.Dir)
+		}
+		if step.Kind == trash.StepMerge {
+			name += out.paint(styleFaint, "  (merged: later edits are kept)")
 		}
 		out.linef("  %s %s", out.paint(stepStyle(step), padRight(string(step.Kind), 8)), name)
 	}
@@ -152,9 +176,15 @@ type undoneJSON struct {
 	Steps      []stepJSON      `json:"steps"`
 	Conflicts  []conflictJSON  `json:"conflicts"`
 	Skipped    []conflictJSON  `json:"skipped"`
-	Earlier    string          `json:"earlier,omitempty"`
+	PassedOver []passedJSON    `json:"passed_over,omitempty"`
 	Returned   []string        `json:"returned,omitempty"`
 	Elsewhere  []undoneJSON    `json:"elsewhere,omitempty"`
+}
+
+type passedJSON struct {
+	ID      string `json:"id"`
+	Command string `json:"command"`
+	Reason  string `json:"reason"`
 }
 
 type stepJSON struct {
@@ -173,7 +203,8 @@ type conflictJSON struct {
 func newUndoneJSON(undone workspace.Undone, dryRun bool) undoneJSON {
 	conflict := func(c trash.Conflict) conflictJSON { return conflictJSON{newPathJSON(c.Path), c.Reason} }
 	return undoneJSON{
-		ID: undone.Op, Workspace: undone.In.Source, DryRun: dryRun, Refused: undone.Refused, Earlier: undone.Earlier,
+		ID: undone.Op, Workspace: undone.In.Source, DryRun: dryRun, Refused: undone.Refused,
+		PassedOver: mapped(undone.PassedOver, func(p workspace.PassedOver) passedJSON { return passedJSON{p.ID, p.Command, p.Why} }),
 		Operations: mapped(undone.Operations, func(op trash.Operation) operationJSON {
 			return newOperationJSON(workspace.Operation{Operation: op, In: undone.In})
 		}),

@@ -21,7 +21,8 @@ selected operation's diff below. Keep it open beside your agent.
 
   c  confirm the hold     u  undo the operation     /    search
   d  deny the hold        r  restore a file         Tab  timeline or trash
-  q  quit                 A  allow a refused path ?    all keys`,
+  A  allow a refused path U  undo the whole prompt  ?    all keys
+  q  quit`,
 		Example:           "  guardian watch\n  guardian watch -C ~/work --all",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/consent"
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/workspace"
+	"github.com/guardian-fs/guardian/trash"
 )
 
 // What a pane holds at most, so that moving over a bulk delete stays quick.
@@ -136,11 +138,11 @@ func sendAnswer(answer guard.Answer) tui.Job {
 
 func (w watched) operationDetails(id string, all bool) tui.Job {
 	return w.job(func(in invocation) error {
-		op, err := in.Operation(in.ctx, id)
+		chosen, err := in.ChooseToShow(in.ctx, workspace.Choice{IDs: []string{id}})
 		if err != nil {
 			return err
 		}
-		return printDiff(in, op, diffOptions{all: all, mostPaths: panePaths})
+		return printDiff(in, chosen, diffOptions{all: all, mostPaths: panePaths})
 	})
 }
 
@@ -156,23 +158,23 @@ func (w watched) itemDetails(id string) tui.Job {
 
 func (w watched) undo(id string) tui.Job {
 	return w.job(func(in invocation) error {
-		options := workspace.UndoOptions{Op: id, MaxSteps: listedLines, Info: workspace.InfoOf("guardian undo " + id)}
+		options := workspace.UndoOptions{Choice: workspace.Choice{IDs: []string{id}}, MaxSteps: listedLines, Info: workspace.InfoOf("guardian undo " + id)}
 		undone, err := in.Undo(in.ctx, options, nil)
 		switch {
 		case undone.Refused:
 			return fmt.Errorf("%w\n  guardian undo %s --force", explainConflicts(undone), id)
 		case err != nil:
 			return err
-		case len(undone.Skipped) > 0:
+		case len(undone.Skipped)+len(undone.PassedOver) > 0 || slices.ContainsFunc(undone.Steps, isMerge):
 			printUndone(in.out, undone, false)
-		case undone.Earlier != "":
-			in.out.linef("Undid %s. It changed more before a pause: undo %s too.", id, undone.Earlier)
 		default:
 			in.out.linef("Undid %s. To redo, undo %s.", id, undone.Op)
 		}
 		return nil
 	})
 }
+
+func isMerge(step trash.Step) bool { return step.Kind == trash.StepMerge }
 
 func (w watched) restore(id string) tui.Job {
 	return w.job(func(in invocation) error {

@@ -130,25 +130,53 @@ func (w watched) itemRows(in invocation, query tui.Query) (rows []tui.Entry, mor
 
 func (w watched) operationRows(in invocation, query tui.Query) (rows []tui.Entry, more bool, err error) {
 	operations, more, err := searchOperations(in, query)
-	for _, op := range operations {
-		row := tui.Entry{
-			ID: op.ID, Text: operationRow(in.out, op), Details: w.operationDetails(op.ID, query.All),
-			Version: fmt.Sprint(op.End, op.Running, op.UndoneBy, len(op.Notes), op.Precious, query.All),
-			Actions: []tui.Action{{Key: "u", Name: "undo", Run: w.undo(op.ID)}},
+	for _, group := range timelineOf(operations, false) {
+		margin, prompt := "", group.operations[0].Prompt
+		var undoPrompt []tui.Action
+		if group.kind == promptGroup {
+			margin, undoPrompt = callMargin, []tui.Action{{Key: "U", Name: "undo prompt", Run: w.undo(prompt)}}
+			rows = append(rows, tui.Entry{
+				ID: prompt, Text: promptRow(in.out, group.operations), Details: w.operationDetails(prompt, query.All),
+				Version: fmt.Sprint(mapped(group.operations, versionOfRow), query.All),
+				Actions: append([]tui.Action{{Key: "u", Name: "undo", Run: w.undo(prompt)}}, undoPrompt...),
+			})
 		}
-		if op.Kind == trash.KindUndo {
-			row.Actions[0].Name = "redo"
+		for _, op := range group.operations {
+			row := tui.Entry{
+				ID: op.ID, Text: operationRow(in.out, margin, op), Details: w.operationDetails(op.ID, query.All), Version: fmt.Sprint(versionOfRow(op), query.All),
+				Actions: append([]tui.Action{{Key: "u", Name: "undo", Run: w.undo(op.ID)}}, undoPrompt...),
+			}
+			if op.Kind == trash.KindUndo {
+				row.Actions[0].Name = "redo"
+			}
+			rows = append(rows, row)
 		}
-		rows = append(rows, row)
 	}
 	return rows, more, err
+}
+
+func versionOfRow(op workspace.Operation) string {
+	return fmt.Sprint(op.End, op.Running, op.UndoneBy, op.PartlyUndone, len(op.Notes), op.Precious)
+}
+
+// promptRow shows a prompt as if it were one operation.
+func promptRow(out *page, calls []workspace.Operation) string {
+	total := workspace.Total(calls)
+	total.Agent, total.End, total.Command = calls[0].Agent, calls[0].End, "“"+calls[0].PromptText+"”"
+	if calls[0].PromptText == "" {
+		total.Command = "prompt " + calls[0].Prompt
+	}
+	if allUndone(calls) {
+		total.UndoneBy = calls[0].UndoneBy
+	}
+	return operationRow(out, "", workspace.Operation{Operation: total})
 }
 
 // searchOperations reads ever larger pages until it has enough that match.
 func searchOperations(in invocation, query tui.Query) (found []workspace.Operation, more bool, err error) {
 	page := workspace.Page{Limit: query.Limit}
 	if query.Search == "" {
-		return in.Operations(in.ctx, workspace.Query{All: query.All, Page: page})
+		return in.Operations(in.ctx, workspace.Choice{}, query.All, page)
 	}
 	// An operation lists only its first few paths; the trash knows the others.
 	kept, _, err := in.Items(in.ctx, workspace.ItemQuery{Query: workspace.Query{All: query.All, Page: workspace.Page{Limit: pipePage}}, Search: query.Search})
@@ -159,9 +187,9 @@ func searchOperations(in invocation, query tui.Query) (found []workspace.Operati
 	search := strings.ToLower(query.Search)
 	for more = true; more && err == nil && len(found) < query.Limit; page = (workspace.Page{Offset: page.Offset + page.Limit, Limit: page.Limit * 4}) {
 		var operations []workspace.Operation
-		operations, more, err = in.Operations(in.ctx, workspace.Query{All: query.All, Page: page})
+		operations, more, err = in.Operations(in.ctx, workspace.Choice{}, query.All, page)
 		for _, op := range operations {
-			words := strings.Join(append([]string{op.ID, op.Command, op.Agent}, op.Paths...), "\n")
+			words := strings.Join(append([]string{op.ID, op.Command, op.Agent, op.PromptText}, op.Paths...), "\n")
 			if !seen[op.ID] && (keepers[op.ID] || strings.Contains(strings.ToLower(words), search)) {
 				found, seen[op.ID] = append(found, op), true // A new operation shifts the pages.
 			}
@@ -172,13 +200,13 @@ func searchOperations(in invocation, query tui.Query) (found []workspace.Operati
 }
 
 // operationRow is a time, a command, and at the right edge what came of it.
-func operationRow(out *page, op workspace.Operation) string {
+func operationRow(out *page, margin string, op workspace.Operation) string {
 	when := op.End.Format(time.TimeOnly)
 	if dayOf(op.End) != "Today" {
 		when = op.End.Format("Jan _2  ")
 	}
-	agent := ""
-	if op.Agent != "" {
+	agent := margin // Under a prompt, that names the agent.
+	if op.Agent != "" && margin == "" {
 		agent = "[" + display.Text(op.Agent) + "] "
 	}
 	outcome, width := "", 0

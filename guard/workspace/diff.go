@@ -6,6 +6,8 @@ import (
 	"encoding/gob"
 	"errors"
 	"io"
+	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -13,6 +15,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 const diffRequest control.Request[diffArgs, control.None] = "diff"
@@ -32,27 +35,39 @@ type FileDiff struct {
 	trash.Change
 	Hunks  string // a unified diff without its two header lines
 	Hidden string // one of the constants above, or why a version cannot be read
+	// Git is set for a .git folder that stands for all changes in it, and says what happened: "committed 1a2b3c4".
+	Git string
 }
 
 // DiffOptions says what a diff includes.
 type DiffOptions struct {
-	All     bool // disposable paths too
-	Content bool
+	All      bool // disposable paths too
+	Content  bool
+	SumUpGit bool
 }
 
 type diffArgs struct {
-	Op string
+	Ops, Paths []string
 	DiffOptions
 }
 
-// Diff calls visit for each path that the operation changed. The diffs are
-// streamed, since a bulk delete's is as large as what it deleted.
-func (op Operation) Diff(ctx context.Context, options DiffOptions, visit func(FileDiff) error) error {
-	endpoint := op.In.endpoint()
+// Diff calls visit for each path that the operations changed, in each workspace with working files before git's own.
+// The diffs are streamed, since a bulk delete's is as large as what it deleted.
+func (c Chosen) Diff(ctx context.Context, options DiffOptions, visit func(*Client, FileDiff) error) error {
+	for _, found := range c.byWorkspace() {
+		if err := found.diff(ctx, options, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c chosenIn) diff(ctx context.Context, options DiffOptions, visit func(*Client, FileDiff) error) error {
+	endpoint := c.in.endpoint()
 	reader, writer := io.Pipe()
 	var streaming sync.WaitGroup
 	streaming.Go(func() {
-		_, err := diffRequest.Stream(ctx, endpoint, diffArgs{op.ID, options}, control.Stream{Output: writer})
+		_, err := diffRequest.Stream(ctx, endpoint, diffArgs{c.ids, c.paths, options}, control.Stream{Output: writer})
 		writer.CloseWithError(err)
 	})
 	defer streaming.Wait()
@@ -64,7 +79,7 @@ func (op Operation) Diff(ctx context.Context, options DiffOptions, visit func(Fi
 			return nil
 		}
 		if err == nil {
-			err = visit(diff)
+			err = visit(c.in, diff)
 		}
 		if err != nil {
 			return err
@@ -81,16 +96,26 @@ func (w *Workspace) diff(ctx context.Context, peer control.Peer, args diffArgs) 
 	if err != nil {
 		return none, err
 	}
-	changes, err := store.Changes(args.Op)
+	changes, err := store.Changes(args.Ops...)
 	if err != nil {
 		return none, coded(err)
 	}
 	output := bufio.NewWriterSize(peer.Output, 64<<10)
 	encoder, values := gob.NewEncoder(output), w.ownValues()
+	var working, inGit []trash.Change
 	for _, change := range changes {
-		if change.Class == trash.Disposable && !args.All {
-			continue
+		switch {
+		case !args.includes(change):
+		case gitFolderOf(change.Path) != "" && !args.namesGit():
+			inGit = append(inGit, change)
+		default:
+			working = append(working, change)
 		}
+	}
+	if !args.SumUpGit {
+		working, inGit = append(working, inGit...), nil
+	}
+	for _, change := range working {
 		diff := FileDiff{Change: change}
 		if args.Content && hasContent(change) {
 			diff.Hunks, diff.Hidden = w.compare(rules, change)
@@ -100,7 +125,34 @@ func (w *Workspace) diff(ctx context.Context, peer control.Peer, args diffArgs) 
 			return none, err
 		}
 	}
+	for _, summary := range w.sumUpGit(inGit) {
+		if err := encoder.Encode(summary); err != nil {
+			return none, err
+		}
+	}
 	return none, output.Flush()
+}
+
+func (args diffArgs) includes(change trash.Change) bool {
+	isAskedFor := slices.ContainsFunc(args.Paths, func(path string) bool {
+		return subpath.Within(change.Path, path) || change.From != "" && subpath.Within(change.From, path)
+	})
+	return (args.Paths == nil || isAskedFor) && (args.All || change.Class == trash.Precious)
+}
+
+func (args diffArgs) namesGit() bool {
+	return slices.ContainsFunc(args.Paths, func(path string) bool { return gitFolderOf(path) != "" })
+}
+
+// ProjectPath returns the function that names a workspace's path from the top of the project, if it lies there.
+func (s *Selection) ProjectPath(ctx context.Context) func(c *Client, path string) (string, bool) {
+	root := s.projectRoot(ctx)
+	return func(c *Client, path string) (string, bool) {
+		if root == "" {
+			return "", false
+		}
+		return subpath.InRoot(filepath.Join(c.Source, filepath.FromSlash(path)), root)
+	}
 }
 
 func hasContent(change trash.Change) bool {

@@ -34,15 +34,51 @@ type Query struct {
 	Page
 }
 
-// Operations returns a page of operations, newest first, and whether more follow.
-func (s *Selection) Operations(ctx context.Context, q Query) ([]Operation, bool, error) {
-	places, err := s.locate(q.Path)
+// Operations returns a page of the log, newest first, and whether more follows. Unlike
+// Choose, it keeps to the project where the choice names nothing, and leaves out nothing of a prompt or session.
+func (s *Selection) Operations(ctx context.Context, choice Choice, all bool, page Page) ([]Operation, bool, error) {
+	ids, err := s.idsToList(ctx, choice)
 	if err != nil {
 		return nil, false, err
 	}
-	return newest(s, places, q.Page, func(op Operation) time.Time { return op.End }, func(p place, page Page) ([]Operation, error) {
-		return p.in.operations(ctx, trash.OpQuery{Path: p.path, Since: q.Since, All: q.All, Offset: page.Offset, Limit: page.Limit}, p.scope)
+	var places []place
+	switch {
+	case len(choice.Paths) > 0:
+		places, err = s.locateAll(choice.Paths)
+	case ids != nil:
+		places = s.everywhere()
+	default:
+		places = s.projectPlaces(ctx)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	listed := map[string]bool{} // An operation may have touched several of the paths.
+	return newest(s, places, page, func(op Operation) time.Time { return op.End }, func(p place, page Page) ([]Operation, error) {
+		found, err := p.in.operations(ctx, trash.OpQuery{Path: p.path, IDs: ids, Since: choice.Since, All: all, Offset: page.Offset, Limit: page.Limit}, p.scope)
+		found = slices.DeleteFunc(found, func(op Operation) bool { return listed[op.ID] })
+		for _, op := range found {
+			listed[op.ID] = true
+		}
+		return found, err
 	})
+}
+
+func (s *Selection) idsToList(ctx context.Context, choice Choice) ([]string, error) {
+	if len(choice.IDs) > 0 {
+		_, err := s.named(ctx, choice.IDs)
+		return choice.IDs, err
+	}
+	if !choice.Prompt && !choice.Session {
+		return nil, nil
+	}
+	choice.countsUndone = true
+	latest, err := s.latest(ctx, choice)
+	return []string{choice.idOf(latest.op.Operation)}, err
+}
+
+func sortNewestFirst(operations []Operation) {
+	slices.SortStableFunc(operations, func(a, b Operation) int { return b.End.Compare(a.End) })
 }
 
 // MountedSince returns the operations since a time in all of the user's running mounts.
@@ -86,28 +122,9 @@ func (s *Selection) Operation(ctx context.Context, id string) (Operation, error)
 		return Operation{op, c}, err
 	})
 	if errors.Is(err, ErrNotFound) {
-		err = ErrNotFound.Errorf("there is no operation %q; 'guardian log' lists them", id)
+		err = unknownID(id)
 	}
 	return op, err
-}
-
-// Latest returns the newest operation that changed something precious.
-func (s *Selection) Latest(ctx context.Context) (Operation, error) {
-	defer s.narrow()()
-	for page := (Page{Limit: 20}); ; page = (Page{page.Offset + page.Limit, page.Limit * 4}) {
-		operations, more, err := s.Operations(ctx, Query{Page: page})
-		for _, op := range operations {
-			if op.ChangedPrecious() && !onlySwapped(op.Operation) {
-				return op, nil
-			}
-		}
-		if err != nil {
-			return Operation{}, err
-		}
-		if !more {
-			return Operation{}, ErrNotFound.Errorf("no operation has changed anything yet")
-		}
-	}
 }
 
 func (w *Workspace) operations(_ context.Context, peer control.Peer, args operationsArgs) ([]trash.Operation, error) {

@@ -1,7 +1,8 @@
 package workspace
 
 import (
-	"cmp"
+	"context"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -15,41 +16,60 @@ import (
 // other projects' history too. A scope is the project's path in that store, or
 // "" for all of it. An operation is in scope if it ran there or changed something there.
 
-// scopeOf returns the part of a workspace that the selection is about.
-func (s *Selection) scopeOf(c *Client) string {
-	if scope, above := subpath.InRoot(cmp.Or(s.nested, s.focus), c.Source); above && scope != "." {
-		return scope
-	}
-	return ""
-}
-
-// narrow keeps the selection to the project around the user, in a mount that
-// holds several, so that "the latest operation" is never another project's.
-// Select cannot do this, since it must not touch a folder that a hold has locked.
-func (s *Selection) narrow() (widen func()) {
-	if m, mounted := control.Around(s.mounts, s.base); mounted {
-		relative, _ := s.client(m.Source).relative(s.base)
-		for dir := filepath.FromSlash(relative); filepath.Dir(dir) != dir && s.nested == ""; dir = filepath.Dir(dir) {
-			if folder := filepath.Join(m.Source, dir); config.IsProjectRoot(folder) {
-				s.nested = folder
-			}
-		}
-	}
-	return func() { s.nested = "" }
-}
+const projectRequest control.Request[string, string] = "project"
 
 // whole returns each selected workspace, and the stores above the project.
 // Looking for those reads the data folder, which Select and Status must not.
-func (s *Selection) whole() (places []place) {
-	for _, c := range s.Clients {
-		places = append(places, place{in: c, scope: s.scopeOf(c)})
-	}
-	for _, c := range s.above(s.focus) {
-		if !slices.Contains(s.Clients, c) {
-			places = append(places, place{in: c, scope: s.scopeOf(c)})
+func (s *Selection) whole() []place { return s.placesOf(s.focus) }
+
+// placesOf is whole, with the scope of a project's root.
+func (s *Selection) placesOf(project string) (places []place) {
+	for _, c := range slices.Concat(s.Clients, s.above(s.focus)) {
+		if slices.ContainsFunc(places, func(p place) bool { return p.in == c }) {
+			continue
 		}
+		scope, above := subpath.InRoot(project, c.Source)
+		if !above || scope == "." {
+			scope = ""
+		}
+		places = append(places, place{in: c, scope: scope})
 	}
 	return places
+}
+
+// projectPlaces is whole for the project around the user alone, in a mount that holds several.
+// A project that has no store has no places, so that "the latest operation" is never another's.
+func (s *Selection) projectPlaces(ctx context.Context) []place {
+	if s.Everywhere && config.IsProjectRoot(s.project()) {
+		return nil
+	}
+	return s.placesOf(s.projectRoot(ctx))
+}
+
+// projectRoot returns the project's folder on the source's side, or "". In a mount
+// it asks the daemon, since a look through the mount would wait for a hold to end.
+func (s *Selection) projectRoot(ctx context.Context) string {
+	m, mounted := control.Around(s.mounts, s.base)
+	if !mounted {
+		return s.focus
+	}
+	c := s.client(m.Source)
+	folder, _ := c.relative(s.base)
+	root, _ := projectRequest.Call(ctx, c.endpoint(), folder) // The request that follows reports a daemon that fails.
+	return filepath.Join(m.Source, filepath.FromSlash(root))
+}
+
+// projectAround returns the nearest folder at or above one that is a project's root.
+func (w *Workspace) projectAround(_ context.Context, _ control.Peer, folder string) (string, error) {
+	gate, err := w.openGate()
+	for ; err == nil && subpath.IsLocal(folder) && folder != "."; folder = path.Dir(folder) {
+		for _, mark := range []string{".git", config.WorkspaceFile} {
+			if st, _ := gate.Lstat(path.Join(folder, mark)); st.Exists() {
+				return folder, nil
+			}
+		}
+	}
+	return ".", err
 }
 
 // above returns the workspaces whose source lies above a folder.
@@ -71,11 +91,11 @@ func (w *Workspace) scoped(q trash.OpQuery, scope string) ([]trash.Operation, er
 	if scope == "" {
 		return w.store.Operations(q)
 	}
-	all, err := w.store.Operations(trash.OpQuery{Since: q.Since, All: q.All})
+	all, err := w.store.Operations(trash.OpQuery{IDs: q.IDs, Since: q.Since, All: q.All})
 	if err != nil {
 		return nil, err
 	}
-	touching := trash.OpQuery{Path: scope, Since: q.Since, All: q.All}
+	touching := trash.OpQuery{Path: scope, IDs: q.IDs, Since: q.Since, All: q.All}
 	if q.Limit > 0 {
 		touching.Limit = q.Offset + q.Limit
 	}

@@ -26,8 +26,6 @@ type Selection struct {
 	chosen  bool   // by -C
 	byStore bool   // -C named a store, not a folder
 	focus   string // the project's root, on the source's side; "" with Everywhere
-	// nested is the project in a mount of several, while narrow is in force.
-	nested string
 }
 
 // Select returns the workspace at dir, the value of -C. With "" it returns the

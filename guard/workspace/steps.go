@@ -13,7 +13,7 @@ import (
 
 // summarize puts an undo's steps in the order that a reader cares about them, and keeps the first maxSteps.
 func summarize(undone trash.Undone, maxSteps int) undoReply {
-	undone.Steps, undone.Paths = foldReplacements(dropPassingFolders(undone.Steps)), nil
+	undone.Steps, undone.Paths = foldMerges(foldReplacements(dropPassingFolders(undone.Steps))), nil
 	reply := undoReply{Undone: undone, TotalSteps: len(undone.Steps), Summary: describeSteps(undone.Steps)}
 	slices.SortStableFunc(reply.Steps, func(a, b trash.Step) int {
 		return cmp.Or(cmp.Compare(stepRank(a), stepRank(b)), strings.Compare(a.Path, b.Path))
@@ -26,6 +26,8 @@ func summarize(undone trash.Undone, maxSteps int) undoReply {
 
 func stepRank(step trash.Step) int {
 	switch {
+	case step.Kind == trash.StepMerge:
+		return -1
 	case step.Class == trash.Disposable:
 		return 2
 	case blast.InGit(step.Path):
@@ -81,10 +83,26 @@ func foldReplacements(steps []trash.Step) []trash.Step {
 	return folded
 }
 
+// foldMerges leaves out the steps that lead up to a merge, and lists once a file that several operations had changed.
+func foldMerges(steps []trash.Step) []trash.Step {
+	merged, listed := map[string]bool{}, map[trash.Step]bool{}
+	for _, step := range steps {
+		merged[step.Path] = merged[step.Path] || step.Kind == trash.StepMerge
+	}
+	return slices.DeleteFunc(steps, func(step trash.Step) bool {
+		if step.Kind != trash.StepRevert {
+			return false
+		}
+		isRepeated := listed[step]
+		listed[step] = true
+		return isRepeated || merged[step.Path]
+	})
+}
+
 // describeSteps counts an undo's steps by kind: "restore 120, remove 2".
 func describeSteps(steps []trash.Step) string {
 	var parts []string
-	for _, kind := range [...]trash.StepKind{trash.StepRestore, trash.StepRevert, trash.StepRemove, trash.StepRename, trash.StepMetadata} {
+	for _, kind := range [...]trash.StepKind{trash.StepRestore, trash.StepRevert, trash.StepMerge, trash.StepRemove, trash.StepRename, trash.StepMetadata} {
 		var n int64
 		for _, step := range steps {
 			if step.Kind == kind {

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -54,8 +55,9 @@ func Standing(op trash.Operation) string {
 		holds bool
 		text  string
 	}{
-		{len(op.Undoes) > 0, "took back " + strings.Join(op.Undoes, ", ")},
+		{len(op.Undoes) > 0, "took back " + someOf(op.Undoes)},
 		{op.UndoneBy != "", "undone by " + op.UndoneBy},
+		{op.PartlyUndone, "partly undone"},
 		{op.Running, "still running"},
 		{op.Interrupted, "cut short by a crash"},
 		{op.Damaged, "part of its journal is damaged"},
@@ -65,6 +67,47 @@ func Standing(op trash.Operation) string {
 		}
 	}
 	return strings.Join(states, "; ")
+}
+
+func someOf(ids []string) string {
+	const most = 4
+	if len(ids) > most {
+		return Count(len(ids), "operation")
+	}
+	return strings.Join(ids, ", ")
+}
+
+// Total sums up operations, without sizes. A file that several of them changed counts once, where their summaries name it.
+func Total(operations []Operation) (total trash.Operation) {
+	counted := map[string]bool{}
+	for _, op := range slices.Backward(operations) {
+		total.Deleted.Files += op.Deleted.Files
+		total.Changed.Files += op.Changed.Files
+		total.Created.Files += op.Created.Files
+		total.Renamed.Files += op.Renamed.Files
+		total.DisposableChanges += op.DisposableChanges
+		onlyChanged := op.Deleted.Files+op.Created.Files+op.Renamed.Files == 0
+		for _, path := range op.Paths {
+			if onlyChanged && counted[op.In.Absolute(path)] {
+				total.Changed.Files--
+			}
+			counted[op.In.Absolute(path)] = true
+		}
+	}
+	return total
+}
+
+// Whose says who made an operation: "claude", "you or your programs".
+func Whose(op trash.Operation) string {
+	switch {
+	case op.Agent != "" && op.Session != "":
+		return op.Agent + " (session " + op.Session + ")"
+	case op.Agent != "":
+		return op.Agent
+	case op.Session != "":
+		return "session " + op.Session
+	}
+	return "you or your programs"
 }
 
 // DescribePurged says what a purge removes.

@@ -8,7 +8,7 @@
 //
 // An action's file has both its sides: status, history, diff, items, show, restore, undo,
 // purge, remove, write and secrets. Finding workspaces is in find, stores, selection and scope;
-// keep is for commands that no mount watches; serve and upkeep are a daemon's part.
+// choice and latest say which operations a command means; keep is for commands that no mount watches; serve and upkeep are a daemon's part.
 package workspace
 
 import (
@@ -193,7 +193,8 @@ func (w *Workspace) handlers() *control.Mux {
 	purgeRequest.Handle(mux, w.purge)
 	purgePathsRequest.Handle(mux, w.purge)
 	upkeepRequest.Handle(mux, w.upkeepNow)
-	undoTargetRequest.Handle(mux, w.undoTarget)
+	latestRequest.Handle(mux, w.latest)
+	projectRequest.Handle(mux, w.projectAround)
 	undoRequest.Handle(mux, w.undo)
 	surveyRequest.Handle(mux, w.survey)
 	removeRequest.Handle(mux, w.remove)

@@ -10,7 +10,7 @@ import (
 )
 
 // entryVersion changes with an entry's fields. Entries of another version are made anew.
-const entryVersion = 11
+const entryVersion = 12
 
 // fields passes each stored field through the coder, which writes or reads it.
 func (e *Entry) fields(c *coder) {
@@ -35,12 +35,18 @@ func (e *Entry) fields(c *coder) {
 	number(c, &e.Position)
 	number(c, &e.Ahead)
 	number(c, &e.FirstCommand)
-	for _, flag := range []*bool{&e.Interrupted, &e.Damaged, &e.Forced, &e.Routine} {
+	for _, flag := range []*bool{&e.Interrupted, &e.Damaged, &e.Forced, &e.Routine, &e.ExplicitDelete} {
 		c.flag(flag)
 	}
 	each(c, &e.Paths, c.text)
 	each(c, &e.Notes, func(n *journal.Note) { c.time(&n.Time); c.text(&n.Kind); c.text(&n.Path); c.text(&n.Text) })
-	each(c, &e.Marks, func(m *journal.UndoMark) { c.text(&m.Op); number(c, &m.From); number(c, &m.Until) })
+	each(c, &e.Marks, func(m *journal.UndoMark) {
+		c.text(&m.Op)
+		number(c, &m.From)
+		number(c, &m.Until)
+		number(c, &m.First)
+		number(c, &m.Last)
+	})
 }
 
 // coder writes or reads the catalog's entries, so that their fields are listed once.

@@ -39,11 +39,13 @@ type Operation struct {
 	// The net effect on precious paths. Deleted and created folders count only if no file does.
 	Deleted, Changed, Created, Renamed journal.Tally
 	DisposableChanges                  int
+	ExplicitDelete                     bool          // someone asked for one of its deletes by name, as with rm
 	Paths                              []string      // the first few precious paths, deleted ones first
 	Precious, Disposable               journal.Tally // what the store still holds for it
 	Notes                              []journal.Note
 	Undoes                             []string // the operations that it took back
 	UndoneBy                           string   // the undo or roll-back that is in effect, if any
+	PartlyUndone                       bool     // an undo has taken back some of its paths
 	Running                            bool
 	Interrupted                        bool // its process died
 	Damaged                            bool // part of its journal is unreadable
@@ -54,9 +56,20 @@ func (o *Operation) ChangedPrecious() bool {
 	return o.Deleted.Files+o.Changed.Files+o.Created.Files+o.Renamed.Files > 0
 }
 
+// IsUndoable reports whether the operation is in effect, and is not itself the taking back of another.
+func (o *Operation) IsUndoable() bool {
+	isFinishedUndo := o.Kind == journal.KindUndo && len(o.Undoes) > 0
+	return o.UndoneBy == "" && !isFinishedUndo && o.Kind != journal.KindRollback
+}
+
+// IsNamedBy reports whether the set has the operation's id, or that of its call, prompt, session or run.
+func (o *Operation) IsNamedBy(ids map[string]bool) bool {
+	return ids[o.ID] || ids[o.Call] || ids[o.Prompt] || ids[o.Session] || ids[o.Run]
+}
+
 // Matters reports whether a person would look for the operation in the log.
 func (e *Entry) Matters() bool {
-	return e.ChangedPrecious() || e.Precious.Files > 0 || len(e.Notes) > 0 || len(e.Marks) > 0 || e.Damaged
+	return e.ChangedPrecious() || e.ExplicitDelete || e.Precious.Files > 0 || len(e.Notes) > 0 || len(e.Marks) > 0 || e.Damaged
 }
 
 // MayExpire reports whether the operation's history goes with its disposable content.

@@ -41,15 +41,6 @@ type Journal struct {
 	Packed                          bool // its kept files have left its folder, or are about to
 }
 
-// UndoMark says that an operation's records from one command on, and up to a time, were taken back.
-type UndoMark struct {
-	Op    string
-	From  int32
-	Until int64
-}
-
-func (m UndoMark) Covers(r *Record) bool { return r.Command >= m.From && r.Time <= m.Until }
-
 // Parse reads a journal, and passes over damaged lines. dev is the device of its source.
 func Parse(id string, in io.Reader, dev uint64) (*Journal, error) {
 	j := &Journal{ID: id, BySeq: map[int]*Record{}}
@@ -103,7 +94,7 @@ func (j *Journal) Add(r Record) {
 	case KindIdle:
 		j.noteChange(&r)
 	case KindUndoes:
-		j.Marks = append(j.Marks, UndoMark{r.To, int32(r.FromCommand), r.Until})
+		j.Marks = append(j.Marks, UndoMark{r.To, int32(r.FromCommand), r.Until, r.Part})
 		j.Forced = j.Forced || r.Has(FlagForced)
 	case KindRoutine:
 		j.Routine = true
@@ -264,7 +255,7 @@ func (r *Record) resolveSnapshot() (made *Record) {
 		r.Kind = KindWrite
 	default:
 		if after.Exists() {
-			made = &Record{Kind: KindSnapshot, Time: r.Time, Ahead: r.Ahead, Path: r.Path, Flags: r.Flags, After: &after, Details: NoDetails, Journal: r.Journal, Command: r.Command}
+			made = &Record{Kind: KindSnapshot, Seq: r.Seq, Time: r.Time, Ahead: r.Ahead, Path: r.Path, Flags: r.Flags, After: &after, Details: NoDetails, Journal: r.Journal, Command: r.Command}
 			made.resolveSnapshot()
 		}
 		r.Kind, r.After = KindRemove, nil

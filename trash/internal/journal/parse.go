@@ -55,7 +55,7 @@ func (p *parser) field(r *Record, key, value string) {
 		r.Sum = fsys.Sum(p.number(value))
 	case "kept":
 		r.Kept = parseKeeping(value)
-	case "name", "text", "dir", "agent", "role", "call", "session", "prompt", "prompt-text", "run", "from", "twin", "other", "files", "files-gone", "following", "from-command", "sid", "reason", "bytes", "xattr", "pid":
+	case "name", "text", "dir", "agent", "role", "call", "session", "prompt", "prompt-text", "run", "from", "twin", "other", "files", "files-gone", "following", "from-command", "first", "last", "sid", "reason", "bytes", "xattr", "pid":
 		if r.Details == NoDetails {
 			r.Details = &Details{}
 		}
@@ -103,6 +103,10 @@ func (p *parser) detail(d *Details, key, value string) {
 		d.FilesGone = int(p.number(value))
 	case "following":
 		d.Following = int(p.number(value))
+	case "first":
+		d.Part.First = int(p.number(value))
+	case "last":
+		d.Part.Last = int(p.number(value))
 	case "from-command":
 		d.FromCommand = int(p.number(value))
 	case "sid":

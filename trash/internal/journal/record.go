@@ -59,7 +59,8 @@ const (
 	FlagRefresh // replaced by a file that means the same
 	// FlagObserved marks a change that was found afterwards. Its inode's number may be another file's in other records.
 	FlagObserved
-	FlagFolded // its ranges went into those of the version before it
+	FlagFolded   // its ranges went into those of the version before it
+	FlagExplicit // someone asked for this very delete
 	// These are never written.
 	FlagResized // its ranges file has been written again
 	FlagPacked  // its kept file lies among those of the packed operations
@@ -67,7 +68,7 @@ const (
 	flagPromoted
 )
 
-var flagNames = [...]string{"disposable", "replaced", "tree", "nameless", "restored", "recovered", "forced", "refresh", "observed", "folded"}
+var flagNames = [...]string{"disposable", "replaced", "tree", "nameless", "restored", "recovered", "forced", "refresh", "observed", "folded", "explicit"}
 
 func ClassFlag(class Class) Flags {
 	if class == Disposable {
@@ -110,6 +111,7 @@ type Details struct {
 	FilesGone                   int    // of a tree, when a part of it is purged
 	Following                   int    // how many of the next records are gone too
 	FromCommand                 int    // the first command that an undo took back
+	Part                        Part   // the records that it took back, if not all
 	SID                         int    // the Unix session of the operation's first process
 	Reason                      string // why what was kept is disposable, if that has to be checked before it expires
 	Twin                        string // another name of the file that an observed removal took a name from
@@ -222,6 +224,8 @@ func (d *Details) appendDetails(b []byte, dev uint64) []byte {
 	b = appendNumber(b, "files-gone", int64(d.FilesGone))
 	b = appendNumber(b, "following", int64(d.Following))
 	b = appendNumber(b, "from-command", int64(d.FromCommand))
+	b = appendNumber(b, "first", int64(d.Part.First))
+	b = appendNumber(b, "last", int64(d.Part.Last))
 	b = appendNumber(b, "sid", int64(d.SID))
 	b = appendNumber(b, "bytes", d.Bytes)
 	b = appendText(b, "reason", d.Reason)

@@ -21,7 +21,8 @@ const help = `Holds
   d        deny it: what it deleted is put back
   A        allow the path that was just refused, for ten minutes
 Timeline
-  u        undo the selected operation; on an undo, redo
+  u        undo the selected operation or prompt; on an undo, redo
+  U        undo the whole prompt of the selected operation
   r        list what it kept, to restore a single file
 Trash
   r        restore the selected file or folder

@@ -1,0 +1,246 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/guardian-fs/guardian/guard/caller"
+	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/display"
+	"github.com/guardian-fs/guardian/guard/proc"
+	"github.com/guardian-fs/guardian/trash"
+)
+
+const latestRequest control.Request[latestArgs, latestReply] = "latest"
+
+// maxPassedOver is how many of the operations that it passed over a workspace reports.
+const maxPassedOver = 100
+
+// Why an operation is passed over.
+const (
+	passedBackground = "background work"
+	passedEditor     = "saved in an editor"
+	passedUnseen     = "changed between two calls"
+	passedRunning    = "still running"
+	passedDisposable = "changed only disposable files"
+	passedOthers     = "not this session's"
+	passedNoPrompt   = "not part of a prompt"
+	passedNoSession  = "no agent's work"
+)
+
+type latestArgs struct {
+	Choice       Choice
+	Path, Scope  string
+	Exhausted    []string
+	CountsUndone bool
+}
+
+type latestReply struct {
+	Op          trash.Operation // without an ID if there is none
+	FromCommand int
+	PassedOver  []trash.Operation
+	Why         []string // for each of those
+}
+
+type latestOperation struct {
+	op          Operation
+	fromCommand int
+	passedOver  []PassedOver
+}
+
+// latest finds the project's latest foreground command. For a prompt or a session it is the latest that has one.
+func (s *Selection) latest(ctx context.Context, choice Choice) (latest latestOperation, err error) {
+	places := s.projectPlaces(ctx)
+	if choice.isLatest() && len(choice.Paths) > 0 {
+		places, _ = s.locateAll(choice.Paths) // The caller has reported paths that cannot be located.
+	}
+	for _, p := range places {
+		reply, err := latestRequest.Call(ctx, p.in.endpoint(), latestArgs{choice, p.path, p.scope, choice.exhausted, choice.countsUndone})
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			if len(places) > 1 { // The latest operation may be in the workspace that could not be read.
+				err = errors.Join(err, errors.New("choose a workspace with -C"))
+			}
+			return latest, err
+		}
+		if reply.Op.End.After(latest.op.End) {
+			latest.op, latest.fromCommand = Operation{reply.Op, p.in}, reply.FromCommand
+		}
+		for i, op := range reply.PassedOver {
+			latest.passedOver = append(latest.passedOver, PassedOver{Operation{op, p.in}, reply.Why[i]})
+		}
+	}
+	latest.passedOver = slices.DeleteFunc(latest.passedOver, func(p PassedOver) bool { return p.End.Before(latest.op.End) })
+	slices.SortStableFunc(latest.passedOver, func(a, b PassedOver) int { return b.End.Compare(a.End) })
+	if latest.op.ID == "" {
+		return latest, s.noLatest(ctx, choice, latest.passedOver)
+	}
+	return latest, nil
+}
+
+// noLatest says that there is nothing to choose, and what there is instead.
+func (s *Selection) noLatest(ctx context.Context, choice Choice, passedOver []PassedOver) error {
+	text := "nothing to undo"
+	switch {
+	case choice.Prompt:
+		text = "no prompt has a change in effect"
+	case choice.Session:
+		text = "no session has a change in effect"
+	case len(choice.Paths) > 0:
+		text += " at those paths"
+	}
+	if s.Everywhere && len(s.projectPlaces(ctx)) == 0 {
+		return ErrNotFound.Errorf("%s in %s; for another workspace, give an id or use -C", text, s.project())
+	}
+	lines := []string{text + "; 'guardian log' shows what has happened, and an id from there names any operation"}
+	lines = append(lines, DescribePassedOver(append(passedOver, s.latestBeside(ctx, choice)...))...)
+	if choice.Prompt && len(passedOver) > 0 {
+		lines = append(lines, "Prompts are known through an agent's hook, which 'guardian setup' registers. Without it, try --session.")
+	}
+	return ErrNotFound.Errorf("%s", strings.Join(lines, "\n"))
+}
+
+// latestBeside returns what the choice would mean beyond the project, in a workspace that holds several.
+func (s *Selection) latestBeside(ctx context.Context, choice Choice) []PassedOver {
+	for _, p := range s.projectPlaces(ctx) {
+		if p.scope == "" || len(choice.Paths) > 0 {
+			continue
+		}
+		reply, _ := latestRequest.Call(ctx, p.in.endpoint(), latestArgs{Choice: choice, Exhausted: choice.exhausted})
+		if reply.Op.ID != "" {
+			return []PassedOver{{Operation{reply.Op, p.in}, "outside this project"}}
+		}
+	}
+	return nil
+}
+
+// DescribePassedOver gives a line for each reason, with the latest operation that it applies to.
+func DescribePassedOver(passedOver []PassedOver) (lines []string) {
+	counts := map[string]int{}
+	for _, p := range passedOver {
+		counts[p.Why]++
+	}
+	for _, p := range passedOver {
+		count := counts[p.Why]
+		if count == 0 {
+			continue
+		}
+		delete(counts, p.Why)
+		why := p.Why
+		if count > 1 {
+			why += fmt.Sprintf("; %d more like it", count-1)
+		}
+		lines = append(lines, fmt.Sprintf("Passed over %s (%s): %s", p.ID, why, display.Text(display.Shorten(p.Command, 80))))
+	}
+	return lines
+}
+
+func (w *Workspace) latest(_ context.Context, peer control.Peer, args latestArgs) (reply latestReply, err error) {
+	if _, err := w.history(peer); err != nil {
+		return reply, err
+	}
+	sawChange := false
+	for q := (trash.OpQuery{Path: args.Path, All: true, Limit: 16}); ; q.Offset, q.Limit = q.Offset+q.Limit, q.Limit*8 {
+		operations, err := w.scoped(q, args.Scope)
+		for _, op := range operations {
+			// The next undo takes back a half-done one by itself, unless other work has followed.
+			willBeMended := op.Kind == trash.KindUndo && op.Interrupted && !sawChange
+			sawChange = sawChange || op.ChangedPrecious() && !willBeMended
+			if willBeMended || !args.considers(op) {
+				continue
+			}
+			why := args.whyPassed(op, peer.PID)
+			if why == "" {
+				reply.Op, reply.FromCommand = op, w.previousCommand(peer, args, op)
+				return reply, nil
+			}
+			if len(reply.PassedOver) < maxPassedOver && (args.Choice.isLatest() || op.ChangedPrecious()) {
+				reply.PassedOver, reply.Why = append(reply.PassedOver, op), append(reply.Why, why)
+			}
+		}
+		if err != nil || len(operations) < q.Limit {
+			return reply, err
+		}
+	}
+}
+
+// considers holds for an operation that has a change in effect.
+func (args latestArgs) considers(op trash.Operation) bool {
+	if args.CountsUndone {
+		op.UndoneBy = ""
+	}
+	changed := op.ChangedPrecious() || op.DisposableChanges > 0
+	return changed && op.IsUndoable() && !slices.Contains(args.Exhausted, op.ID)
+}
+
+// whyPassed returns "" for an operation that can be the latest.
+func (args latestArgs) whyPassed(op trash.Operation, askerPID int) string {
+	switch choice := args.Choice; {
+	case op.Role == trash.RoleBackground:
+		return passedBackground
+	case op.Role == trash.RoleUnseen:
+		return passedUnseen
+	case op.Role == trash.RoleEditor && op.Session == "":
+		return passedEditor
+	case !mayReach(choice.Asker, op):
+		return passedOthers
+	case !op.ChangedPrecious() && !op.ExplicitDelete:
+		return passedDisposable
+	case choice.Prompt && op.Prompt == "":
+		return passedNoPrompt
+	case choice.Session && op.Session == "":
+		return passedNoSession
+	case choice.isLatest() && op.Prompt == "" && stillRuns(op) && !runsUnder(askerPID, op.PID):
+		return passedRunning // Only the hook could tell it from a server.
+	}
+	return ""
+}
+
+// mayReach holds for a person, and for an agent's own work. Where a session is unknown, as in older history, the agent's name decides.
+func mayReach(asker trash.Info, op trash.Operation) bool {
+	switch {
+	case cmp.Or(asker.Session, asker.Agent) == "":
+		return true
+	case asker.Session != "" && op.Session != "":
+		return asker.Session == op.Session
+	}
+	return op.Agent != "" && asker.Agent == op.Agent
+}
+
+// previousCommand narrows an undo from inside a script to the script's previous command.
+func (w *Workspace) previousCommand(peer control.Peer, args latestArgs, op trash.Operation) int {
+	if w.mount == nil || !args.Choice.isLatest() || args.Path != "" || !runsUnder(peer.PID, op.PID) {
+		return 0
+	}
+	commands, err := w.store.Commands(op.ID)
+	if err != nil {
+		return 0
+	}
+	return caller.PreviousCommand(peer.PID, op, commands)
+}
+
+// stillRuns reports whether the program that an operation records has not ended.
+// It is false for an agent, an editor or a terminal's shell, whose changes are each asked for apart.
+func stillRuns(op trash.Operation) bool {
+	if op.Kind != trash.KindCommand || op.SID == 0 || op.Role != trash.RoleCommand && op.Role != trash.RoleBackground {
+		return false
+	}
+	first, err := proc.Lookup(op.PID)
+	return err == nil && first.SID == op.SID && !first.Zombie
+}
+
+func runsUnder(pid, ancestor int) bool {
+	p, err := proc.Lookup(pid)
+	if err != nil {
+		return false
+	}
+	for each := range p.Lineage() {
+		if each.PID == ancestor {
+			return true
+		}
+	}
+	return false
+}
