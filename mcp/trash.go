@@ -74,7 +74,7 @@ func listTrash(c *call, in listTrashArguments) (page trashPage, err error) {
 }
 
 type restoreArguments struct {
-	ID string `json:"id" jsonschema:"An id from list_trash, or a path: that means its newest kept version, or a whole deleted folder."`
+	ID string `json:"id" jsonschema:"An id from list_trash, or a path: that means the file before the latest operation on it, and further back when repeated, or all that is missing from a folder."`
 	To string `json:"to,omitempty" jsonschema:"Restore to this free path instead."`
 }
 
@@ -91,7 +91,7 @@ func restoreTrash(c *call, in restoreArguments) (restored, error) {
 	if err := checkText("id", in.ID); err != nil {
 		return restored{}, err
 	}
-	item, err := c.Item(c.ctx, in.ID)
+	item, err := c.ItemToRestore(c.ctx, in.ID, time.Time{})
 	if errors.Is(err, workspace.ErrNotFound) {
 		err = fmt.Errorf("%q is not an item in the trash: list_trash shows the ids, and undo_operation takes an operation's", shorten(in.ID))
 	}
@@ -111,6 +111,9 @@ func restoreTrash(c *call, in restoreArguments) (restored, error) {
 		path = item.In.Absolute(result.Path)
 	}
 	message := fmt.Sprintf("Restored %s: %s.", path, workspace.DescribeTally(result.Tally))
+	if len(result.Left) > 0 {
+		message += " Left as they are: " + strings.Join(conflicts(item.In, result.Left), "; ") + "."
+	}
 	return restored{message, path, result.Files, result.Bytes, result.Op, result.Replaced}, nil
 }
 

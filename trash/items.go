@@ -212,8 +212,12 @@ func (s *Store) Members(id string, limit int) ([]Item, error) {
 	if err != nil {
 		return nil, err
 	}
+	parts, err := v.partsOf(folder)
+	if err != nil {
+		return nil, err
+	}
 	var files []*found
-	for _, part := range folder.parts() {
+	for _, part := range parts {
 		files = append(files, v.filesIn(part, "")...)
 	}
 	slices.SortStableFunc(files, func(a, b *found) int { return strings.Compare(a.fullPath(), b.fullPath()) })

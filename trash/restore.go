@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/guardian-fs/guardian/trash/internal/catalog"
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
 	"github.com/guardian-fs/guardian/trash/internal/journal"
 	"github.com/guardian-fs/guardian/trash/subpath"
@@ -24,31 +23,89 @@ type wanted struct {
 	overUnknown bool
 }
 
-// Restore puts an item back, all or nothing. An earlier version replaces the file, whose content is kept in turn;
-// anything else fails with ErrOccupied if its place is taken. A deleted folder merges into one that exists.
+// restoration is what a restore is asked for: a file, or a folder with its parts.
+type restoration struct {
+	item  *found
+	to    string
+	parts []restoredPart // the first for a path counts
+	// replaces lets a part take the place of a file. walks has the next restore of the path go on from item.
+	replaces, walks bool
+	left            []Conflict
+}
+
+// restoredPart is an item, and its path from the restoration's own.
+type restoredPart struct {
+	*found
+	rest string
+}
+
+func restorationOfItem(item *found) *restoration {
+	r := &restoration{item: item, to: item.fullPath(), replaces: item.itemKind != Deleted}
+	for _, part := range item.parts() {
+		rest, _ := subpath.Relative(part.fullPath(), item.fullPath())
+		r.parts = append(r.parts, restoredPart{part, rest})
+	}
+	return r
+}
+
+// restorationOfID gives a folder that was empty when it went what had been deleted from it, as in rm dir/* and rmdir dir.
+func (v *view) restorationOfID(item *found) (*restoration, error) {
+	if item.isFolder() && !slices.ContainsFunc(item.members, (*journal.Record).KeptWhole) {
+		return v.folderRestoration(item.Path, item, time.Time{})
+	}
+	return restorationOfItem(item), nil
+}
+
+// partsOf returns all that comes back with an item.
+func (v *view) partsOf(item *found) (parts []*found, err error) {
+	r, err := v.restorationOfID(item)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range r.parts {
+		parts = append(parts, part.found)
+	}
+	return parts, nil
+}
+
+// Restore puts an item back, all or nothing. An earlier version replaces the file, whose content is kept in turn; any other
+// file fails with ErrOccupied if its place is taken. A deleted folder merges into one that exists, and leaves the names that are taken.
 // ctx ends the wait for the store's lock; a restore that has begun is finished.
 func (s *Store) Restore(ctx context.Context, id string, o RestoreOptions) (*Restored, error) {
+	return s.restore(ctx, o, func(v *view) (*restoration, error) {
+		item, err := v.find(id)
+		if err != nil {
+			return nil, err
+		}
+		return v.restorationOfID(item)
+	})
+}
+
+func (s *Store) restore(ctx context.Context, o RestoreOptions, find func(*view) (*restoration, error)) (*Restored, error) {
 	v, done, err := s.readLocked(ctx, patience)
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	item, err := v.find(id)
+	r, err := find(v)
 	if err != nil {
 		return nil, err
 	}
-	to, err := s.checkPath(cmp.Or(o.To, item.fullPath()))
+	to, err := s.checkPath(cmp.Or(o.To, r.to))
 	if err != nil {
 		return nil, err
 	}
-	list, err := v.planRestore(item, to, o.Check)
+	if to != r.to {
+		r.to, r.replaces, r.walks = to, false, false
+	}
+	list, err := v.planRestore(r, o.Check)
 	if err == nil && o.Repositories != nil {
 		list, err = v.reviewRestore(list, o.Repositories)
 	}
 	if err != nil {
 		return nil, err
 	}
-	result := &Restored{Item: v.describe(item), Path: to}
+	result := &Restored{Item: v.describe(r.item), Path: to, Left: r.left}
 	op := s.beginOwn(KindRestore, o.Info)
 	for _, w := range list {
 		op.inUse[w.Journal.ID] = true
@@ -59,12 +116,15 @@ func (s *Store) Restore(ctx context.Context, id string, o RestoreOptions) (*Rest
 	}
 	defer e.close()
 	result.Tally, err = e.bringBack(list, func(_ wanted, err error) error { return err })
+	if err == nil && r.walks {
+		err = op.record(nil, journal.UndoMark{Op: r.item.Journal.ID, From: linksOnly, Until: r.item.Time}.Record())
+	}
 	ended := op.End()
 	result.Op, result.Paths = op.ID(), e.paths
 	if err != nil {
 		return result, s.abandonRestore(op, o.Info, err)
 	}
-	if slices.ContainsFunc(list, func(w wanted) bool { return w.mode == Replace }) {
+	if len(list) == 1 && list[0].mode == Replace {
 		result.Replaced = s.firstKept(op.ID())
 	}
 	return result, ended
@@ -89,25 +149,21 @@ func (s *Store) firstKept(opID string) string {
 	return ""
 }
 
-// planRestore lists what to bring back, parents first, and makes sure that all of it can be.
-func (v *view) planRestore(item *found, to string, allowed func(string, Stat) error) ([]wanted, error) {
-	parts, err := v.partsOf(item)
-	if err != nil {
-		return nil, err
-	}
+// planRestore lists what to bring back, parents first, and makes sure that all of it can be. It adds to r.left what cannot.
+func (v *view) planRestore(r *restoration, allowed func(string, Stat) error) ([]wanted, error) {
+	parts, to := r.parts, r.to
 	for folder := range subpath.Ancestors(to) {
 		if st, _ := v.lstat(live(folder)); st.Exists() && !st.IsDir() {
 			return nil, fmt.Errorf("%s: %w, and is not a folder", folder, ErrOccupied)
 		}
 	}
 	var list []wanted
-	seen := map[string]bool{}
+	seen, taken := map[string]bool{}, map[string]bool{}
 	for len(parts) > 0 {
 		part := parts[0]
 		parts = parts[1:]
-		rest, _ := subpath.Relative(part.fullPath(), item.fullPath())
-		w := wanted{found: part, to: subpath.Join(to, rest), mode: NoReplace}
-		if seen[w.to] || !v.present(part) {
+		w := wanted{found: part.found, to: subpath.Join(to, part.rest), mode: NoReplace}
+		if seen[w.to] || !v.present(part.found) {
 			continue
 		}
 		seen[w.to] = true
@@ -116,12 +172,19 @@ func (v *view) planRestore(item *found, to string, allowed func(string, Stat) er
 			return nil, fsys.PathError("read", w.to, err)
 		}
 		if part.Has(journal.FlagTree) && part.current().IsDir() && (now.Exists() || part.member != "") {
-			parts = append(parts, v.childrenOf(part)...)
+			for _, child := range v.childrenOf(part.found) {
+				_, name := subpath.Split(child.member)
+				parts = append(parts, restoredPart{child, subpath.Join(part.rest, name)})
+			}
 			w.found = part.asFolder()
 		}
-		if skip, err := v.judgePlace(&w, now, part == item); err != nil {
+		switch skip, err := v.judgePlace(&w, now, r.replaces, w.to == to); {
+		case errors.Is(err, ErrOccupied) && w.to != to:
+			r.left, taken[w.to] = append(r.left, Conflict{w.to, "is there already, and differs"}), true
+			continue
+		case err != nil:
 			return nil, err
-		} else if skip {
+		case skip:
 			continue
 		}
 		if allowed != nil {
@@ -131,7 +194,13 @@ func (v *view) planRestore(item *found, to string, allowed func(string, Stat) er
 		}
 		list = append(list, w)
 	}
-	if len(list) == 0 {
+	list = slices.DeleteFunc(list, func(w wanted) bool {
+		return len(taken) > 0 && slices.ContainsFunc(slices.Collect(subpath.Ancestors(w.to)), func(folder string) bool { return taken[folder] })
+	})
+	switch {
+	case len(list) == 0 && len(taken) > 0:
+		return nil, fmt.Errorf("%w: %v", ErrOccupied, &ConflictError{r.left})
+	case len(list) == 0:
 		return nil, fmt.Errorf("%s: %w: all of it is in place already", to, ErrOccupied)
 	}
 	sortWanted(list)
@@ -192,28 +261,6 @@ func sortWanted(list []wanted) {
 	slices.SortFunc(list, func(a, b wanted) int { return strings.Compare(a.to, b.to) })
 }
 
-// partsOf adds to a folder that was empty when it went what the commands just before had deleted from it, as in rm dir/* and rmdir dir.
-func (v *view) partsOf(item *found) ([]*found, error) {
-	parts := item.parts()
-	if !item.isFolder() || slices.ContainsFunc(item.members, (*journal.Record).KeptWhole) {
-		return parts, nil
-	}
-	earlier, err := v.search(item.Time-emptiedWithin, []uint64{catalog.HashKey(item.Path)}, func(j *journal.Journal) (picked []*journal.Record) {
-		for _, r := range j.Records {
-			if j.ID != item.Journal.ID && r.Time < item.Time && r.Kind == journal.KindRemove && r.IsItem() && !r.Has(journal.FlagReplaced) && subpath.Within(r.Path, item.Path) {
-				picked = append(picked, r)
-			}
-		}
-		return picked
-	})
-	for _, r := range slices.Backward(earlier) {
-		parts = append(parts, &found{Record: r, itemKind: Deleted})
-	}
-	return parts, err
-}
-
-const emptiedWithin = int64(time.Minute)
-
 func (v *view) childrenOf(tree *found) (children []*found) {
 	member := cmp.Or(tree.member, ".")
 	names, _ := v.kept.Names(tree.keptPath())
@@ -231,12 +278,12 @@ func (f *found) asFolder() *found {
 }
 
 // judgePlace decides what to do about whatever is in the way. named is set for the item that was asked for.
-func (v *view) judgePlace(w *wanted, now Stat, named bool) (skip bool, err error) {
+func (v *view) judgePlace(w *wanted, now Stat, replaces, named bool) (skip bool, err error) {
 	switch {
 	case !now.Exists():
 	case now.IsDir() && w.isFolder(), !named && fsys.SameContent(now, w.current()):
 		return true, nil
-	case named && w.itemKind != Deleted && w.to == w.Path && !now.IsDir():
+	case replaces && !now.IsDir() && !w.current().IsDir():
 		w.mode, w.overUnknown = Replace, true
 	default:
 		return false, fmt.Errorf("%s: %w", w.to, ErrOccupied)

@@ -133,9 +133,10 @@ type RestoreOptions struct {
 type Restored struct {
 	Op       string // the restore's own operation
 	Item     Item
-	Path     string // where it went
-	Tally           // what came back
-	Replaced string // the id under which the path's previous content is now kept, if it had any
+	Path     string     // where it went
+	Tally               // what came back
+	Replaced string     // the id under which the path's previous content is now kept, if it had any
+	Left     []Conflict // the paths in a folder that stay as they are
 	Paths    []string
 }
 

@@ -115,6 +115,7 @@ var (
 	ErrNoStore       = errors.New("nothing has been kept for this folder")
 	ErrNewerFormat   = errors.New("the store was written by a newer guardian")
 	ErrNotFound      = errors.New("not in the trash")
+	ErrNoSuchVersion = errors.New("there is nothing to restore")
 	ErrOccupied      = errors.New("something else is there")
 	ErrCannotRebuild = errors.New("this version cannot be rebuilt")
 	ErrNothingToUndo = errors.New("nothing to undo")

@@ -174,7 +174,11 @@ type mergedFile struct {
 }
 
 func (p *planner) mergeEdits(path string, n *node) {
-	result := mergedFile{mode: n.stat.Mode}
+	state := n.stat
+	if n.foundBy != nil {
+		state = n.foundBy.Stat // A kept file may share its inode, and so its attributes, with others.
+	}
+	result := mergedFile{mode: state.Mode}
 	for _, edit := range slices.Backward(n.edits) {
 		if edit.movedTo == "" {
 			edit.conflict = p.applyEdit(edit, n, &result)
@@ -190,7 +194,8 @@ func (p *planner) mergeEdits(path string, n *node) {
 	}
 	if result.changed {
 		a := p.add(StepMerge, n.edits[0].left, path, n)
-		a.text, a.state.Mode = result.text, result.mode
+		state.Mode = result.mode
+		a.text, a.state = result.text, state
 	}
 }
 

@@ -200,8 +200,11 @@ type conflictJSON struct {
 	Reason string `json:"reason"`
 }
 
+func newConflictJSON(c trash.Conflict) conflictJSON {
+	return conflictJSON{newPathJSON(c.Path), c.Reason}
+}
+
 func newUndoneJSON(undone workspace.Undone, dryRun bool) undoneJSON {
-	conflict := func(c trash.Conflict) conflictJSON { return conflictJSON{newPathJSON(c.Path), c.Reason} }
 	return undoneJSON{
 		ID: undone.Op, Workspace: undone.In.Source, DryRun: dryRun, Refused: undone.Refused,
 		PassedOver: mapped(undone.PassedOver, func(p workspace.PassedOver) passedJSON { return passedJSON{p.ID, p.Command, p.Why} }),
@@ -211,7 +214,7 @@ func newUndoneJSON(undone workspace.Undone, dryRun bool) undoneJSON {
 		Steps: mapped(undone.Steps, func(s trash.Step) stepJSON {
 			return stepJSON{string(s.Kind), newPathJSON(s.Path), s.To, s.Class.String(), s.Dir}
 		}),
-		Conflicts: mapped(undone.Conflicts, conflict), Skipped: mapped(undone.Skipped, conflict), Returned: undone.Returned,
+		Conflicts: mapped(undone.Conflicts, newConflictJSON), Skipped: mapped(undone.Skipped, newConflictJSON), Returned: undone.Returned,
 		Elsewhere: mapped(undone.Elsewhere, func(part workspace.Undone) undoneJSON { return newUndoneJSON(part, dryRun) }),
 	}
 }

@@ -17,10 +17,15 @@ const (
 	itemRequest  control.Request[itemArgs, trash.Item]    = "item"
 )
 
+// errNoSuchVersion marks a path that has a history, but not the version that was asked for.
+const errNoSuchVersion control.Code = "no such version"
+
 // Item is something in the trash and its workspace.
 type Item struct {
 	trash.Item
 	In *Client
+	// asked is set if the item was found by a path, for a restore.
+	asked *itemArgs
 }
 
 // ItemQuery selects items.
@@ -71,7 +76,7 @@ func (s *Selection) itemsIn(ctx context.Context, places []place, q ItemQuery) ([
 func (c *Client) Own(found []trash.Item) []Item {
 	items := make([]Item, len(found))
 	for i, item := range found {
-		items[i] = Item{item, c}
+		items[i] = Item{Item: item, In: c}
 	}
 	return items
 }
@@ -89,17 +94,34 @@ func (w *Workspace) items(ctx context.Context, peer control.Peer, args itemsArgs
 	return items, coded(err)
 }
 
-// itemArgs has an id or else a path.
-type itemArgs struct{ ID, Path string }
+// itemArgs has an id or else a path. ToRestore asks for what a restore of the path means, as of At if that is set.
+type itemArgs struct {
+	ID, Path  string
+	ToRestore bool
+	At        time.Time
+}
 
 // Item finds an item by its id in any workspace, or else the newest that was kept of a path.
 func (s *Selection) Item(ctx context.Context, idOrPath string) (Item, error) {
+	return s.findItem(ctx, idOrPath, itemArgs{})
+}
+
+// ItemToRestore is Item, but a path means the file as it was before the latest operation on it, or at a time.
+func (s *Selection) ItemToRestore(ctx context.Context, idOrPath string, at time.Time) (Item, error) {
+	item, err := s.findItem(ctx, idOrPath, itemArgs{ToRestore: true, At: at})
+	if err == nil && item.asked == nil && !at.IsZero() {
+		err = errors.New("an id names one version already: give a path with the time, or leave the time out")
+	}
+	return item, err
+}
+
+func (s *Selection) findItem(ctx context.Context, idOrPath string, byPath itemArgs) (Item, error) {
 	item, err := s.itemByID(ctx, idOrPath)
 	if !errors.Is(err, ErrNotFound) {
 		return item, err
 	}
 	if idOrPath != "" {
-		if item, err = s.itemByPath(ctx, idOrPath); !errors.Is(err, ErrNotFound) {
+		if item, err = s.itemByPath(ctx, idOrPath, byPath); !errors.Is(err, ErrNotFound) {
 			return item, err
 		}
 	}
@@ -117,25 +139,41 @@ func (s *Selection) itemByID(ctx context.Context, id string) (Item, error) {
 	}
 	return byID(s, func(c *Client) (Item, error) {
 		item, err := itemRequest.Call(ctx, c.endpoint(), itemArgs{ID: id})
-		return Item{item, c}, err
+		return Item{Item: item, In: c}, err
 	})
 }
 
-func (s *Selection) itemByPath(ctx context.Context, name string) (Item, error) {
-	places, err := s.locate(name)
+func (s *Selection) itemByPath(ctx context.Context, name string, args itemArgs) (Item, error) {
+	item, err := s.itemAt(ctx, name, s.Resolve(name), args)
+	if written := filepath.Join(s.base, name); errors.Is(err, ErrNotFound) && filepath.IsLocal(name) && written != s.Resolve(name) {
+		return s.itemAt(ctx, name, written, args) // One of its folders has since become a link.
+	}
+	return item, err
+}
+
+// itemAt looks for the absolute path that the user's name stands for.
+func (s *Selection) itemAt(ctx context.Context, name, path string, args itemArgs) (Item, error) {
+	places, err := s.locateAs(name, path)
 	if err != nil {
 		return Item{}, err
 	}
-	places = slices.DeleteFunc(places, func(p place) bool { return p.path == "." && p.in.Root() != s.Resolve(name) })
+	places = slices.DeleteFunc(places, func(p place) bool { return p.path == "." && p.in.Root() != path })
+	var noVersion error
 	items, err := gather(s, places, func(p place) ([]Item, error) {
-		item, err := itemRequest.Call(ctx, p.in.endpoint(), itemArgs{Path: p.path})
-		if err != nil {
+		args := args
+		args.Path = p.path
+		item, err := itemRequest.Call(ctx, p.in.endpoint(), args)
+		switch {
+		case errors.Is(err, errNoSuchVersion):
+			noVersion = err
+			return nil, nil
+		case err != nil:
 			return nil, err
 		}
-		return []Item{{item, p.in}}, nil
+		return []Item{{item, p.in, &args}}, nil
 	})
 	if err != nil || len(items) == 0 {
-		return Item{}, cmp.Or[error](err, ErrNotFound)
+		return Item{}, cmp.Or[error](err, noVersion, ErrNotFound)
 	}
 	latest := slices.MaxFunc(items, func(a, b Item) int { return a.Time.Compare(b.Time) })
 	for _, other := range items {
@@ -143,10 +181,13 @@ func (s *Selection) itemByPath(ctx context.Context, name string) (Item, error) {
 			return Item{}, ErrOccupied.Errorf("%q could mean %s or %s: give the full path", name, a, b)
 		}
 	}
+	if !args.ToRestore {
+		latest.asked = nil
+	}
 	return latest, nil
 }
 
-func (i Item) inSource() string { return filepath.Join(i.In.Source, filepath.FromSlash(i.Path)) }
+func (i Item) inSource() string { return filepath.Join(i.In.Source, filepath.FromSlash(i.asked.Path)) }
 
 // onlyItem lets an operation's id stand for its item, if it kept just one.
 func (s *Selection) onlyItem(ctx context.Context, op Operation) (Item, error) {
@@ -163,10 +204,16 @@ func (w *Workspace) item(_ context.Context, peer control.Peer, args itemArgs) (i
 	if err != nil {
 		return item, err
 	}
-	if args.ID != "" {
+	switch {
+	case args.ID != "":
 		item, err = store.Item(args.ID)
-	} else {
+	case args.ToRestore:
+		item, err = store.Earlier(args.Path, args.At)
+	default:
 		item, err = store.Newest(args.Path)
+	}
+	if errors.Is(err, trash.ErrNoSuchVersion) {
+		return item, errNoSuchVersion.Errorf("%v; 'guardian log PATH' lists the versions", err)
 	}
 	return item, coded(err)
 }

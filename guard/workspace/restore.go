@@ -12,13 +12,16 @@ import (
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 const restoreRequest control.Request[restoreArgs, trash.Restored] = "restore"
 
 type restoreArgs struct {
-	ID   string
-	Info trash.Info
+	ID string
+	// Asked is set if the item goes back to the path by which it was found.
+	Asked *itemArgs
+	Info  trash.Info
 	// To is another path of the workspace, and Outside an absolute one beyond it.
 	To, Outside string
 }
@@ -28,6 +31,11 @@ type Restored struct {
 	trash.Restored
 	// Outside is the copy's absolute path if it left the workspace. The trash then keeps the item.
 	Outside string
+}
+
+// IsFolder reports whether a folder was restored, or what was missing from one.
+func (r Restored) IsFolder() bool {
+	return r.Item.Stat.IsDir() || r.Item.Path != r.Path && subpath.Within(r.Item.Path, r.Path)
 }
 
 // Restore puts an item back with those tied to it, or else alone at the user's
@@ -67,8 +75,12 @@ func (s *Selection) Restore(ctx context.Context, item Item, to string, info tras
 
 // restoreOne is Restore for the item alone.
 func (s *Selection) restoreOne(ctx context.Context, item Item, to string, info trash.Info) (Restored, error) {
-	args := restoreArgs{ID: item.ID, Info: info}
+	args := restoreArgs{ID: item.ID, Asked: item.asked, Info: info}
 	if to != "" {
+		if item.asked != nil && item.Path != item.asked.Path && subpath.Within(item.Path, item.asked.Path) {
+			return Restored{}, errors.New("what is missing from a folder that exists can only go back into it; 'guardian trash list PATH' has an id for each file")
+		}
+		args.Asked = nil
 		destination := s.Resolve(to)
 		if folder, err := os.Stat(destination); err == nil && folder.IsDir() || os.IsPathSeparator(to[len(to)-1]) {
 			destination = filepath.Join(filepath.FromSlash(paths.Resolve(destination)), filepath.Base(item.In.Absolute(item.Path)))
@@ -111,7 +123,8 @@ func (s *Selection) checkOutside(path string) error {
 
 func (w *Workspace) restore(ctx context.Context, peer control.Peer, args restoreArgs) (trash.Restored, error) {
 	item, err := w.item(ctx, peer, itemArgs{ID: args.ID})
-	if err == nil && args.Outside+args.To != "" && args.To != item.Path {
+	wasRenamed := args.Asked != nil && !subpath.Within(item.Path, args.Asked.Path)
+	if err == nil && (wasRenamed || args.Outside+args.To != "" && args.To != item.Path) {
 		err = w.checkSecretsStay(peer, item)
 	}
 	if err != nil {
@@ -129,7 +142,13 @@ func (w *Workspace) restore(ctx context.Context, peer control.Peer, args restore
 	if err != nil {
 		return trash.Restored{}, err
 	}
-	restored, err := w.store.Restore(ctx, item.ID, trash.RestoreOptions{Info: args.Info, To: args.To, Check: check, Repositories: w.gate.Blast().Repos().UndoCheck()})
+	options := trash.RestoreOptions{Info: args.Info, To: args.To, Check: check, Repositories: w.gate.Blast().Repos().UndoCheck()}
+	var restored *trash.Restored
+	if args.Asked != nil {
+		restored, err = w.store.RestorePath(ctx, args.Asked.Path, args.Asked.At, options)
+	} else {
+		restored, err = w.store.Restore(ctx, item.ID, options)
+	}
 	if args.To != "" && errors.Is(err, trash.ErrOccupied) {
 		err = fmt.Errorf("%w; choose another path", err)
 	}

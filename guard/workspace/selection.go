@@ -130,7 +130,11 @@ func (s *Selection) locate(name string) ([]place, error) {
 	if name == "" {
 		return s.whole(), nil
 	}
-	path := s.Resolve(name)
+	return s.locateAs(name, s.Resolve(name))
+}
+
+// locateAs is locate for a name that stands for this absolute path.
+func (s *Selection) locateAs(name, path string) ([]place, error) {
 	if s.byStore {
 		relative, inside := s.Clients[0].relative(path)
 		if !inside {

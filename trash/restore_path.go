@@ -1,0 +1,234 @@
+package trash
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/guardian-fs/guardian/trash/internal/catalog"
+	"github.com/guardian-fs/guardian/trash/internal/journal"
+	"github.com/guardian-fs/guardian/trash/subpath"
+)
+
+// Earlier returns the item that [Store.RestorePath] would bring back. For a folder it is the latest of them.
+func (s *Store) Earlier(path string, at time.Time) (Item, error) {
+	path, err := s.checkPath(path)
+	if err != nil {
+		return Item{}, err
+	}
+	v := s.read()
+	defer v.close()
+	r, err := v.restorationOf(path, at)
+	if err != nil {
+		return Item{}, err
+	}
+	return v.describe(r.item), nil
+}
+
+// RestorePath gives a file the content that it had before the latest operation on it, under whatever name, and when
+// repeated that of the operation before. For a folder it brings back all that is missing. With a time it gives what they held then.
+func (s *Store) RestorePath(ctx context.Context, path string, at time.Time, o RestoreOptions) (*Restored, error) {
+	path, err := s.checkPath(path)
+	if err != nil {
+		return nil, err
+	}
+	return s.restore(ctx, o, func(v *view) (*restoration, error) { return v.restorationOf(path, at) })
+}
+
+func (v *view) restorationOf(path string, at time.Time) (*restoration, error) {
+	now, _ := v.lstat(live(path))
+	if now.IsDir() {
+		return v.folderRestoration(path, nil, at)
+	}
+	item, walked, err := v.earlierVersion(path, at)
+	switch {
+	case err != nil:
+		return nil, err
+	case item.current().IsDir():
+		return v.folderRestoration(path, item, at)
+	}
+	r := restorationOfItem(item)
+	r.to, r.replaces, r.walks = path, r.replaces || walked || !at.IsZero(), true
+	return r, nil
+}
+
+// earlierVersion goes back through the operations on a file. walked says that it went on from where a restore had stopped.
+func (v *view) earlierVersion(path string, at time.Time) (item *found, walked bool, err error) {
+	entries, err := v.entries()
+	before, name, absent := int64(math.MaxInt64), path, false
+	mayTouch := catalog.MayTouch(name)
+	for _, e := range entries {
+		if e.End.Before(at) {
+			break
+		}
+		if !mayTouch(e) {
+			continue
+		}
+		j, err := v.journalOf(e)
+		if err != nil {
+			return nil, false, err
+		}
+		restoredByPath := e.Kind == KindRestore && len(e.Marks) > 0 && e.UndoneBy == "" && v.touches(e, name)
+		if restoredByPath && !walked && at.IsZero() {
+			before, walked = e.Marks[0].Until, true
+			continue
+		}
+		passed := recordsWhere(j, func(r *journal.Record) bool { return r.Time >= before })
+		name = v.stepBack(passed, name).name
+		step := v.stepBack(recordsWhere(j, func(r *journal.Record) bool { return r.Time < before && !v.timeOf(r).Before(at) }), name)
+		switch {
+		case at.IsZero() && step.item != nil:
+			return step.item, walked, nil
+		case step.changed:
+			item, absent = step.item, step.created
+			if absent {
+				item = nil
+			}
+		}
+		name, mayTouch = step.name, catalog.MayTouch(step.name)
+	}
+	switch {
+	case err != nil || item != nil:
+		return item, walked, err
+	case walked:
+		return nil, walked, fmt.Errorf("%w: %s already has its earliest kept version", ErrNoSuchVersion, path)
+	case absent && !at.IsZero():
+		return nil, walked, fmt.Errorf("%w: %s did not exist at %s", ErrNoSuchVersion, path, at.Format(time.DateTime))
+	case !at.IsZero():
+		return nil, walked, fmt.Errorf("%w: no version of %s has been kept since %s", ErrNoSuchVersion, path, at.Format(time.DateTime))
+	}
+	return nil, walked, fmt.Errorf("%s: %w", path, ErrNotFound)
+}
+
+// recordsWhere returns a journal with some of another's records.
+func recordsWhere(j *journal.Journal, keep func(*journal.Record) bool) *journal.Journal {
+	part := &journal.Journal{ID: j.ID}
+	for _, r := range j.Records {
+		if keep(r) {
+			part.Records = append(part.Records, r)
+		}
+	}
+	return part
+}
+
+// fileBefore is what a path was before some records.
+type fileBefore struct {
+	name             string
+	changed, created bool
+	// item has the content, if that is kept. For a file that the records made, it is their own latest version.
+	item *found
+}
+
+func (v *view) stepBack(j *journal.Journal, path string) fileBefore {
+	before := fileBefore{name: path}
+	var moved *Change
+	changes := changesOf(j)
+	for i := range changes {
+		switch c := &changes[i]; {
+		case c.Kind == ChangeRenamed && subpath.Within(path, c.Path):
+			if moved == nil || len(c.Path) > len(moved.Path) {
+				moved = c
+			}
+		case c.Kind == ChangeCreated && c.Path == path:
+			before.changed, before.created = true, true
+		case c.first != nil && subpath.Within(path, c.Path):
+			if item := v.keptOf(c, path); item != nil || c.Path == path {
+				return fileBefore{name: path, changed: true, item: item}
+			}
+		}
+	}
+	if moved != nil && !before.created {
+		rest, _ := subpath.Relative(path, moved.Path)
+		before.name, before.changed, before.item = subpath.Join(moved.From, rest), moved.first != nil, v.keptOf(moved, path)
+	} else {
+		before.item = v.newestIn(j, path, nil)
+	}
+	return before
+}
+
+// keptOf returns what is kept of a path from before a change to it, or to the folder that took it along. That may be nil.
+func (v *view) keptOf(c *Change, path string) *found {
+	if c.first == nil || !c.first.IsItem() {
+		return nil
+	}
+	if member, _ := subpath.Relative(path, c.Path); member != "." {
+		return v.inTree(c.first, member)
+	}
+	if item := itemOf(c.first.Journal, c.first); v.present(item) {
+		return item
+	}
+	return nil
+}
+
+// folderRestoration gathers what operations have deleted from a folder, and with a time also what they have changed since.
+// deleted is the folder's own item, if it has gone.
+func (v *view) folderRestoration(path string, deleted *found, at time.Time) (*restoration, error) {
+	entries, err := v.entries()
+	if err != nil {
+		return nil, err
+	}
+	parts := map[string]*found{} // nil for what did not exist at the time
+	mayTouch := catalog.MayTouch(path)
+	for _, e := range entries {
+		if e.End.Before(at) {
+			break
+		}
+		if !mayTouch(e) || at.IsZero() && (e.Deleted.Files == 0 && !e.ExplicitDelete || e.Kind == KindUndo) {
+			continue
+		}
+		j, err := v.journalOf(e)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range changesOf(recordsWhere(j, func(r *journal.Record) bool { return !v.timeOf(r).Before(at) })) {
+			v.addPart(parts, path, &c, !at.IsZero())
+		}
+	}
+	r := &restoration{item: deleted, to: path, replaces: !at.IsZero()}
+	for _, name := range slices.Sorted(maps.Keys(parts)) {
+		part := parts[name]
+		if part == nil {
+			if now, _ := v.lstat(live(name)); now.Exists() && !now.IsDir() {
+				r.left = append(r.left, Conflict{name, "is newer"})
+			}
+			continue
+		}
+		rest, _ := subpath.Relative(name, path)
+		r.parts = append(r.parts, restoredPart{part, rest})
+		if deleted == nil && (r.item == nil || part.Time > r.item.Time) {
+			r.item = part
+		}
+	}
+	if deleted != nil && at.IsZero() {
+		r.parts = append(r.parts, restorationOfItem(deleted).parts...)
+	}
+	if r.item == nil {
+		return nil, fmt.Errorf("%w: nothing that the trash holds is missing from %s", ErrNoSuchVersion, path)
+	}
+	return r, nil
+}
+
+// addPart is given changes from the newest back. Of those to one path the newest counts, or for a time the oldest.
+func (v *view) addPart(parts map[string]*found, folder string, c *Change, forTime bool) {
+	if c.Kind == ChangeDeleted && c.Path != folder && subpath.Within(folder, c.Path) {
+		if tree := v.keptOf(c, folder); tree != nil && (forTime || parts[folder] == nil) {
+			parts[folder] = tree
+		}
+		return
+	}
+	// A repository's old files would confuse it, and what is disposable comes back only with the folder that it went with.
+	isWanted := subpath.Within(c.Path, folder) && (!inGit(c.Path) || inGit(folder+"/")) && (c.Class == Precious || c.first != nil && c.first.Has(journal.FlagExplicit))
+	switch {
+	case !isWanted:
+	case forTime && (c.Kind == ChangeCreated || c.Kind == ChangeRenamed):
+		parts[c.Path] = nil
+	case c.first == nil || !c.first.IsItem():
+	case forTime, c.Kind == ChangeDeleted && parts[c.Path] == nil:
+		if part := (&found{Record: c.first, itemKind: Deleted}); v.present(part) {
+			parts[c.Path] = part
+		}
+	}
+}
