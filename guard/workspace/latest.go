@@ -23,7 +23,7 @@ const maxPassedOver = 100
 // Why an operation is passed over.
 const (
 	passedBackground = "background work"
-	passedEditor     = "saved in an editor"
+	passedEditor     = "saved in an editor that is still open"
 	passedUnseen     = "changed between two calls"
 	passedRunning    = "still running"
 	passedDisposable = "changed only disposable files"
@@ -173,7 +173,7 @@ func (args latestArgs) considers(op trash.Operation) bool {
 		op.UndoneBy = ""
 	}
 	changed := op.ChangedPrecious() || op.DisposableChanges > 0
-	return changed && op.IsUndoable() && !slices.Contains(args.Exhausted, op.ID)
+	return changed && op.IsUndoable() && !onlySwapped(op) && !slices.Contains(args.Exhausted, op.ID)
 }
 
 // whyPassed returns "" for an operation that can be the latest.
@@ -183,7 +183,7 @@ func (args latestArgs) whyPassed(op trash.Operation, askerPID int) string {
 		return passedBackground
 	case op.Role == trash.RoleUnseen:
 		return passedUnseen
-	case op.Role == trash.RoleEditor && op.Session == "":
+	case op.Role == trash.RoleEditor && op.Session == "" && stillRuns(op):
 		return passedEditor
 	case !mayReach(choice.Asker, op):
 		return passedOthers
@@ -223,9 +223,9 @@ func (w *Workspace) previousCommand(peer control.Peer, args latestArgs, op trash
 }
 
 // stillRuns reports whether the program that an operation records has not ended.
-// It is false for an agent, an editor or a terminal's shell, whose changes are each asked for apart.
+// It is false for an agent or a terminal's shell, whose changes are each asked for apart.
 func stillRuns(op trash.Operation) bool {
-	if op.Kind != trash.KindCommand || op.SID == 0 || op.Role != trash.RoleCommand && op.Role != trash.RoleBackground {
+	if op.Kind != trash.KindCommand || op.SID == 0 || op.Role == trash.RoleInteractive {
 		return false
 	}
 	first, err := proc.Lookup(op.PID)

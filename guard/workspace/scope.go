@@ -100,16 +100,25 @@ func (w *Workspace) scoped(q trash.OpQuery, scope string) ([]trash.Operation, er
 		touching.Limit = q.Offset + q.Limit
 	}
 	touched, err := w.store.Operations(touching)
-	ids, folder := idsOf(touched), filepath.Join(w.source, filepath.FromSlash(scope))
-	all = slices.DeleteFunc(all, func(op trash.Operation) bool { return !ids[op.ID] && !subpath.Within(op.Dir, folder) })
+	ids, ranThere := idsOf(touched), w.ranIn(scope)
+	all = slices.DeleteFunc(all, func(op trash.Operation) bool { return !ids[op.ID] && !ranThere(op.Dir) })
 	return cutPage(all, q.Offset, q.Limit), err
 }
 
 // scopedItems is Store.Items for what the operations in scope kept.
 func (w *Workspace) scopedItems(q trash.ItemQuery, scope string) ([]trash.Item, error) {
-	folder := filepath.Join(w.source, filepath.FromSlash(scope))
-	q.Scope, q.RanInScope = scope, func(dir string) bool { return subpath.Within(dir, folder) }
+	q.Scope, q.RanInScope = scope, w.ranIn(scope)
 	return w.store.Items(q)
+}
+
+// ranIn returns the test for an operation's folder, which is named through the mount if the command ran there.
+func (w *Workspace) ranIn(scope string) func(dir string) bool {
+	inSource := filepath.Join(w.source, filepath.FromSlash(scope))
+	inMount := inSource
+	if w.mount != nil {
+		inMount = filepath.Join(w.mount.Point, filepath.FromSlash(scope))
+	}
+	return func(dir string) bool { return subpath.Within(dir, inSource) || subpath.Within(dir, inMount) }
 }
 
 func idsOf(operations []trash.Operation) map[string]bool {

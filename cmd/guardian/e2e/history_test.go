@@ -187,7 +187,7 @@ func TestHistoryBulkRmByAnAgentIsHeld(t *testing.T) {
 	r.AsPerson().Guardian("confirm", id).OK()
 	agent.Guardian("rm", "many").OK()
 
-	agent.Guardian("undo").OK()
+	r.In(project).Guardian("undo").OK()
 	agent.Guardian("rm", "many").Fails("guardian confirm")
 	r.In(project).AsPerson().Guardian("rm", "many").OK()
 }

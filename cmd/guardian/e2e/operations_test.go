@@ -130,11 +130,7 @@ func TestOperationsUndoPassesOverALogThatItsServerMade(t *testing.T) {
 	r.Sh("rm b").OK()
 	r.StartSh("exec > dev.log; echo ready; sleep 60; true")
 	r.Eventually("the server has logged", func() bool { return strings.Contains(r.Sh("cat dev.log; true").OK().Stdout, "ready") })
-	r.Guardian("undo").OK().Says("rm b")
-	rig.NeedLinux(t, "a view of which file is a program's output")
-	r.StartSh("echo made > result; sleep 60; true")
-	r.Eventually("the program has written", func() bool { return strings.Contains(r.Sh("cat result; true").OK().Stdout, "made") })
-	r.Guardian("undo").OK().Says("remove   result")
+	r.Guardian("undo").OK().Says("rm b", "Passed over", "dev.log")
 }
 
 func TestOperationsUndoPassesOverABusyServer(t *testing.T) {
