@@ -1,6 +1,7 @@
 package trash
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -179,6 +180,9 @@ func (t *tracer) collect(path string, node *traced) {
 	if node.origin != "" {
 		c.first, c.Content = node.content, node.content != nil
 	}
+	if node.origin != path {
+		c.From = node.origin
+	}
 	switch {
 	case node.origin == "":
 		c.Kind, c.Before, c.Content = ChangeCreated, Stat{}, !node.after.IsDir()
@@ -187,7 +191,7 @@ func (t *tracer) collect(path string, node *traced) {
 			return
 		}
 	case node.moved && node.origin != path:
-		c.Kind, c.From = ChangeRenamed, node.origin
+		c.Kind = ChangeRenamed
 	case c.Content:
 		c.Kind = ChangeModified
 	case node.last.Kind == journal.KindRename:
@@ -237,9 +241,46 @@ func (s *Store) Changes(opIDs ...string) ([]Change, error) {
 	return changes, nil
 }
 
+// FilesOf returns a change for each file that went with a folder which was renamed, or deleted or made in one piece.
+// It finds those that are still in the trash, or still in the source as the change left them.
+func (s *Store) FilesOf(folder Change) (files []Change) {
+	v, r := folder.view, cmp.Or(folder.last, folder.first)
+	if v == nil || !r.MovesFolder() || folder.Kind == ChangeMetadata {
+		return nil
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	defer v.close()
+	top := live(folder.Path)
+	if folder.Kind == ChangeDeleted {
+		top = location{false, r.KeptName().String()}
+	}
+	c, err := v.cursor(top.live)
+	if err != nil {
+		return nil
+	}
+	measure(c, top.name, func(name string, st Stat) {
+		rest := name[len(top.name):]
+		file := Change{Kind: folder.Kind, Path: folder.Path + rest, Class: folder.Class, view: v}
+		file.whole = &version{path: file.Path, stat: st, base: location{top.live, name}, baseStat: st}
+		switch folder.Kind {
+		case ChangeDeleted:
+			file.Before = st
+		case ChangeRenamed:
+			file.From, file.Before, file.After = folder.From+rest, st, st
+		default:
+			file.After = st
+		}
+		if !top.live || st.Mtime <= r.Journal.LastAtMost() {
+			files = append(files, file)
+		}
+	})
+	return files
+}
+
 // Before opens the content that a change from [Store.Changes] found. It is empty where there was none.
 func (s *Store) Before(c Change) (*Content, error) {
-	if c.first == nil && c.Before.Exists() {
+	if c.first == nil && c.whole == nil && c.Before.Exists() {
 		return s.After(c)
 	}
 	return c.open(c.Before, func(v *view) (*version, error) { return v.versionOf(c.first) })
@@ -263,6 +304,9 @@ func (c *Change) open(st Stat, find func(*view) (*version, error)) (*Content, er
 	c.view.mu.Lock()
 	defer c.view.mu.Unlock()
 	defer c.view.close()
+	if c.whole != nil {
+		return c.view.content(c.whole)
+	}
 	ver, err := find(c.view)
 	if err != nil {
 		return nil, err

@@ -74,7 +74,7 @@ const (
 // Change is the net effect of an operation on one path.
 type Change struct {
 	Kind       ChangeKind
-	Path, From string // From is set for a rename
+	Path, From string // From is set if it, or a folder above it, was renamed
 	Class      Class
 	Content    bool // the content differs, or may
 	// Before and After have Mode 0 where nothing existed. After may also be unknown, for a second
@@ -84,6 +84,7 @@ type Change struct {
 
 	files       Tally
 	first, last *journal.Record
+	whole       *version // of a file from FilesOf
 	view        *view
 }
 

@@ -17,7 +17,7 @@
 //   - Reading back: read, summary; sequence orders records; recover mends journals that were cut short.
 //   - Queries, each on a view: operations, list, items, changes, export, verify; version and rebuild
 //     give earlier content; results has the types.
-//   - Undo: undo chooses, plan, reverse and lookahead plan, execute carries out, mend
+//   - Undo: undo_select and undo_paths choose the records, undo_merge keeps others' edits; plan, reverse and lookahead plan, execute carries out, mend
 //     takes back one that did not finish, and refresh sees through rewrites that change nothing.
 //     objects and outlook keep it from breaking a repository, and beside from crossing a mount's requests.
 //     Undo shares editor, putback, relink and revert with restore and rollback.

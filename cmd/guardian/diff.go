@@ -78,7 +78,7 @@ func printDiff(in invocation, chosen workspace.Chosen, options diffOptions) erro
 	if err != nil || options.stat {
 		return err
 	}
-	request.Content = true
+	request.Content, request.ByFile = true, true
 	return chosen.Diff(in.ctx, request, patch.write)
 }
 

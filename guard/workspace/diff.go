@@ -44,6 +44,8 @@ type DiffOptions struct {
 	All      bool // disposable paths too
 	Content  bool
 	SumUpGit bool
+	// ByFile adds the files that went with a folder, as a patch needs them.
+	ByFile bool
 }
 
 type diffArgs struct {
@@ -102,6 +104,9 @@ func (w *Workspace) diff(ctx context.Context, peer control.Peer, args diffArgs) 
 	}
 	output := bufio.NewWriterSize(peer.Output, 64<<10)
 	encoder, values := gob.NewEncoder(output), w.ownValues()
+	if args.ByFile {
+		changes = withFiles(store, changes)
+	}
 	var working, inGit []trash.Change
 	for _, change := range changes {
 		switch {
@@ -131,6 +136,25 @@ func (w *Workspace) diff(ctx context.Context, peer control.Peer, args diffArgs) 
 		}
 	}
 	return none, output.Flush()
+}
+
+func withFiles(store *trash.Store, changes []trash.Change) []trash.Change {
+	listed := map[string]bool{}
+	for _, change := range changes {
+		listed[change.Path] = true
+	}
+	// An inner folder comes first, since it may have had a rename of its own.
+	for _, change := range slices.Backward(slices.Clone(changes)) {
+		if change.Class == trash.Disposable {
+			continue
+		}
+		for _, file := range store.FilesOf(change) {
+			if !listed[file.Path] {
+				changes, listed[file.Path] = append(changes, file), true
+			}
+		}
+	}
+	return changes
 }
 
 func (args diffArgs) includes(change trash.Change) bool {

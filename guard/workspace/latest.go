@@ -193,10 +193,15 @@ func (args latestArgs) whyPassed(op trash.Operation, askerPID int) string {
 		return passedNoPrompt
 	case choice.Session && op.Session == "":
 		return passedNoSession
-	case choice.isLatest() && op.Prompt == "" && stillRuns(op) && !runsUnder(askerPID, op.PID):
-		return passedRunning // Only the hook could tell it from a server.
+	case choice.isLatest() && mayBeServer(op) && !runsUnder(askerPID, op.PID):
+		return passedRunning
 	}
 	return ""
+}
+
+// mayBeServer holds for a command that has not ended, where no hook says that it is a call and it has not been told to delete anything.
+func mayBeServer(op trash.Operation) bool {
+	return op.Prompt == "" && !op.ExplicitDelete && stillRuns(op)
 }
 
 // mayReach holds for a person, and for an agent's own work. Where a session is unknown, as in older history, the agent's name decides.

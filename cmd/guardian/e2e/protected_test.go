@@ -173,17 +173,17 @@ func TestSecretThatWasCreatedCanBeUndone(t *testing.T) {
 	before, agent := rig.Snapshot(t, mount.Source), r.AsAgent()
 	for _, script := range []string{"cp .env.example .env", "cp -a api copied", "echo '-----BEGIN PRIVATE KEY-----' > dev.key"} {
 		agent.Sh(script).OK()
-		agent.Guardian("undo").OK()
+		agent.Guardian("undo", latestID(r)).OK()
 		before.Equal(t, rig.Snapshot(t, mount.Source))
 	}
 
 	r.AsPerson().Sh("cp .env.example .env").OK()
-	agent.Guardian("undo").Fails("guardian allow")
+	agent.Guardian("undo", latestID(r)).Fails("guardian allow")
 	r.AsPerson().Guardian("undo").OK()
 
 	agent.Sh("cp .env.example .env").OK()
 	r.Write(mount.Source, map[string]string{".env": "API_TOKEN=filled-in\n"})
-	agent.Guardian("undo", "--force").Fails("guardian allow")
+	agent.Guardian("undo", latestID(r), "--force").Fails("guardian allow")
 }
 
 func TestRefusalGivesAPersonTheCommandToType(t *testing.T) {

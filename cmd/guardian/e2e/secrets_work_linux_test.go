@@ -33,7 +33,7 @@ func TestApplicationCreatesAMissingSecret(t *testing.T) {
 		"python3 ~/scaffold.py app && python3 ~/keygen.py app/.env", "python3 ~/atomic.py", "cp .env.example .env.test && python3 ~/keygen.py .env.test",
 	} {
 		agent.Sh(script).OK()
-		agent.Guardian("undo").OK()
+		agent.Guardian("undo", latestID(r)).OK()
 		before.Equal(t, rig.Snapshot(t, mount.Source))
 	}
 	for _, script := range []string{
