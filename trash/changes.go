@@ -180,9 +180,7 @@ func (t *tracer) collect(path string, node *traced) {
 	if node.origin != "" {
 		c.first, c.Content = node.content, node.content != nil
 	}
-	if node.origin != path {
-		c.From = node.origin
-	}
+	c.Former = node.origin
 	switch {
 	case node.origin == "":
 		c.Kind, c.Before, c.Content = ChangeCreated, Stat{}, !node.after.IsDir()
@@ -191,7 +189,7 @@ func (t *tracer) collect(path string, node *traced) {
 			return
 		}
 	case node.moved && node.origin != path:
-		c.Kind = ChangeRenamed
+		c.Kind, c.From = ChangeRenamed, node.origin
 	case c.Content:
 		c.Kind = ChangeModified
 	case node.last.Kind == journal.KindRename:
@@ -267,7 +265,7 @@ func (s *Store) FilesOf(folder Change) (files []Change) {
 		case ChangeDeleted:
 			file.Before = st
 		case ChangeRenamed:
-			file.From, file.Before, file.After = folder.From+rest, st, st
+			file.From, file.Former, file.Before, file.After = folder.From+rest, folder.From+rest, st, st
 		default:
 			file.After = st
 		}

@@ -30,7 +30,9 @@ type restoration struct {
 	parts []restoredPart // the first for a path counts
 	// replaces lets a part take the place of a file. walks has the next restore of the path go on from item.
 	replaces, walks bool
-	left            []Conflict
+	// spreadsTrees has a tree come back file by file, since other parts may lie in it.
+	spreadsTrees bool
+	left         []Conflict
 }
 
 // restoredPart is an item, and its path from the restoration's own.
@@ -171,7 +173,7 @@ func (v *view) planRestore(r *restoration, allowed func(string, Stat) error) ([]
 		if err != nil {
 			return nil, fsys.PathError("read", w.to, err)
 		}
-		if part.Has(journal.FlagTree) && part.current().IsDir() && (now.Exists() || part.member != "") {
+		if part.Has(journal.FlagTree) && part.current().IsDir() && (now.Exists() || part.member != "" || r.spreadsTrees) {
 			for _, child := range v.childrenOf(part.found) {
 				_, name := subpath.Split(child.member)
 				parts = append(parts, restoredPart{child, subpath.Join(part.rest, name)})

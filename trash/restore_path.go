@@ -187,13 +187,19 @@ func (v *view) folderRestoration(path string, deleted *found, at time.Time) (*re
 			v.addPart(parts, path, &c, !at.IsZero())
 		}
 	}
-	r := &restoration{item: deleted, to: path, replaces: !at.IsZero()}
+	if deleted != nil {
+		parts[path] = deleted
+	}
+	r := &restoration{item: deleted, to: path, replaces: !at.IsZero(), spreadsTrees: len(parts) > 1}
 	for _, name := range slices.Sorted(maps.Keys(parts)) {
 		part := parts[name]
 		if part == nil {
 			if now, _ := v.lstat(live(name)); now.Exists() && !now.IsDir() {
 				r.left = append(r.left, Conflict{name, "is newer"})
 			}
+			continue
+		}
+		if v.isSuperseded(parts, name, at.IsZero()) {
 			continue
 		}
 		rest, _ := subpath.Relative(name, path)
@@ -211,6 +217,21 @@ func (v *view) folderRestoration(path string, deleted *found, at time.Time) (*re
 	return r, nil
 }
 
+// isSuperseded reports whether a part lies below a file, or for the latest state in a tree that holds a later version of it.
+func (v *view) isSuperseded(parts map[string]*found, path string, wantsLatest bool) bool {
+	for folder := range subpath.Ancestors(path) {
+		above := parts[folder]
+		if above == nil {
+			continue
+		}
+		member, _ := subpath.Relative(path, above.Path)
+		if !above.current().IsDir() || wantsLatest && above.Time > parts[path].Time && v.inTree(above.Record, member) != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // addPart is given changes from the newest back. Of those to one path the newest counts, or for a time the oldest.
 func (v *view) addPart(parts map[string]*found, folder string, c *Change, forTime bool) {
 	if c.Kind == ChangeDeleted && c.Path != folder && subpath.Within(folder, c.Path) {
@@ -219,10 +240,11 @@ func (v *view) addPart(parts map[string]*found, folder string, c *Change, forTim
 		}
 		return
 	}
-	// A repository's old files would confuse it, and what is disposable comes back only with the folder that it went with.
-	isWanted := subpath.Within(c.Path, folder) && (!inGit(c.Path) || inGit(folder+"/")) && (c.Class == Precious || c.first != nil && c.first.Has(journal.FlagExplicit))
+	isInside := subpath.Within(c.Path, folder) && (c.Path != folder || c.Before.IsDir())
+	wouldConfuseGit := inGit(c.Path) && !inGit(folder+"/")
+	wasToolsOwn := c.Class == Disposable && (c.first == nil || !c.first.Has(journal.FlagExplicit))
 	switch {
-	case !isWanted:
+	case !isInside, wouldConfuseGit, wasToolsOwn:
 	case forTime && (c.Kind == ChangeCreated || c.Kind == ChangeRenamed):
 		parts[c.Path] = nil
 	case c.first == nil || !c.first.IsItem():

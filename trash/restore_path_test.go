@@ -64,3 +64,16 @@ func TestRestoreOfAFolderBringsBackAllThatIsMissing(t *testing.T) {
 	r.has("lib/2.md", "2")
 	r.has("lib/3.md", "newer")
 }
+
+func TestRestoreOfAFolderPrefersWhatItsTreeHeld(t *testing.T) {
+	r := newRig(t)
+	r.put("lib/a", "old", "lib/b", "b")
+	r.later(rm("lib/a", "lib/b"))
+	r.later(makeFile("lib/a", "new"))
+	op := r.Begin(Info{})
+	sure(op.RemoveTree(Precious, "lib"))
+	r.must(op.End())
+	r.restorePath("lib", time.Time{})
+	r.has("lib/a", "new")
+	r.has("lib/b", "b")
+}

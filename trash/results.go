@@ -74,7 +74,8 @@ const (
 // Change is the net effect of an operation on one path.
 type Change struct {
 	Kind       ChangeKind
-	Path, From string // From is set if it, or a folder above it, was renamed
+	Path, From string // From is set for a rename
+	Former     string // the path that it had, if it was not made anew; that differs also where a folder above it was renamed
 	Class      Class
 	Content    bool // the content differs, or may
 	// Before and After have Mode 0 where nothing existed. After may also be unknown, for a second

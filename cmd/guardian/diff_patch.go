@@ -54,7 +54,7 @@ func (w *patchWriter) write(c *workspace.Client, diff workspace.FileDiff) (err e
 
 // names gives a file beyond the project a margin that makes its diff a comment, since patch would look for it inside.
 func (w *patchWriter) names(c *workspace.Client, diff workspace.FileDiff) (from, to, margin string) {
-	from, to = cmp.Or(diff.From, diff.Path), diff.Path
+	from, to = cmp.Or(diff.Former, diff.Path), diff.Path
 	if !w.touchesProject {
 		return from, to, ""
 	}

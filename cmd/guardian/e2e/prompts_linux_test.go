@@ -51,7 +51,7 @@ func TestPromptsAreListedAndUndoneApart(t *testing.T) {
 	r.Guardian("log", "--prompt").OK().Says("rm notes").Omits("First", "mine")
 	r.Guardian("diff", "--session", "--", "page").OK().Says("+A", "+C").Omits("+mine", "notes  ")
 
-	r.Guardian("undo", "--prompt", "--", "notes").OK().Omits("page\n")
+	r.Guardian("undo", "--prompt", "--", "notes").OK().Omits("merge", "revert")
 	var undone struct{ ID string }
 	r.Guardian("undo", "--prompt", "--dry-run").OK().Says("merge    page", "Passed over")
 	r.Guardian("undo", "--prompt", "--json").OK().JSON(&undone)
