@@ -98,13 +98,18 @@ func (p *planner) followRename(r *journal.Record, path string) {
 	if p.allWork || !mayMerge(r, path) {
 		return
 	}
-	to := path
+	// The last name that has a file counts, since an editor renames its file to a backup that it then deletes.
+	name, to := path, ""
 	for _, rename := range p.othersRenames() {
-		if rename.Time > r.Time {
-			to = rename.Follow(to)
+		if next := rename.Follow(name); rename.Time > r.Time && next != name {
+			name = next
+			if p.find(name).stat.IsRegular() {
+				to = name
+			}
 		}
 	}
-	if n := p.find(to); n.stat.IsRegular() {
+	if to != "" {
+		n := p.find(to)
 		edit := &laterEdit{path: path, left: r, movedTo: to, conflict: "has since been moved to " + to}
 		n.edits, p.edits, p.moved[path] = append(n.edits, edit), append(p.edits, edit), to
 	}
@@ -120,7 +125,8 @@ func (p *planner) othersRenames() []*journal.Record {
 		if e.Position < p.earliest {
 			break
 		}
-		if e.Renamed.Files == 0 {
+		// A file that was renamed and then replaced counts as deleted and created.
+		if e.Renamed.Files == 0 && (e.Deleted.Files == 0 || e.Created.Files == 0) {
 			continue
 		}
 		j, err := p.view.journalOf(e)
