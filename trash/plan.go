@@ -32,10 +32,12 @@ type life struct {
 
 // node is a name in the source as the undo would have it so far.
 type node struct {
-	stat     Stat // Mode 0 where nothing is
-	on       *location
-	content  *journal.Record // has what a file is to hold, if that is not at on
-	children map[string]*node
+	stat    Stat // Mode 0 where nothing is
+	on      *location
+	content *journal.Record // has what a file is to hold, if that is not at on
+	// contentAsOf is when the file held that. A later record may have it by now.
+	contentAsOf int64
+	children    map[string]*node
 	// ghosts names the files that the records both made and took away. They are never put back.
 	ghosts  map[string]bool
 	checked bool

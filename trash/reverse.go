@@ -194,7 +194,7 @@ func (p *planner) unremove(r *journal.Record) {
 // restore plans the return of what r removed. The record source has it, in the state st.
 func (p *planner) restore(r, source *journal.Record, st Stat) {
 	p.makeWay(r, r.Path)
-	back := &node{stat: st, content: source, checked: true, foundBy: r}
+	back := &node{stat: st, content: source, contentAsOf: r.Time, checked: true, foundBy: r}
 	if st.IsDir() {
 		back.on = &location{false, source.KeptName().String()}
 	}
@@ -385,7 +385,7 @@ func (p *planner) unwrite(r *journal.Record, l *life, n *node) {
 		if n == nil || !n.stat.IsRegular() {
 			p.makeWay(r, r.Path)
 		}
-		n = &node{stat: r.Stat, content: r, checked: true, foundBy: r}
+		n = &node{stat: r.Stat, content: r, contentAsOf: r.Time, checked: true, foundBy: r}
 		if old := p.find(r.Path); old.stat.Exists() {
 			n.edits = old.edits
 		}

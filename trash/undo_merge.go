@@ -208,7 +208,7 @@ func (p *planner) mergeEdits(path string, n *node) {
 // applyEdit returns the conflict, if there is one. n is the file as the undo would leave it without any edit.
 func (p *planner) applyEdit(edit *laterEdit, n *node, result *mergedFile) (conflict string) {
 	left, found := edit.left.Outcome(), edit.foundState()
-	isInResult := n.content == nil || edit.found != nil && edit.found.Time <= n.content.Time
+	isInResult := n.content == nil || edit.found != nil && edit.found.Time <= n.contentAsOf
 	if isInResult && left.Inode() == found.Inode() && left.Mode == found.Mode {
 		return "" // The records only moved the file, or changed its mode.
 	}
