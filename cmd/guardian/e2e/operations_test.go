@@ -35,8 +35,12 @@ func TestOperationsReadAsTheyWereGiven(t *testing.T) {
 	r.AsAgent().Sh(`source /dev/null && eval 'API_TOKEN=abcdefgh12345678 touch "x y"' < /dev/null && pwd -P >| /dev/null`).OK()
 	log, got := operationsLog(r)
 	want := []string{"for f in b c; do rm $f; done", "bash ../tidy.sh: rm d; sort a > e", `API_TOKEN=*** touch "x y"`}
-	if !slices.Equal(got, want) || log[0].Agent != "claude" || log[1].Agent != "" || log[0].Dir != r.Path("guarded") {
+	if !slices.Equal(got, want) || log[0].Agent != "claude" || log[1].Agent != "" {
 		t.Errorf("got %q", log)
+	}
+	// macOS may not tell a folder while that is being changed.
+	if dir := log[0].Dir; dir != r.Path("guarded") && (dir != "" || !rig.LikeMac) {
+		t.Errorf("the folder is %q", dir)
 	}
 }
 

@@ -82,6 +82,7 @@ func TestUndoReturnsWhatWasMovedInUnseen(t *testing.T) {
 }
 
 func TestUndoReturnsWhatAScriptMovedIn(t *testing.T) {
+	rig.NeedLinux(t, "a view of what a script reads")
 	rig.Need(t, "python3")
 	r := edgeRig(t)
 	before := r.Sh(edgeListing).Stdout
