@@ -159,3 +159,31 @@ func TestMissingCopyIsNamedAndTheFileStays(t *testing.T) {
 	op := r.recorded()
 	equal(r, "changes and losses", fmt.Sprint(len(op.Changes), " ", op.NotKept[0].Path), "0 f")
 }
+
+func TestCheckpointsOutliveAPowerCut(t *testing.T) {
+	r := newPoweredRig(t, "small", "first", "large", large())
+	r.checkpoint()
+	r.put("small", "second", "large", large()+"2")
+	r.recorded()
+	r.put("small", "x", "large", "x")
+	r.cut()
+	r.recorded()
+	r.keeps("small", "second", "first")
+	r.keeps("large", large()+"2", large())
+}
+
+func TestDeleteOnARealFullDiskIsRecorded(t *testing.T) {
+	disk := trashtest.Disk(t, 32<<20, "mkfs.ext4", "-q", "-m0")
+	r := rigIn(t, disk)
+	r.put("dir/a", "a", "dir/b", large(), "c", "old")
+	r.checkpoint()
+	r.sh("rm -r dir; echo new > c")
+	trashtest.Fill(t, disk)
+	equal(r, "the changes", describeChanges(r.recorded().Changes), "modified c, deleted dir, deleted dir/a, deleted dir/b")
+	equal(r, "left out", sure(r.Baseline()).LeftOut[0].Why, GapNoRoom)
+	r.must(os.Remove(filepath.Join(disk, "filler")))
+	r.findsNothing()
+	r.undo(UndoOptions{})
+	r.has("dir/b", large())
+	r.has("c", "old")
+}

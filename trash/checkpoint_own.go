@@ -47,7 +47,7 @@ func (c *checkpoint) readOwnChanges() (*ownChanges, error) {
 	case !list.Exists():
 		own.read = 0
 		err = s.root.Write(ownListName, os.O_CREATE, nil)
-	case !c.baseline.Exists():
+	case !c.baseline.Exists() || list.Size < own.read:
 		own.read = list.Size
 	}
 	if err == nil {

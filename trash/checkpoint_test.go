@@ -357,3 +357,18 @@ func TestPurgedSecretLeavesThePool(t *testing.T) {
 	sure(r.Purge(t.Context(), PurgeOptions{IDs: []string{r.recorded().ID}}))
 	equal(r, "objects", r.objects(), 1)
 }
+
+func TestUndoBringsBackAnOverwrittenFileThatWentUnseen(t *testing.T) {
+	for script, refused := range map[string]bool{"rm f": false, "mv f g": true} {
+		r := covered(t, "f", "old")
+		r.put("f", "half")
+		id := r.recorded().ID
+		r.sh(script)
+		sure(r.Checkpoint(t.Context(), CheckpointOptions{}))
+		_, err := r.Undo(t.Context(), UndoOptions{Op: id})
+		equal(r, "refused after "+script, err != nil, refused)
+		if !refused {
+			r.has("f", "old")
+		}
+	}
+}

@@ -341,6 +341,9 @@ func (p *planner) unexchange(r *journal.Record, l, other *life) {
 
 // unchange takes back a span. Content and attributes go straight to how the earliest span found them.
 func (p *planner) unchange(r *journal.Record, l *life) {
+	if n := p.find(r.Path); !n.stat.Exists() && !n.checked && !n.blind && p.wentUnseen(r) {
+		n.checked, p.inexact = true, true
+	}
 	n, changed := p.expect(r, l, r.Path, r.Outcome())
 	if changed || n == nil {
 		l.disturbed = true
@@ -366,6 +369,17 @@ func (p *planner) unchange(r *journal.Record, l *life) {
 		// Newer content that stays must not get an older time.
 		a.state, a.times, a.hidden = r.Stat, !l.disturbed || l.reverted, r.Kind == journal.KindXattr || l.reverted
 	}
+}
+
+// wentUnseen reports whether a file that a checkpoint saw overwritten was then deleted by no known command, and
+// not moved. Its earlier content can come back to the empty path without taking anything from anyone.
+func (p *planner) wentUnseen(r *journal.Record) bool {
+	if r.Kind != journal.KindWrite || !r.Has(journal.FlagObserved) {
+		return false
+	}
+	later, err := p.view.history(r.Outcome().Inode(), r.Time)
+	i := slices.IndexFunc(later, func(next *journal.Record) bool { return next.Journal.ID != r.Journal.ID })
+	return err == nil && i >= 0 && later[i].Kind == journal.KindRemove && later[i].Journal.Info.Role == RoleUnseen
 }
 
 func (p *planner) unwrite(r *journal.Record, l *life, n *node) {
