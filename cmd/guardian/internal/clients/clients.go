@@ -23,34 +23,65 @@ type Client struct {
 
 	program  string
 	args     []string
+	resume   []string // in place of args
 	env      []string
 	settings map[string]string // by path under the home folder
 	login    []string          // arguments for a run before the first
 }
 
-// All returns the clients, or skips the test if none are installed.
-func All(t testing.TB) []Client {
+// All returns the clients that are installed, or skips the test if none are.
+func All(t testing.TB) (installed []Client) {
+	t.Helper()
+	for _, c := range []Client{claude(), codex(), gemini(), opencode(), copilot(), cline(), qwen(), pi(), kilo(), droid()} {
+		if matches, _ := filepath.Glob(filepath.Join(Modules(t), c.program)); len(matches) > 0 {
+			c.program = matches[0]
+			installed = append(installed, c)
+		} else {
+			t.Logf("%s is not installed in %s", c.Name, Modules(t))
+		}
+	}
+	if len(installed) == 0 {
+		t.Fatal("no client is installed")
+	}
+	return installed
+}
+
+// Modules returns the node_modules folder that holds the clients, or skips the test.
+func Modules(t testing.TB) string {
 	t.Helper()
 	dir := os.Getenv("GUARDIAN_TEST_CLIENTS")
 	if dir == "" {
 		t.Skip("set GUARDIAN_TEST_CLIENTS to run real agents; see cmd/guardian/internal/clients")
 	}
-	all := []Client{claude(), codex(), gemini(), opencode(), copilot(), cline(), qwen(), pi(), kilo(), droid()}
-	for i := range all {
-		matches, _ := filepath.Glob(filepath.Join(dir, "node_modules", all[i].program))
-		if len(matches) == 0 {
-			t.Fatalf("%s is not installed in %s", all[i].Name, dir)
-		}
-		all[i].program = matches[0]
-	}
-	return all
+	return filepath.Join(dir, "node_modules")
 }
 
-// Named returns one of All.
+// Named returns one of All, or skips the test.
 func Named(t testing.TB, name string) Client {
 	t.Helper()
 	all := All(t)
-	return all[slices.IndexFunc(all, func(c Client) bool { return c.Name == name })]
+	i := slices.IndexFunc(all, func(c Client) bool { return c.Name == name })
+	if i < 0 {
+		t.Skipf("%s is not installed", name)
+	}
+	return all[i]
+}
+
+// Saying returns the client with another prompt from the person.
+func (c Client) Saying(prompt string) Client {
+	c.args = slices.Clone(c.args)
+	c.args[slices.IndexFunc(c.args, func(arg string) bool { return arg == "go" || arg == "go now" })] = prompt
+	return c
+}
+
+// Resumed returns the client going on with its latest session, or skips the test if it is not known how.
+func (c Client) Resumed(t testing.TB) Client {
+	t.Helper()
+	if c.resume == nil {
+		t.Skipf("it is not known how %s resumes a session", c.Name)
+	}
+	c.args = c.resume
+	return c
 }
 
 // Install puts the client on the sandbox's PATH and points it at the scripted
@@ -124,7 +155,8 @@ func reader(tool, pathKey string) func(string) Call {
 func claude() Client {
 	return Client{
 		Name: "claude", program: "@anthropic-ai/claude-code-linux-*/claude",
-		args: []string{"-p", "go", "--permission-mode", "bypassPermissions"},
+		args:   []string{"-p", "go", "--permission-mode", "bypassPermissions"},
+		resume: []string{"--continue", "-p", "go", "--permission-mode", "bypassPermissions"},
 		env: []string{"ANTHROPIC_BASE_URL=" + modelURL, "ANTHROPIC_API_KEY=dummy",
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1"},
 		Shell: describedShell("Bash"), Write: writer("Write", "file_path", "content"), Read: reader("Read", "file_path"),
@@ -136,8 +168,9 @@ func codex() Client {
 	shell := func(command string) Call { return call("exec_command", object{"cmd": command}) }
 	return Client{
 		Name: "codex", program: "@openai/codex-linux-*/vendor/*/bin/codex",
-		args: []string{"exec", "--dangerously-bypass-approvals-and-sandbox", "go"},
-		env:  []string{"MOCK_KEY=dummy"},
+		args:   []string{"exec", "--dangerously-bypass-approvals-and-sandbox", "go"},
+		resume: []string{"exec", "--dangerously-bypass-approvals-and-sandbox", "resume", "--last", "go"},
+		env:    []string{"MOCK_KEY=dummy"},
 		settings: map[string]string{".codex/config.toml": `model = "gpt-5.5"
 model_provider = "mock"
 check_for_update_on_startup = false
@@ -163,7 +196,8 @@ env_key = "MOCK_KEY"
 func gemini() Client {
 	return Client{
 		Name: "gemini", program: ".bin/gemini",
-		args: []string{"-m", "gemini-2.5-pro", "-p", "go", "--yolo"},
+		args:   []string{"-m", "gemini-2.5-pro", "-p", "go", "--yolo"},
+		resume: []string{"--resume", "latest", "-m", "gemini-2.5-pro", "-p", "go", "--yolo"},
 		env: []string{"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + modelURL,
 			"GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_CLI_NO_RELAUNCH=true"},
 		settings: map[string]string{".gemini/settings.json": `{
@@ -181,7 +215,8 @@ func gemini() Client {
 func opencode() Client {
 	return Client{
 		Name: "opencode", program: "opencode-linux-*/bin/opencode",
-		args: []string{"run", "go"},
+		args:   []string{"run", "go"},
+		resume: []string{"run", "--continue", "go"},
 		env: []string{"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1",
 			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "npm_config_offline=true"},
 		settings: map[string]string{".config/opencode/opencode.json": `{
@@ -197,7 +232,8 @@ func opencode() Client {
 func copilot() Client {
 	return Client{
 		Name: "copilot", program: "@github/copilot-linux-*/copilot",
-		args: []string{"-p", "go", "--allow-all-tools"},
+		args:   []string{"-p", "go", "--allow-all-tools"},
+		resume: []string{"--continue", "-p", "go", "--allow-all-tools"},
 		env: []string{"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_PROVIDER_BASE_URL=" + modelURL + "/v1",
 			"COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_MODEL=mock"},
 		Shell: describedShell("bash"), Write: writer("create", "path", "file_text"), Read: reader("view", "path"),
