@@ -18,8 +18,7 @@ type evidence int
 
 const (
 	none           evidence = iota
-	duringTool              // the agent started the process, or had a server do the work, while its tool ran
-	duringCommand           // likewise, for a call that runs a command
+	during                  // the agent started the process, or had a shell or server do the work, while the call was open
 	besideFile              // the agent's own process changes a file in the folder of one that the call names
 	namedFile               // the call names the file, or one that it is a draft or a folder of
 	spelledCommand          // the call's command line names the program and one of its arguments
@@ -96,13 +95,10 @@ func (k kinship) ofProcess() evidence {
 	if found := k.ofCommandLine(); found != none {
 		return found
 	}
-	switch {
-	case !k.wasLaunched():
-		return none
-	case c.RunsCommand:
-		return duringCommand
+	if k.wasLaunched() {
+		return during
 	}
-	return duringTool
+	return none
 }
 
 func (k kinship) ofCommandLine() (best evidence) {
@@ -151,13 +147,13 @@ func (k kinship) ofChange(file string, files paths.Access) evidence {
 	case c.IsJob:
 		return none
 	case c.RunsCommand && k.isAgents && ReadsCommands(k.writer):
-		return duringCommand
+		return during
 	case c.RunsCommand && (isHost || ReadsCommands(k.writer) || program.Is(proc.Shell) && isHands) && writes(c.Command, file):
 		return namedFile
 	case c.RunsCommand:
 		return none
 	case len(c.Files) == 0 && (isHost && k.isAgents || k.isAgentsServer()):
-		return duringTool
+		return during
 	case !isHands && !k.isAgentsServer():
 		return none
 	}

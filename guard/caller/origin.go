@@ -76,6 +76,9 @@ func chainOf(p *proc.Process) (chain []*proc.Process) {
 			break
 		}
 		chain = append(chain, each)
+		if hostsCommands(each) && !each.IsAgentsHelper() {
+			break // An agent's own changes are no part of the script that started it.
+		}
 	}
 	slices.Reverse(chain)
 	return chain

@@ -53,7 +53,7 @@ func (p *Process) Work(watch *sessions.Watch, file string, files paths.Access) W
 	switch {
 	case s.startedBy == nil:
 		w.call = strongest(s.kinships, func(k kinship) evidence { return k.ofChange(file, files) })
-	case s.open.Has(s.startedBy):
+	case s.open.Has(s.startedBy) && !s.serves:
 		w.call = s.startedBy
 	}
 	if w.call != nil {
@@ -85,7 +85,9 @@ func (p *Process) currentStanding(watch *sessions.Watch) *standing {
 		next.startedBy = starter(next.kinships)
 	}
 	next.open, next.time = open, now
-	next.serves = next.serves || next.startedBy == nil && p.Origin().serves()
+	// A call may have a server of its own, as for tests. But some clients report no end of a command that they leave running.
+	mayBeServer := next.startedBy == nil || open.IsOvertaken(next.startedBy)
+	next.serves = next.serves || mayBeServer && p.Origin().serves()
 	p.standing.Store(next)
 	return next
 }

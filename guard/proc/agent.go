@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/guardian-fs/guardian/guard/agents"
 )
@@ -25,6 +26,11 @@ func (p *Process) AgentProcess() *Process {
 		}
 	}
 	return nil
+}
+
+// IsAgentsHelper reports whether p is a copy of an agent's program that runs one tool.
+func (p *Process) IsAgentsHelper() bool {
+	return len(p.Args()) > 0 && agents.IsHelper(filepath.Base(p.Args()[0]))
 }
 
 // Agent returns the agent that p is or runs under, by ancestry or else by its variables, or "".

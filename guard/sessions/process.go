@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -169,7 +168,7 @@ func mainProcess(p *proc.Process) (main *proc.Process) {
 	for each := range p.Lineage() {
 		isAgent := each.Program().Is(proc.Agent)
 		switch {
-		case main == nil || isHelper(main):
+		case main == nil || main.IsAgentsHelper():
 			if isAgent {
 				main = each
 			}
@@ -180,10 +179,6 @@ func mainProcess(p *proc.Process) (main *proc.Process) {
 		}
 	}
 	return main
-}
-
-func isHelper(p *proc.Process) bool {
-	return len(p.Args()) > 0 && agents.IsHelper(filepath.Base(p.Args()[0]))
 }
 
 // hostOf returns the process that called a hook, past the shells that were started only to run it.

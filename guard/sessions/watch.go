@@ -23,8 +23,9 @@ type Watch struct {
 
 // Open is the calls that were open at one moment. It never changes.
 type Open struct {
-	Calls []*Call
-	names []string
+	Calls     []*Call
+	names     []string
+	overtaken []*Call
 }
 
 // NewWatch returns a watch that sees no open call until Pin.
@@ -68,9 +69,22 @@ func (w *Watch) Open(maxAge time.Duration) *Open {
 			next.Calls, next.names = append(next.Calls, &c), append(next.names, name)
 		}
 	}
+	next.noteOvertaken(known)
 	w.open.Store(next)
 	return next
 }
+
+func (o *Open) noteOvertaken(before *Open) {
+	for _, c := range o.Calls {
+		overtakes := func(other *Call) bool { return other.Session == c.Session && other.Time.After(c.Time) }
+		if before.IsOvertaken(c) || slices.ContainsFunc(o.Calls, overtakes) {
+			o.overtaken = append(o.overtaken, c)
+		}
+	}
+}
+
+// IsOvertaken reports whether a later call of its session has been seen while the call was open.
+func (o *Open) IsOvertaken(c *Call) bool { return slices.Contains(o.overtaken, c) }
 
 // Has reports whether the call is among the open ones.
 func (o *Open) Has(c *Call) bool { return slices.Contains(o.names, c.Name) }

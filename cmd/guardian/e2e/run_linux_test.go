@@ -333,6 +333,18 @@ func TestRunSharesAMountsHistory(t *testing.T) {
 	}
 }
 
+func TestRunEndsWithOneCommandThatTakesBackAllOfItAndNoMore(t *testing.T) {
+	r := runRig(t)
+	m := r.In("/").Mount(r.Path("project"), "")
+	person := r.StartSh(`until test -e started; do sleep 0.02; done; echo mine > mine`)
+	run := runScript(r, `rm ~/notes.txt; setsid -w env -i /bin/rm main.go; touch started; until test -e mine; do sleep 0.02; done`).OK()
+	person.Wait().OK()
+	_, command, _ := strings.Cut(run.Stderr, "To take the whole run back: ")
+	r.Sh(command).OK()
+	r.Sh("test -e ~/notes.txt && test -e main.go && test ! -e started && test -e mine").OK()
+	m.Unmount()
+}
+
 func TestRunTellsWatchersOfChangesOutside(t *testing.T) {
 	r := runRig(t)
 	rig.Need(t, "python3")
