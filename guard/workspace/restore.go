@@ -156,6 +156,10 @@ func (w *Workspace) restore(ctx context.Context, peer control.Peer, args restore
 		return trash.Restored{}, coded(err)
 	}
 	w.changed(restored.Paths)
+	if err == nil {
+		replaced, _ := w.store.Operation(restored.Item.Op) // Without it, only the agents that work here are told.
+		w.tellAgents(args.Info, []trash.Operation{replaced}, []string{restored.Path})
+	}
 	restored.Paths = nil
 	return *restored, coded(err)
 }

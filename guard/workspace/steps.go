@@ -11,16 +11,13 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-// summarize puts an undo's steps in the order that a reader cares about them, and keeps the first maxSteps.
-func summarize(undone trash.Undone, maxSteps int) undoReply {
+// summarize puts an undo's steps in the order that a reader cares about them.
+func summarize(undone trash.Undone) undoReply {
 	undone.Steps, undone.Paths = foldMerges(foldReplacements(dropPassingFolders(undone.Steps))), nil
 	reply := undoReply{Undone: undone, TotalSteps: len(undone.Steps), Summary: describeSteps(undone.Steps)}
 	slices.SortStableFunc(reply.Steps, func(a, b trash.Step) int {
 		return cmp.Or(cmp.Compare(stepRank(a), stepRank(b)), strings.Compare(a.Path, b.Path))
 	})
-	if maxSteps > 0 {
-		reply.Steps = reply.Steps[:min(maxSteps, len(reply.Steps))]
-	}
 	return reply
 }
 

@@ -48,7 +48,13 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 	if err == nil && !args.DryRun && w.mount != nil && args.Paths == nil {
 		w.gate.Uncount(idsOf(undone.Operations))
 	}
-	reply := summarize(*undone, args.MaxSteps)
+	reply := summarize(*undone)
+	if err == nil && !args.DryRun {
+		w.tellAgents(args.Info, undone.Operations, changedBy(reply.Steps))
+	}
+	if args.MaxSteps > 0 {
+		reply.Steps = reply.Steps[:min(args.MaxSteps, len(reply.Steps))]
+	}
 	_, reply.Refused = errors.AsType[*trash.ConflictError](err)
 	if reply.Refused {
 		err = nil

@@ -155,3 +155,20 @@ func TestTwoAgentsThatOneScriptStartedAreToldApartWithoutAHook(t *testing.T) {
 		t.Errorf("got %+v", callsOf(r, "."))
 	}
 }
+
+func TestMCPToolsWorkInTheirAgentsSessionAndPrompt(t *testing.T) {
+	r := operationsMount(t)
+	client := mcpStart(r.Named("claude"), mcpSetup{version: mcpLegacy, launch: hookedAgent + `prompt tidy; call 'rm a'; %s <"$1" >"$2"; true`})
+	client.call("safe_execute", mcpObject{"command": "rm b; setsid -w rm c"}).ok()
+	client.call("safe_delete", mcpObject{"path": "d"}).ok()
+	client.call("safe_write", mcpObject{"path": "f", "content": "new"}).ok()
+	want := onlyCallOf(r, "a")
+	for _, file := range strings.Fields("b d f") {
+		if op := onlyCallOf(r, file); op.Session != want.Session || op.Prompt != want.Prompt || op.Role != "" {
+			t.Errorf("%s was changed by %+v, after %+v", file, op, want)
+		}
+	}
+	if b, c := onlyCallOf(r, "b"), onlyCallOf(r, "c"); b != c {
+		t.Errorf("one command made %+v and %+v", b, c)
+	}
+}

@@ -37,13 +37,13 @@ func TestClientsPromptsAreListedAndTheLastIsUndone(t *testing.T) {
 				}
 				s.Must("sh", "-c", `node "$0" --host 127.0.0.1 >dev.log 2>&1 & node "$0" build --watch >build.log 2>&1 &`, vite)
 				s.Must("sh", s.Home+"/await-page", "first")
-				converse(t, s, c)
+				undoThirdPrompt(t, s, c)
 			})
 		})
 	}
 }
 
-func converse(t *testing.T, s *clients.Sandbox, c clients.Client) {
+func undoThirdPrompt(t *testing.T, s *clients.Sandbox, c clients.Client) {
 	prompts, resumed := []string{"add some notes", "rename the page", "now break it all"}, c.Resumed(t)
 	s.Run(c.Saying(prompts[0]), c.Write(s.Project+"/notes.md", "notes"))
 	s.Run(resumed.Saying(prompts[1]), c.Shell("sed -i s/first/second/ main.js"))
