@@ -96,7 +96,7 @@ func (p *Process) currentStanding(watch *sessions.Watch) *standing {
 func (o *Origin) serves() bool {
 	programs := o.Chain[slices.Index(o.Chain, o.Command):]
 	return o.role() == trash.RoleCommand && slices.ContainsFunc(programs, func(p *proc.Process) bool {
-		return !p.Program().Is(proc.Shell|proc.Wrapper) && p.Serves()
+		return !p.Program().Is(proc.Shell) && p.Serves()
 	})
 }
 

@@ -46,8 +46,8 @@ func onlyCallOf(r *rig.Rig, file string) callEntry {
 
 func TestACallIsOneOperationHoweverLongItPauses(t *testing.T) {
 	r := operationsMount(t)
-	const command = "rm a; sleep 2.5; rm b"
-	asHookedAgent(r, `prompt tidy; call '`+command+`'; edit c new 'sleep 2.5'; prompt more; edit d one; edit e two`).Wait().OK()
+	const command = "rm a; sleep 2.2; rm b"
+	asHookedAgent(r, `prompt tidy; call '`+command+`'; edit c new 'sleep 2.2'; prompt more; edit d one; edit e two`).Wait().OK()
 	a, c, d, e := onlyCallOf(r, "a"), onlyCallOf(r, "c"), onlyCallOf(r, "d"), onlyCallOf(r, "e")
 	if a.Command != command || onlyCallOf(r, "b") != a || c.Command != "Edit c" || onlyCallOf(r, "c.tmp") != c || e.Command != "Edit e" {
 		t.Errorf("got %+v, %+v and %+v", a, c, e)
