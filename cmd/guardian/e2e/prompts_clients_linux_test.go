@@ -11,9 +11,9 @@ import (
 	"github.com/guardian-fs/guardian/cmd/guardian/internal/clients"
 )
 
-// awaitPage waits until vite has both served and built a page with the text in $1.
-const awaitPage = `for try in $(seq 600); do
-	grep -rqs "$1" dist && node -e 'fetch("http://127.0.0.1:5173/main.js").then(r => r.text()).then(console.log, () => {})' | grep -q "$1" && exit
+// awaitPage waits until vite serves a page with the text in $1.
+const awaitPage = `for try in $(seq 100); do
+	node -e 'fetch("http://127.0.0.1:5173/main.js").then(r => r.text()).then(console.log, () => {})' | grep -q "$1" && exit
 	sleep 0.1
 done
 cat dev.log build.log; exit 1`
