@@ -86,7 +86,7 @@ func (p *Process) currentStanding(watch *sessions.Watch) *standing {
 	}
 	next.open, next.time = open, now
 	// A call may have a server of its own, as for tests. But some clients report no end of a command that they leave running.
-	mayBeServer := next.startedBy == nil || open.IsOvertaken(next.startedBy)
+	mayBeServer := next.startedBy == nil || open.HasSuccessor(next.startedBy)
 	next.serves = next.serves || mayBeServer && p.Origin().serves()
 	p.standing.Store(next)
 	return next

@@ -25,7 +25,7 @@ type Watch struct {
 type Open struct {
 	Calls     []*Call
 	names     []string
-	overtaken []*Call
+	succeeded []*Call
 }
 
 // NewWatch returns a watch that sees no open call until Pin.
@@ -69,22 +69,22 @@ func (w *Watch) Open(maxAge time.Duration) *Open {
 			next.Calls, next.names = append(next.Calls, &c), append(next.names, name)
 		}
 	}
-	next.noteOvertaken(known)
+	next.noteSuccessors(known)
 	w.open.Store(next)
 	return next
 }
 
-func (o *Open) noteOvertaken(before *Open) {
+func (o *Open) noteSuccessors(before *Open) {
 	for _, c := range o.Calls {
-		overtakes := func(other *Call) bool { return other.Session == c.Session && other.Time.After(c.Time) }
-		if before.IsOvertaken(c) || slices.ContainsFunc(o.Calls, overtakes) {
-			o.overtaken = append(o.overtaken, c)
+		follows := func(other *Call) bool { return other.Session == c.Session && other.Time.After(c.Time) }
+		if before.HasSuccessor(c) || slices.ContainsFunc(o.Calls, follows) {
+			o.succeeded = append(o.succeeded, c)
 		}
 	}
 }
 
-// IsOvertaken reports whether a later call of its session has been seen while the call was open.
-func (o *Open) IsOvertaken(c *Call) bool { return slices.Contains(o.overtaken, c) }
+// HasSuccessor reports whether a later call of its session has been seen while the call was open.
+func (o *Open) HasSuccessor(c *Call) bool { return slices.Contains(o.succeeded, c) }
 
 // Has reports whether the call is among the open ones.
 func (o *Open) Has(c *Call) bool { return slices.Contains(o.names, c.Name) }

@@ -52,7 +52,6 @@ func undoThirdPrompt(t *testing.T, s *clients.Sandbox, c clients.Client) {
 	s.Write("mine.md", "the person's\n")
 
 	text := s.Must(s.Guardian, "log")
-	t.Log("\n" + text)
 	var log []struct {
 		Command, Session, Role string
 		PromptText             string `json:"prompt_text"`
@@ -77,7 +76,7 @@ func undoThirdPrompt(t *testing.T, s *clients.Sandbox, c clients.Client) {
 		t.Errorf("the log lacks a prompt:\n%s", text)
 	}
 
-	t.Log("\n" + s.Must(s.Guardian, "undo", "--prompt"))
+	s.Must(s.Guardian, "undo", "--prompt")
 	s.Must("sh", "-c", "test -e notes.md && test -e README.md && test -e mine.md && test ! -e extra.md && sh ~/await-page second")
 	if seen := s.Run(resumed.Saying("go on"), c.Shell("true")).Seen[0]; strings.Count(seen, "put these files back") != 1 || !strings.Contains(seen, "- main.js") {
 		t.Errorf("the model was not told once of the undo: %s", seen[max(0, len(seen)-3000):])
