@@ -103,7 +103,7 @@ func TestParallelCheckpointsRecordEachChangeOnce(t *testing.T) {
 	for i := range 4 {
 		agents.Go(func() {
 			s := sure(Open(r.source, r.folders()))
-			defer s.Close()
+			defer func() { sure(0, s.Close()) }()
 			sure(0, os.Remove(r.abs(strconv.Itoa(i))))
 			for _, op := range sure(s.Checkpoint(t.Context(), CheckpointOptions{})).Operations {
 				changes.Add(int64(len(op.Changes)))

@@ -18,7 +18,7 @@ func TestCheckpointOnEverySystem(t *testing.T) {
 	then := time.Unix(1e9, 0)
 	sure(0, errors.Join(os.Chtimes(at("same-time"), then, then), os.Chmod(at("read-only"), 0o444)))
 	s := sure(Open(at("."), Folders{Data: filepath.Join(top, "data")}))
-	defer s.Close()
+	defer func() { sure(0, s.Close()) }()
 	time.Sleep(50 * time.Millisecond) // so that the files are not read again for being new
 	sure(s.Checkpoint(t.Context(), CheckpointOptions{Begin: true}))
 	otherCase := sure(s.Checkpoint(t.Context(), CheckpointOptions{Paths: []string{"dir/readme"}}))

@@ -70,13 +70,13 @@ func (s *Store) Baseline() (Baseline, error) {
 	}
 	defer p.Close()
 	b, err := baseline.Read(p, none.name)
-	defer b.Close()
 	if errors.Is(err, baseline.ErrDamaged) {
 		return none, nil
 	}
 	if err != nil {
 		return none, err
 	}
+	defer b.Close()
 	described, err := describeBaseline(p, none.name, b)
 	described.Source = s.source
 	return described, err

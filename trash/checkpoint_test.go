@@ -333,7 +333,7 @@ func TestBaselinesShareContentAndABudget(t *testing.T) {
 	other := &rig{TB: t, top: r.top, source: filepath.Join(r.top, "other")}
 	other.put("shared", large(), "small", "x", "large", large()+large())
 	other.reopen()
-	defer other.Close()
+	defer func() { sure(0, other.Close()) }()
 	other.checkpointWith(o)
 	equal(r, "objects", r.objects(), 2)
 	equal(r, "left out", fmt.Sprint(sure(other.Baseline()).LeftOut[0].Why), "no room")

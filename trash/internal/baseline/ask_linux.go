@@ -78,7 +78,7 @@ func (b *Baseline) AskWatcher(source string) (scope *Scope, unwatched bool) {
 	if err != nil {
 		return whole, errors.Is(err, unix.ECONNREFUSED)
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	since := b.state.Watched
 	if checkPeer(conn) != nil || send(conn, appendNumbers(nil, since.Epoch, since.Count, int64(root.Dev), int64(root.Ino))) != nil {
 		return whole, false

@@ -69,7 +69,7 @@ func Watch(ctx context.Context, poolPlace, name, source string, idle time.Durati
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	w := &watcher{poolPlace: poolPlace, name: name, source: source, root: root.Inode()}
 	w.events, err = newNotifier()
 	if err != nil {
@@ -80,8 +80,8 @@ func Watch(ctx context.Context, poolPlace, name, source string, idle time.Durati
 	var reading sync.WaitGroup
 	defer reading.Wait()
 	defer w.events.close()
-	reading.Go(func() { w.readEvents(); listener.Close() })
-	defer context.AfterFunc(ctx, func() { listener.Close() })()
+	reading.Go(func() { w.readEvents(); _ = listener.Close() })
+	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
 	for {
 		_ = listener.SetDeadline(time.Now().Add(idle)) // Accept reports a closed listener
 		conn, err := listener.AcceptUnix()
@@ -89,7 +89,7 @@ func Watch(ctx context.Context, poolPlace, name, source string, idle time.Durati
 			return nil //nolint:nilerr // it is idle, or has been told to end
 		}
 		err = w.serve(conn)
-		conn.Close()
+		_ = conn.Close()
 		if errors.Is(err, errGone) {
 			return nil
 		}
@@ -189,7 +189,9 @@ func (w *watcher) watchFolders() {
 	}
 	defer p.Close()
 	b, err := Read(p, w.name)
-	defer b.Close()
+	if err == nil {
+		defer b.Close()
+	}
 	if err == nil && b.file != nil && !w.failed {
 		err = errors.Join(w.events.add(w.lockPath(), cookiePath, unix.IN_ATTRIB), w.watchFoldersOf(b))
 	}
