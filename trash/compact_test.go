@@ -313,7 +313,7 @@ func TestAStoreInsideItsSourceSharesToo(t *testing.T) {
 	disk := trashtest.Disk(t, 16<<20, "mkfs.ext4 -q")
 	r := &rig{TB: t, top: t.TempDir(), source: disk}
 	r.reopen()
-	defer r.Close()
+	defer func() { r.must(r.Close()) }()
 	r.put("a", "twin text", "b", "twin text")
 	id := r.run(rm("a", "b"))
 	r.compact()

@@ -285,11 +285,12 @@ func (p *purger) drop(r *journal.Record) error {
 	if err := errors.Join(fsys.Step("purge"), p.view.kept.RemoveAll(name)); err != nil {
 		return err
 	}
-	if r.Has(journal.FlagPacked) {
+	switch {
+	case r.Has(journal.FlagPacked):
 		p.view.pruneAbove(name)
-	} else if r.Has(journal.FlagTree) {
+	case r.Has(journal.FlagTree):
 		s.linked.drop(s.linked.under(name)...)
-	} else if r.Stat.Nlink > 1 && r.Kind == journal.KindRemove {
+	case r.Stat.Nlink > 1 && r.Kind == journal.KindRemove:
 		s.unlist(r.Subject(), name)
 		s.dropAnchor(r.Subject(), name)
 	}

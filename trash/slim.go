@@ -98,7 +98,8 @@ func (p *packer) isSpent(records []*journal.Record) bool {
 	isTemporary := isNew && last.Kind == journal.KindRemove && last.Stat.Nlink == 1 && last.KeptClass() == Disposable
 	for _, r := range records {
 		holds := r.Held().Files > 0 || r.IsDelta() && !r.Gone
-		if holds || r.Has(needed) || r.Kind == journal.KindExchange || r.Class() == Precious && !isTemporary {
+		continuesAnother := r.Kind == journal.KindExchange || r.Other.Exists() && p.hasDelta(r.Other.Inode())
+		if holds || continuesAnother || r.Has(needed) || r.Class() == Precious && !isTemporary {
 			return false
 		}
 	}
