@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"context"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/blast"
@@ -55,6 +56,11 @@ func (g *Gate) Explain(t Target) Explanation {
 	st, _ := g.Lstat(path) // What cannot be examined is explained by its name.
 	class := g.blast.Classify(path, st.IsDir())
 	e := Explanation{Workspace: g.source, Path: path, Class: classFor(class.Disposable).String(), Reason: class.Reason}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	if !class.Disposable && g.blast.WasBuilt(ctx, g.store, path) {
+		e.Class, e.Reason = trash.Disposable.String(), "what a build wrote into its output folder"
+	}
 	e.Counted, e.CountReason = blast.Deletion{Place: class, Explicit: true, GitHolds: class.Counted && g.committedNow(path)}.Counts()
 	r := g.guardingTarget(t, st)
 	if r == nil {

@@ -94,8 +94,7 @@ func (s *Store) Review(ctx context.Context, reviewer Reviewer) error {
 	if err != nil || len(due) == 0 {
 		return err
 	}
-	memory, _ := s.root.ReadFile(memoryName)
-	reviewer.Recall(memory)
+	reviewer.Recall(s.ReviewersMemory())
 	learn := func(j *journal.Journal) error { reviewer.Learn(workOf(j)); return nil }
 	judge := func(j *journal.Journal) error { return v.judge(j, reviewer.Judge(workOf(j))) }
 	for _, step := range []func(*journal.Journal) error{learn, judge} {
@@ -115,6 +114,20 @@ func (s *Store) Review(ctx context.Context, reviewer Reviewer) error {
 		}
 	}
 	return fsys.IgnoreFull(s.noteReviewed(progress, reviewer.Memory()))
+}
+
+// ReviewersMemory returns what the last review left for the next, or nil.
+func (s *Store) ReviewersMemory() []byte {
+	memory, _ := s.root.ReadFile(memoryName)
+	return memory
+}
+
+// StateOf returns a path of the source as a record would have it, or zeros.
+func (s *Store) StateOf(path string) Stat {
+	v := s.newView()
+	defer v.close()
+	st, _ := v.lstat(live(path))
+	return st
 }
 
 // dueForReview returns operations, newest first, and the progress once they are done.

@@ -40,9 +40,14 @@ type month struct {
 }
 
 // measureMonths fails unless the trash keeps its promises, in a mount and with checkpoints.
-func (l *lab) measureMonths(scale float64) error {
+func (l *lab) measureMonths(scale float64) (err error) {
 	fmt.Println("guarded by    budget     peak  a week later  inodes  distinct  ratio  seconds  daemon")
-	return errors.Join(l.measureMonth("mount", scale), l.measureMonth("checkpoints", scale))
+	for _, guard := range []string{"mount", "checkpoints"} {
+		if failure := l.measureMonth(guard, scale); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", guard, failure))
+		}
+	}
+	return err
 }
 
 func (l *lab) measureMonth(guard string, scale float64) (err error) {
@@ -52,10 +57,10 @@ func (l *lab) measureMonth(guard string, scale float64) (err error) {
 	}
 	start := time.Now()
 	if err := m.prepare(scale); err != nil {
-		return fmt.Errorf("%s: %w", guard, err)
+		return err
 	}
 	if err := m.live(scale); err != nil {
-		return fmt.Errorf("%s: %w", guard, err)
+		return err
 	}
 	status, err := m.status()
 	if err != nil {
@@ -72,16 +77,15 @@ func (l *lab) measureMonth(guard string, scale float64) (err error) {
 	if m.peak > m.budget+m.budget/10 {
 		err = errors.New("the store passed its budget by more than a tenth")
 	}
-	if size > 2*distinct {
+	// Twenty versions of the database and the indexes do not shrink with the work.
+	if fixed := int64(500e3 * max(1-scale, 0)); size > 2*distinct+fixed {
 		err = errors.Join(err, errors.New("a week later, the store is more than twice what the edits replaced"))
 	}
-	if err = errors.Join(err, m.checkVersions(status.Store)); err != nil {
-		return fmt.Errorf("%s: %w", guard, err)
-	}
+	err = errors.Join(err, m.checkVersions(status.Store))
 	if m.mounted {
-		return m.unmount(m.folder)
+		err = errors.Join(err, m.unmount(m.folder))
 	}
-	return nil
+	return err
 }
 
 func (m *month) prepare(scale float64) (err error) {

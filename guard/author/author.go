@@ -98,7 +98,7 @@ func readCommand(args []string) command {
 		return command{runsOutput: true}
 	case isBuild(program, script, args):
 		return command{kind: Build}
-	case script != "" && program.Kind&^programs.Shell == 0 && !isGivenFiles(script, args):
+	case script != "" && program.Kind&^programs.Shell == 0 && !isInstalled(script) && !isGivenFiles(script, args):
 		return command{kind: Script, script: path.Base(script)}
 	}
 	return command{}
@@ -143,6 +143,11 @@ func scriptOf(args []string) string {
 func isOutput(script string) bool {
 	folder := path.Base(path.Dir(script))
 	return words.In(folder, outputNames) && !strings.Contains(script, "node_modules/") && !words.In(programs.Base(strings.TrimSuffix(script, path.Ext(script))), buildVerbs)
+}
+
+// isInstalled tells a program that happens to be a script, which may be somebody's editor.
+func isInstalled(script string) bool {
+	return path.IsAbs(script) && path.Base(path.Dir(script)) == "bin"
 }
 
 // isGivenFiles reports whether a script is told which files to work on, as a tool for editing is.

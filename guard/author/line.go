@@ -80,6 +80,8 @@ func newStep(args []string, redirections []*syntax.Redirect) step {
 	case s.kind == Git && words.In(program.Subcommand, leavesTree):
 		s.kind = Hand
 	case s.kind != Hand:
+	case program.Name == "guardian" && program.Subcommand == "checkpoint":
+		s.kind = Unseen
 	case words.In(program.Name, "cd pushd tee"):
 		s.directs = true
 	default:
@@ -158,6 +160,7 @@ func (l Line) OnlyBuilds() bool {
 }
 
 // WritesNothing reports whether what changed outside git's files during the call was some other program's doing.
+// That does not go for a checkpoint that somebody asked for, who may want that very version.
 func (l Line) WritesNothing() bool {
-	return l.OnlyBuilds() && !slices.ContainsFunc(l.steps, func(s step) bool { return s.kind == Build || s.kind == Script })
+	return l.OnlyBuilds() && !slices.ContainsFunc(l.steps, func(s step) bool { return s.kind != Hand && s.kind != Git })
 }

@@ -58,7 +58,7 @@ func (c *Classifier) outputOf(at string) outputFolder {
 	parent, name := subpath.Split(at)
 	f := c.folder(parent)
 	output := c.outputAround(f)
-	if output.path == "" || !c.isIgnored(f, name) || c.isTracked(f, name) || c.pins.cover(at) || words.In(path.Ext(name), dataEndings) {
+	if output.path == "" || !c.isIgnored(f, name) || c.isTracked(f, name) || words.In(path.Ext(name), dataEndings) {
 		return outputFolder{}
 	}
 	return output

@@ -71,7 +71,8 @@ func (m *memory) noteBuilt(file trash.Written, by author.Author, folder string) 
 			known.FirstRun = by.Run
 		}
 		known.Repeats = known.Repeats || by.Run != known.FirstRun
-		known.Patches = known.Patches || wasBuilt && before.Script != built.Script
+		overwritesAnotherBuild := wasBuilt && before.Script != built.Script && !m.Scripts[before.Script].Patches
+		known.Patches = known.Patches || overwritesAnotherBuild
 		m.Scripts[built.Script] = known
 	}
 	m.Files[stateOf(file.Stat)], m.changed = built, true

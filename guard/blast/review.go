@@ -2,6 +2,7 @@ package blast
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"path"
 	"strings"
@@ -29,6 +30,19 @@ func (c *Classifier) Review(store *trash.Store) *Review {
 	return &Review{classifier: c, store: store, holdings: c.repos.Holdings()}
 }
 
+// WasBuilt reports whether a file of the source is as a build left it in its output folder.
+func (c *Classifier) WasBuilt(ctx context.Context, store *trash.Store, at string) bool {
+	if store == nil || c.outputOf(at).path == "" {
+		return false
+	}
+	review := c.Review(store)
+	defer review.Close()
+	_ = store.Review(ctx, review) // The answer may then be out of date, and errs toward precious.
+	known := readMemory(store.ReviewersMemory())
+	builtAt, isBuilt := known.builtAt(store.StateOf(at))
+	return isBuilt && builtAt == at
+}
+
 // Close releases the repositories.
 func (r *Review) Close() { r.holdings.Close() }
 
@@ -45,6 +59,9 @@ func (r *Review) Superseded() []string { return r.superseded }
 func (r *Review) Learn(work trash.Work) {
 	authors := r.authorsOf(work)
 	for _, file := range work.Written {
+		if !work.Observed && file.Author == string(author.Hand) {
+			continue
+		}
 		if by, output := authors.ofOutput(file.Path, file.Author); output.path != "" {
 			r.memory.noteBuilt(file, by, output.path)
 		}

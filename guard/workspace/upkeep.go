@@ -81,15 +81,28 @@ func (w *Workspace) upkeep(ctx context.Context, store *trash.Store) (trash.Usage
 	if err != nil {
 		return trash.Usage{}, errors.Join(earlier, err)
 	}
-	if gone := Sum(purged.Precious, purged.Disposable); gone.Files > 0 && w.mount != nil {
-		w.mount.Log.Printf("expired %d kept files (%s)", gone.Files, Size(gone.Bytes))
-	}
+	w.logExpired(Sum(purged.Precious, purged.Disposable))
 	earlier = errors.Join(earlier, store.Pack(ctx, limits))
 	usage, err := store.Usage()
 	if overBudget(usage, w.settings().TrashBudget) {
 		w.warnOfBudget(usage)
 	}
 	return usage, errors.Join(earlier, err)
+}
+
+// expiredLog adds up what has expired since it was last logged, as a busy program causes several rounds a second.
+type expiredLog struct {
+	unlogged trash.Tally
+	logged   time.Time
+}
+
+func (w *Workspace) logExpired(more trash.Tally) {
+	gone := &w.expired.unlogged
+	gone.Add(more)
+	if w.mount != nil && gone.Files > 0 && time.Since(w.expired.logged) >= upkeepDelay {
+		w.mount.Log.Printf("expired %d kept files (%s)", gone.Files, Size(gone.Bytes))
+		w.expired = expiredLog{logged: time.Now()}
+	}
 }
 
 // review has the classifier look at the latest work. Without the source it can decide nothing.

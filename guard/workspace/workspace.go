@@ -49,6 +49,7 @@ type Workspace struct {
 	detached    *trash.Location // see Client.Detached
 
 	keepingUp sync.Mutex // held during a round of upkeep
+	expired   expiredLog
 
 	mu    sync.Mutex
 	root  *os.Root

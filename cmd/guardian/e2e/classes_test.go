@@ -119,6 +119,8 @@ func TestOnlyWhatABuildWroteExpires(t *testing.T) {
 		if s.mount != nil {
 			s.mountAgain()
 		}
+		s.Guardian("why", "dist/chunk-2.js").OK().Says("what a build wrote")
+		s.Guardian("why", "dist/app.js").OK().Omits("what a build wrote")
 		s.run("sh build.sh 3", "rm -rf dist out")
 		s.wantKept("disposable", "app 3", "chunk 1", "chunk 2", "chunk 3")
 		s.passWeek()
