@@ -148,9 +148,11 @@ func BenchmarkLargeStore(b *testing.B) {
 	}
 	next := 0
 	for name, query := range map[string]func(){
-		"log":    func() { sure(r.Operations(OpQuery{Limit: 20})) },
-		"list":   func() { sure(r.Items(ItemQuery{Limit: 50})) },
-		"status": func() { sure(r.Usage()) },
+		"log":     func() { sure(r.Operations(OpQuery{Limit: 20})) },
+		"list":    func() { sure(r.Items(ItemQuery{Limit: 50})) },
+		"session": func() { sure(r.Operations(OpQuery{IDs: []string{"a2aaaaaa"}, All: true})) },
+		"earlier": func() { sure(r.Earlier("src/7/0/file-7", time.Time{})) },
+		"status":  func() { sure(r.Usage()) },
 		"restore": func() {
 			next++
 			sure(r.Restore(r.Context(), sure(r.Newest(fmt.Sprint("src/", next%200, "/0/file-7"))).ID, RestoreOptions{To: journal.NewID()}))

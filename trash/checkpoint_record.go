@@ -15,6 +15,9 @@ import (
 // NoteNotKept is the kind of the note on a file that was changed while the baseline lacked its content. Its text says why.
 const NoteNotKept = "not-kept"
 
+// NoteSkippedGone is the kind of the note on a skipped folder that was deleted. It keeps an undo from silently taking the command before.
+const NoteSkippedGone = "gone"
+
 // recordsAtOnce is how many records go to the journal in one write.
 const recordsAtOnce = 512
 
@@ -118,6 +121,10 @@ func (c *checkpoint) write(op *Op, replay *replay) error {
 		if err == nil {
 			err = op.Note(NoteNotKept, left.Path, left.Why.String())
 		}
+	}
+	if err == nil && len(replay.skippedGone) > 0 {
+		folder := replay.skippedGone[0]
+		err = op.Note(NoteSkippedGone, folder, folder+" was deleted, and checkpoints keep no disposable folder")
 	}
 	if err := errors.Join(err, op.End()); err != nil {
 		return err

@@ -20,11 +20,12 @@ type step struct {
 }
 
 type replay struct {
-	checkpoint *checkpoint
-	info       Info
-	moves      folderMoves
-	steps      []step
-	notKept    []LeftOut
+	checkpoint  *checkpoint
+	info        Info
+	moves       folderMoves
+	steps       []step
+	notKept     []LeftOut
+	skippedGone []string // the skipped folders that were deleted
 }
 
 func (c *checkpoint) replay(charged *charged) (*replay, error) {
@@ -59,7 +60,7 @@ func (c *checkpoint) replay(charged *charged) (*replay, error) {
 // isEmpty also holds where only folders' times have changed, as by a temporary file.
 func (p *replay) isEmpty() bool {
 	hasChange := slices.ContainsFunc(p.steps, func(s step) bool { return s.Kind != journal.KindFolder })
-	return !hasChange && (len(p.notKept) == 0 || p.info.Role == RoleUnseen)
+	return !hasChange && (len(p.notKept)+len(p.skippedGone) == 0 || p.info.Role == RoleUnseen)
 }
 
 func (p *replay) stat(e *baseline.Entry) Stat {
@@ -126,6 +127,9 @@ func (p *replay) cannotBeTakenBack(x *pair) bool {
 	}
 	if gap != GapSkipped && p.classify("", x.path, x.old, x.new).Class == Precious {
 		p.notKept = append(p.notKept, LeftOut{Path: x.oldPath, Why: gap, Size: x.old.Size, Dir: x.old.IsDir()})
+	}
+	if gap == GapSkipped && x.old.IsDir() && !x.new.Exists() {
+		p.skippedGone = append(p.skippedGone, x.oldPath)
 	}
 	if x.old.IsDir() && gap != GapSkipped {
 		return false // The baseline may still hold some of what was in it.

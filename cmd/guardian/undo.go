@@ -100,7 +100,8 @@ func printUndone(out *page, undone workspace.Undone, dryRun bool) {
 	if dryRun {
 		verb = "Would undo"
 	}
-	taken := undone.Taken()
+	// A call has an operation in each workspace that it changed.
+	taken := slices.CompactFunc(undone.Taken(), func(a, b workspace.Operation) bool { return a.Call != "" && a.Call == b.Call && a.In != b.In })
 	if onePrompt(taken) && len(taken) > 1 {
 		out.linef("%s", out.fit(0, fmt.Sprintf("%s %s of prompt %s %s", verb, workspace.Count(len(taken), "call"), taken[0].Prompt, promptTitle(taken[0].Operation))))
 	}

@@ -138,7 +138,7 @@ func (w watched) operationRows(in invocation, query tui.Query) (rows []tui.Entry
 			rows = append(rows, tui.Entry{
 				ID: prompt, Text: promptRow(in.out, group.operations), Details: w.operationDetails(prompt, query.All),
 				Version: fmt.Sprint(mapped(group.operations, versionOfRow), query.All),
-				Actions: append([]tui.Action{{Key: "u", Name: "undo", Run: w.undo(prompt)}}, undoPrompt...),
+				Actions: append([]tui.Action{{Key: "u", Name: "undo", Run: w.undo(prompt)}, {Key: "r", Name: "restore…", Run: askForCall}}, undoPrompt...),
 			})
 		}
 		for _, op := range group.operations {
@@ -153,6 +153,10 @@ func (w watched) operationRows(in invocation, query tui.Query) (rows []tui.Entry
 		}
 	}
 	return rows, more, err
+}
+
+func askForCall(context.Context, int) (string, error) {
+	return "Select one of the prompt's calls, to list what it kept.", nil
 }
 
 func versionOfRow(op workspace.Operation) string {

@@ -148,14 +148,7 @@ func whyNotWithItsSession(op trash.Operation) string {
 // named returns the operations that ids name, in all workspaces. It fails if one names none.
 func (s *Selection) named(ctx context.Context, ids []string) ([]Operation, error) {
 	found := s.withIDs(ctx, ids)
-	known := map[string]bool{}
-	for _, op := range found {
-		known[op.ID], known[op.Call], known[op.Prompt], known[op.Session], known[op.Run] = true, true, true, true, true
-	}
-	for _, id := range ids {
-		if known[id] {
-			continue
-		}
+	for _, id := range notAmong(found, ids) {
 		op, err := s.Operation(ctx, id) // This also looks where folders have moved or gone, and says why it fails.
 		if err != nil {
 			return nil, err
@@ -163,6 +156,15 @@ func (s *Selection) named(ctx context.Context, ids []string) ([]Operation, error
 		found = append(found, op)
 	}
 	return found, nil
+}
+
+// notAmong returns the ids that name none of the operations.
+func notAmong(operations []Operation, ids []string) []string {
+	known := map[string]bool{}
+	for _, op := range operations {
+		known[op.ID], known[op.Call], known[op.Prompt], known[op.Session], known[op.Run] = true, true, true, true, true
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return known[id] })
 }
 
 func unknownID(id string) error {

@@ -54,7 +54,7 @@ func (s *Selection) Operations(ctx context.Context, choice Choice, all bool, pag
 		return nil, false, err
 	}
 	listed := map[string]bool{} // An operation may have touched several of the paths.
-	return newest(s, places, page, func(op Operation) time.Time { return op.End }, func(p place, page Page) ([]Operation, error) {
+	operations, more, err := newest(s, places, page, func(op Operation) time.Time { return op.End }, func(p place, page Page) ([]Operation, error) {
 		found, err := p.in.operations(ctx, trash.OpQuery{Path: p.path, IDs: ids, Since: choice.Since, All: all, Offset: page.Offset, Limit: page.Limit}, p.scope)
 		found = slices.DeleteFunc(found, func(op Operation) bool { return listed[op.ID] })
 		for _, op := range found {
@@ -62,12 +62,15 @@ func (s *Selection) Operations(ctx context.Context, choice Choice, all bool, pag
 		}
 		return found, err
 	})
+	if unseen := notAmong(operations, choice.IDs); err == nil && len(unseen) > 0 {
+		_, err = s.named(ctx, unseen)
+	}
+	return operations, more, err
 }
 
 func (s *Selection) idsToList(ctx context.Context, choice Choice) ([]string, error) {
 	if len(choice.IDs) > 0 {
-		_, err := s.named(ctx, choice.IDs)
-		return choice.IDs, err
+		return choice.IDs, nil
 	}
 	if !choice.Prompt && !choice.Session {
 		return nil, nil

@@ -27,6 +27,7 @@ const (
 	passedUnseen     = "changed between two calls"
 	passedRunning    = "still running"
 	passedDisposable = "changed only disposable files"
+	passedNotKept    = "nothing of it was kept"
 	passedOthers     = "not this session's"
 	passedNoPrompt   = "not part of a prompt"
 	passedNoSession  = "no agent's work"
@@ -133,7 +134,7 @@ func DescribePassedOver(passedOver []PassedOver) (lines []string) {
 		if count > 1 {
 			why += fmt.Sprintf("; %d more like it", count-1)
 		}
-		lines = append(lines, fmt.Sprintf("Passed over %s (%s): %s", p.ID, why, display.Text(display.Shorten(p.Command, 80))))
+		lines = append(lines, fmt.Sprintf("Passed over %s (%s): %s", p.ID, why, shortCommand(p.Command)))
 	}
 	return lines
 }
@@ -157,7 +158,7 @@ func (w *Workspace) latest(_ context.Context, peer control.Peer, args latestArgs
 				reply.Op, reply.FromCommand = op, w.previousCommand(peer, args, op)
 				return reply, nil
 			}
-			if len(reply.PassedOver) < maxPassedOver && (args.Choice.isLatest() || op.ChangedPrecious()) {
+			if len(reply.PassedOver) < maxPassedOver && (args.Choice.isLatest() || why != passedDisposable) {
 				reply.PassedOver, reply.Why = append(reply.PassedOver, op), append(reply.Why, why)
 			}
 		}
@@ -172,7 +173,7 @@ func (args latestArgs) considers(op trash.Operation) bool {
 	if args.CountsUndone {
 		op.UndoneBy = ""
 	}
-	changed := op.ChangedPrecious() || op.DisposableChanges > 0
+	changed := op.ChangedPrecious() || op.DisposableChanges > 0 || hasNote(op, trash.NoteNotKept, trash.NoteSkippedGone)
 	return changed && op.IsUndoable() && !onlySwapped(op) && !slices.Contains(args.Exhausted, op.ID)
 }
 
@@ -187,6 +188,8 @@ func (args latestArgs) whyPassed(op trash.Operation, askerPID int) string {
 		return passedEditor
 	case !mayReach(choice.Asker, op):
 		return passedOthers
+	case !op.ChangedPrecious() && hasNote(op, trash.NoteNotKept, trash.NoteSkippedGone):
+		return passedNotKept
 	case !op.ChangedPrecious() && !op.ExplicitDelete:
 		return passedDisposable
 	case choice.Prompt && op.Prompt == "":
@@ -198,6 +201,24 @@ func (args latestArgs) whyPassed(op trash.Operation, askerPID int) string {
 	}
 	return ""
 }
+
+func hasNote(op trash.Operation, kinds ...string) bool {
+	return slices.ContainsFunc(op.Notes, func(note trash.Note) bool { return slices.Contains(kinds, note.Kind) })
+}
+
+// checkNoDeletePassed fails where the latest command is a delete of which nothing was kept, since the person means that one.
+func (c Chosen) checkNoDeletePassed() error {
+	for _, p := range c.PassedOver {
+		if p.Why == passedNotKept && hasNote(p.Operation.Operation, trash.NoteSkippedGone) && len(c.Operations) > 0 {
+			earlier := c.Operations[0]
+			return fmt.Errorf("nothing was undone: nothing was kept of %s (%s), since checkpoints leave out disposable folders.\n"+
+				"For the command before it (%s): guardian undo %s", p.ID, shortCommand(p.Command), shortCommand(earlier.Command), earlier.ID)
+		}
+	}
+	return nil
+}
+
+func shortCommand(command string) string { return display.Text(display.Shorten(command, 80)) }
 
 // mayBeServer holds for a command that has not ended, where no hook says that it is a call and it has not been told to delete anything.
 func mayBeServer(op trash.Operation) bool {

@@ -81,6 +81,9 @@ func (s *Selection) Undo(ctx context.Context, options UndoOptions, progress func
 	options.Info.Call = trash.NewID() // It ties the parts together, so that one id redoes all.
 	for {
 		chosen, err := s.Choose(ctx, options.Choice)
+		if err == nil && options.isLatest() {
+			err = chosen.checkNoDeletePassed()
+		}
 		if err != nil {
 			return Undone{}, err
 		}

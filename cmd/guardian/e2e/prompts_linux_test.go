@@ -111,3 +111,23 @@ func TestMistakenFormsGetTheRightOne(t *testing.T) {
 	}
 	r.Run("test", "!", "-e", "notes").OK()
 }
+
+func TestPromptsThroughMCPAndWatch(t *testing.T) {
+	r := promptsProject(t)
+	converse(r, "one", `say 'Tidy up'; call 'rm notes'; call 'rm lib/one'`).OK()
+	r.Sh("rm lib/two").OK()
+	const undo = `printf '%s\n' '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}' \
+		'{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"undo_operation","arguments":{"prompt":true,"paths":["notes"]}}}'`
+	converse(r, "two", `say other; (`+undo+`; sleep 1) | guardian mcp`).OK().Says("no prompt has a change in effect")
+	converse(r, "one", `say back; (`+undo+`; for i in $(seq 100); do test -e notes || sleep 0.1; done) | guardian mcp`).OK()
+	shellSays(r, "ls lib; cat notes", "notes")
+
+	watch := r.AsPerson().Env("TERM=xterm").Start(rig.Binary(t), "watch")
+	r.Eventually("the prompt is listed", func() bool { return strings.Contains(watch.Output(), "“Tidy up”") })
+	r.Eventually("the prompt is undone", func() bool {
+		watch.Type("GU")
+		return r.Sh("sleep 0.2; ls lib").Stdout != ""
+	})
+	watch.Type("q")
+	shellSays(r, "ls lib", "one")
+}

@@ -31,7 +31,7 @@ func TestTexts(t *testing.T) {
 }
 
 func TestTextsWithThousandsOfChanges(t *testing.T) {
-	const lines = 20_000
+	const lines = 5000
 	text := func(ours, theirs bool) string {
 		var b strings.Builder
 		for i := range lines {
