@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 
+	"github.com/guardian-fs/guardian/guard/checkpoint"
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/screen"
@@ -27,7 +28,7 @@ func checkCommand(c *call, in checkArguments) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	result, _, err := check(in.Command, shell, c.folder(in.Cwd))
+	result, _, err := check(in.Command, shell, c.folder(in.Cwd), checkpoint.Covered(c.folder(in.Cwd)))
 	return verdict{string(result.Verdict), result.Rule, cmp.Or(result.Reason, result.Warning), result.Instead}, err
 }
 
@@ -38,10 +39,10 @@ func (c *call) folder(cwd string) string {
 	return filepath.FromSlash(paths.Resolve(c.Resolve(cwd)))
 }
 
-func check(command string, shell screen.Shell, dir string) (screen.Result, *config.Settings, error) {
+func check(command string, shell screen.Shell, dir string, covers func(path string) bool) (screen.Result, *config.Settings, error) {
 	if err := checkText("command", command); err != nil {
 		return screen.Result{}, nil, err
 	}
 	judge, _ := screen.New(dir) // Its results tell of an error in the settings.
-	return judge.Check(screen.Request{Command: command, Shell: shell}), judge.Settings(), nil
+	return judge.WithCheckpoints(covers).Check(screen.Request{Command: command, Shell: shell}), judge.Settings(), nil
 }

@@ -4,12 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/guardian-fs/guardian/guard/checkpoint"
 	"github.com/guardian-fs/guardian/guard/fallback"
 	"github.com/guardian-fs/guardian/guard/screen"
-	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
@@ -24,7 +25,7 @@ func executeTools() []tool {
 	return []tool{
 		newTool("safe_execute", "Run a screened command", openWorld,
 			"Run a shell command ("+shellName+") after screening it. Catastrophic commands are blocked, with no override; destructive "+
-				"ones that could not be undone need the user's approval. Files that it is known to delete or overwrite are kept first. "+
+				"ones that could not be undone need the user's approval. What it deletes or overwrites in the project can be undone. "+
 				"Returns the exit status, the start and end of the output with known secrets masked, and what changed with the id to "+
 				"undo it. Start servers and watchers with background: true.",
 			safeExecute),
@@ -57,6 +58,7 @@ func (in executeArguments) timeout() (time.Duration, error) {
 
 type executed struct {
 	Message  string      `json:"message"`
+	Held     bool        `json:"held,omitempty" jsonschema:"It deleted too much, or a protected file, and those files were put back."`
 	ExitCode *int        `json:"exitCode,omitempty" jsonschema:"128 plus the signal's number if one ended it. Absent for a background command."`
 	TimedOut bool        `json:"timedOut,omitempty"`
 	Stdout   string      `json:"stdout"`
@@ -76,7 +78,7 @@ func (e executed) narrate() (string, bool) {
 	if len(e.Changes) > 0 {
 		text += "\n--- changes; undo_operation takes each id ---\n" + string(mustMarshal(e.Changes))
 	}
-	return text, e.TimedOut || e.ExitCode != nil && *e.ExitCode != 0
+	return text, e.Held || e.TimedOut || e.ExitCode != nil && *e.ExitCode != 0
 }
 
 func safeExecute(c *call, in executeArguments) (executed, error) {
@@ -88,20 +90,25 @@ func safeExecute(c *call, in executeArguments) (executed, error) {
 	if err != nil {
 		return executed{}, err
 	}
+	defer j.record.End()
 	if in.Background {
 		if err := j.startInBackground(c.server.Log); err != nil {
 			return executed{}, errors.Join(err, j.Settle(false))
 		}
+		c.linger(j)
 		message := fmt.Sprintf("Started in the background with id %s (pid %d). list_processes shows its output; safe_kill ends it.", j.ID, j.Process.PID)
 		return executed{Message: message, ID: j.ID, PID: j.Process.PID}, nil
 	}
-	open, _ := sessions.BeginJob(j.info) // Unrecorded, a mount takes the command for background work, and keeps its changes all the same.
+	_ = j.record.Save() // Unrecorded, a mount takes the command for background work, and keeps its changes all the same.
 	out, err := c.runToEnd(j, timeout, in.TimeoutSeconds == nil)
-	open.End()
 	if err != nil {
 		return out, errors.Join(err, j.Settle(j.Process.PID != 0))
 	}
 	ended, leftStrays, settleErr := j.finish()
+	settleErr = errors.Join(settleErr, c.endCheckpoints(j, &out))
+	if leftStrays {
+		c.linger(j)
+	}
 	if leftStrays && ended.save() == nil {
 		out.ID = j.ID
 		out.Message += fmt.Sprintf(" It left processes running, whose output is not collected; safe_kill with the id %s ends them.", j.ID)
@@ -110,14 +117,14 @@ func safeExecute(c *call, in executeArguments) (executed, error) {
 	out.Changes, err = c.changesOf(j)
 	if err != nil || settleErr != nil {
 		out.Message += fmt.Sprintf(" What it changed could not be read: %v.", errors.Join(settleErr, err))
-	} else if !c.mounted(j.Dir) {
-		out.Message += " This folder is not mounted, so only changes that the command line shows are recorded."
+	} else if !j.readOnly && len(j.record.Scopes) == 0 && !c.mounted(j.Dir) {
+		out.Message += " This folder has neither a mount nor checkpoints, so only changes that the command line shows are recorded."
 	}
 	return out, nil
 }
 
 // prepare screens a command, and keeps what no mount would.
-func (c *call) prepare(in executeArguments) (*job, error) {
+func (c *call) prepare(in executeArguments) (_ *job, err error) {
 	dir := c.folder(in.Cwd)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf(`"cwd" is not a folder: %s`, dir)
@@ -126,10 +133,24 @@ func (c *call) prepare(in executeArguments) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, settings, err := check(in.Command, shellDialect, dir)
-	switch {
-	case err != nil:
+	checkpoints := checkpoint.NewPlan(dir)
+	result, settings, err := check(in.Command, shellDialect, dir, checkpoints.MayCover)
+	if err != nil {
 		return nil, err
+	}
+	j := newJob(in.Command, dir)
+	if result.Verdict != screen.Block && !result.ReadOnly {
+		c.beginCheckpoints(j, checkpoints, result.Changes)
+	}
+	defer func() {
+		if err != nil {
+			j.record.End()
+		}
+	}()
+	if !checkpoints.IsAsAssumed() {
+		result, settings, _ = check(in.Command, shellDialect, dir, checkpoints.Covers) // The text has passed.
+	}
+	switch {
 	case result.Verdict == screen.Block:
 		return nil, c.block(c.stopOf(in.Command, dir, client.Source, result))
 	case len(in.Command) > maxCommand:
@@ -144,14 +165,14 @@ func (c *call) prepare(in executeArguments) (*job, error) {
 			return nil, err
 		}
 	}
-	j := newJob(in.Command, dir)
-	j.warning = result.Warning
+	j.readOnly = result.ReadOnly
+	j.warning = strings.TrimSpace(result.Warning + " " + checkpoints.Warning())
 	return j, c.keepFor(j, plan)
 }
 
 func (c *call) keepFor(j *job, plan fallback.Plan) (err error) {
 	c.say("keeping what the command will change")
-	j.Ticket, err = plan.Keep(j.info, j.line)
+	j.Ticket, err = plan.Keep(j.record.Info, j.line)
 	if err != nil {
 		_ = fallback.Ticket{Kept: j.Kept}.Settle(false) // Drops the copies; at worst they stay.
 		return c.block(c.stopOf(j.line, j.Dir, c.Home(), screen.Result{
@@ -229,7 +250,7 @@ func (c *call) heldUntil(j *job) (until time.Time) {
 // changesOf returns what was kept for the job, and what the mounts saw it do.
 func (c *call) changesOf(j *job) (changes []operation, err error) {
 	var operations []workspace.Operation
-	for _, kept := range j.Kept {
+	for _, kept := range slices.Concat(j.checkpointed, j.Kept) {
 		c.Include(kept.Source)
 		if op, err := c.Operation(c.ctx, kept.Op); err == nil {
 			operations = append(operations, op)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/fallback"
 	"github.com/guardian-fs/guardian/guard/proc"
+	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/guard/workspace"
-	"github.com/guardian-fs/guardian/trash"
 )
 
 const (
@@ -33,17 +33,20 @@ type job struct {
 	fallback.Ticket
 
 	line     string
-	info     trash.Info // of its operations
 	exited   chan struct{}
 	exitCode int
 	group    processGroup
 	warning  string // the screen's
+	readOnly bool
+
+	record       sessions.Call
+	checkpointed []workspace.Kept
 }
 
 func newJob(line, dir string) *job {
 	info := workspace.InfoOf(line)
 	info.Dir = dir
-	return &job{ID: info.Call, Command: shorten(info.Command), Dir: dir, line: line, info: info}
+	return &job{ID: info.Call, Command: shorten(info.Command), Dir: dir, line: line, record: sessions.NewJob(info)}
 }
 
 func (j *job) start(stdout, stderr io.Writer) error {

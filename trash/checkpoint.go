@@ -48,6 +48,7 @@ type BaselineLimits struct {
 	// MaxFiles counts folders too. A larger tree gets no baseline, and one that grows past it takes in no further folders.
 	MaxFiles int
 	Budget   int64 // bytes that all baselines of the pool hold together
+	MaxBytes int64 // of those, for this one
 	MinFree  int64 // bytes to leave free on the pool's filesystem
 }
 
@@ -343,6 +344,9 @@ func (c *checkpoint) room(wanted int64) int64 {
 	room := int64(math.MaxInt64)
 	if space, err := spaceOf(c.pool.Root()); err == nil && space.Capacity > 0 {
 		room = space.Free - c.Limits.MinFree
+	}
+	if c.Limits.MaxBytes > 0 {
+		room = min(room, c.Limits.MaxBytes-c.baseline.State().Added)
 	}
 	if c.Limits.Budget == 0 {
 		return room

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/guardian-fs/guardian/guard/checkpoint"
 	"github.com/guardian-fs/guardian/guard/screen"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
@@ -65,7 +66,7 @@ func runCheck(command *cobra.Command, options checkOptions, args []string) error
 	if err != nil {
 		return err
 	}
-	result := s.Check(screen.Request{Command: line, Shell: language, CallersShell: true})
+	result := s.WithCheckpoints(checkpoint.Covered(s.Root())).Check(screen.Request{Command: line, Shell: language, CallersShell: true})
 	out := command.OutOrStdout()
 	switch {
 	case options.json:

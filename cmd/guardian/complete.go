@@ -23,6 +23,7 @@ func completeWith(limit int, candidates func(context.Context, *workspace.Selecti
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 		defer func() { _ = selection.Close() }()
+		selection.SkipCatchUp()
 		ctx, cancel := context.WithTimeout(command.Context(), 2*time.Second)
 		defer cancel()
 		var found []cobra.Completion

@@ -20,3 +20,19 @@ func addLimitFlags(flags *pflag.FlagSet) limitFlags {
 	flags.Var(config.ConfirmByFlag(&values.ConfirmBy), "confirm-by", "who may confirm; 'anyone' is for scripts and CI")
 	return limitFlags{flags, values}
 }
+
+// apply overrides the settings with the flags that were given.
+func (l limitFlags) apply(settings *config.Settings) {
+	if l.flags.Changed("max-files") {
+		settings.MaxFiles = l.values.MaxFiles
+	}
+	if l.flags.Changed("max-bytes") {
+		settings.MaxBytes = l.values.MaxBytes
+	}
+	if l.flags.Changed("hold-timeout") {
+		settings.HoldTimeout = l.values.HoldTimeout
+	}
+	if l.flags.Changed("confirm-by") {
+		settings.ConfirmBy = l.values.ConfirmBy
+	}
+}

@@ -4,25 +4,7 @@ package main
 
 import (
 	"strconv"
-
-	"github.com/guardian-fs/guardian/guard/config"
 )
-
-// apply overrides the settings with the flags that were given.
-func (l limitFlags) apply(settings *config.Settings) {
-	if l.flags.Changed("max-files") {
-		settings.MaxFiles = l.values.MaxFiles
-	}
-	if l.flags.Changed("max-bytes") {
-		settings.MaxBytes = l.values.MaxBytes
-	}
-	if l.flags.Changed("hold-timeout") {
-		settings.HoldTimeout = l.values.HoldTimeout
-	}
-	if l.flags.Changed("confirm-by") {
-		settings.ConfirmBy = l.values.ConfirmBy
-	}
-}
 
 // args repeats the flags that were given, without the rounding of a size.
 func (l limitFlags) args() (args []string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/guardian-fs/guardian/guard/checkpoint"
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/workspace"
 	"github.com/guardian-fs/guardian/mcp"
@@ -45,8 +46,13 @@ func serveMCP(command *cobra.Command, options mcp.Options) error {
 	}
 	options.Version = versionNumber()
 	options.Workspace, options.Log = workspaceFlag(command), log.New(command.ErrOrStderr(), "guardian: ", 0)
-	if _, err := workspace.Select(options.Workspace); err != nil {
+	selection, err := workspace.Select(options.Workspace)
+	if err != nil {
 		return err
+	}
+	// Some applications start their servers in a folder of their own.
+	if isProject := config.FindProject(selection.Base()).Root != ""; !options.ReadOnly && (isProject || options.Workspace != "") {
+		checkpoint.Prepare(selection.Base())
 	}
 	if isTerminal(os.Stdin) {
 		options.Log.Print("waiting for an MCP client on standard input; 'guardian setup' registers this with your agents")

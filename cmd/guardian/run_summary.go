@@ -1,5 +1,3 @@
-//go:build linux || darwin
-
 package main
 
 import (
@@ -8,8 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/guardian-fs/guardian/fusefs/sandbox"
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/workspace"
@@ -18,10 +16,17 @@ import (
 
 const operationsInSummary = 3
 
-func printRunSummary(ctx context.Context, w io.Writer, outcome *sandbox.Outcome) {
+// finishedRun says where to find a run's operations.
+type finishedRun struct {
+	id      string
+	started time.Time
+	sources []string
+}
+
+func printRunSummary(ctx context.Context, w io.Writer, run finishedRun) {
 	out := newPage(w)
 	defer out.Flush() //nolint:errcheck // The terminal may have closed.
-	operations, err := operationsOfRun(ctx, outcome)
+	operations, err := operationsOfRun(ctx, run)
 	standing := slices.DeleteFunc(slices.Clone(operations), func(op trash.Operation) bool { return op.UndoneBy != "" || !op.ChangedPrecious() })
 	switch {
 	case err != nil:
@@ -31,25 +36,19 @@ func printRunSummary(ctx context.Context, w io.Writer, outcome *sandbox.Outcome)
 	default:
 		out.linef("guardian: %s %s%s.", workspace.Count(len(standing), "operation"), workspace.Effect(sumOf(standing)), describeStops(operations))
 		printLatest(out, standing)
-		out.linef("  To take the whole run back: %s", out.paint(styleCyan, "guardian undo "+outcome.ID))
-	}
-	if len(outcome.PutBack) > 0 {
-		out.linef("  Put back %s of the agents' state, such as %s.", workspace.Count(len(outcome.PutBack), "lost file"), showAbsolute(outcome.PutBack[0]))
-	}
-	if outcome.Lingering {
-		out.linef("  It left processes running, which stay guarded until they end.")
+		out.linef("  To take the whole run back: %s", out.paint(styleCyan, "guardian undo "+run.id))
 	}
 }
 
 // operationsOfRun returns them newest first.
-func operationsOfRun(ctx context.Context, outcome *sandbox.Outcome) (all []trash.Operation, err error) {
-	for _, source := range outcome.Sources {
-		found, err := workspace.OperationsSince(ctx, source, outcome.Started)
+func operationsOfRun(ctx context.Context, run finishedRun) (all []trash.Operation, err error) {
+	for _, source := range run.sources {
+		found, err := workspace.OperationsSince(ctx, source, run.started)
 		if err != nil {
 			return nil, err
 		}
 		for _, op := range found {
-			if op.Kind == trash.KindCommand && op.Run == outcome.ID {
+			if op.Kind == trash.KindCommand && op.Run == run.id {
 				all = append(all, op)
 			}
 		}

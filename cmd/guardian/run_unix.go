@@ -3,8 +3,10 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/guardian-fs/guardian/fusefs/sandbox"
 	"github.com/guardian-fs/guardian/guard/display"
+	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
 // The helpers of a run, which are not commands for people.
@@ -34,6 +37,17 @@ func runGuarded(command *cobra.Command, options runOptions, args []string) error
 		DaemonArgs: []string{runDaemonName},
 		MountArgs:  slices.Concat([]string{"mount", "--as-daemon"}, options.limits.args(), []string{"--"}),
 	})
+	if cannotMount, ok := errors.AsType[*sandbox.CannotMount](err); ok {
+		outcome = &sandbox.Outcome{}
+		var held bool
+		held, err = runWithCheckpoints(command, options, args, cannotMount.Error(), func() (err error) {
+			outcome.Exit, err = sandbox.RunUnconfined(args)
+			return err
+		})
+		if held {
+			return exitStatus(cmp.Or(outcome.Exit.Repeat(), exitFailure))
+		}
+	}
 	if err != nil {
 		say(err.Error())
 		if failure, ok := errors.AsType[*sandbox.StartError](err); ok {
@@ -45,9 +59,19 @@ func runGuarded(command *cobra.Command, options runOptions, args []string) error
 		say(problem.Error())
 	}
 	if !options.quiet && len(outcome.Sources) > 0 {
-		printRunSummary(command.Context(), command.ErrOrStderr(), outcome)
+		printRunSummary(command.Context(), command.ErrOrStderr(), finishedRun{outcome.ID, outcome.Started, outcome.Sources})
+		printAftermath(command.ErrOrStderr(), outcome)
 	}
 	return exitStatus(outcome.Exit.Repeat())
+}
+
+func printAftermath(w io.Writer, outcome *sandbox.Outcome) {
+	if len(outcome.PutBack) > 0 {
+		fmt.Fprintf(w, "  Put back %s of the agents' state, such as %s.\n", workspace.Count(len(outcome.PutBack), "lost file"), showAbsolute(outcome.PutBack[0]))
+	}
+	if outcome.Lingering {
+		fmt.Fprintln(w, "  It left processes running, which stay guarded until they end.")
+	}
 }
 
 func runEnterHelper(args ...string) *exec.Cmd {

@@ -71,7 +71,10 @@ func printStatus(in invocation, status workspace.Status) {
 		printState(out, state, badSettings, len(status.Workspaces) == 1)
 	}
 	if len(status.Workspaces) == 0 {
-		out.linef("Nothing is mounted and nothing has been kept. Start with 'guardian mount DIR'.")
+		out.linef("Nothing is mounted and nothing has been kept. Start with 'guardian setup' or 'guardian mount DIR'.")
+	}
+	if own := status.Own; own != nil {
+		out.paragraph("", 0, styleYellow, showAbsolute(own.Source)+" is guarded "+own.Describe()+".")
 	}
 	printAllowances(out, consent.UserRecords().Allowances())
 	for _, m := range status.Runs {
@@ -137,6 +140,9 @@ func printState(out *page, state workspace.State, badSettings error, detailed bo
 		field("Mounted", styleYellow, "no, though it is set to mount at login: 'guardian mount' starts it, or says why it cannot")
 	case len(state.Mounts) == 0:
 		field("Mounted", styleNone, "no")
+	}
+	if !state.Gone && len(state.Mounts) == 0 {
+		printGuarding(field, state.Project)
 	}
 	if state.Err != nil {
 		field("Problem", styleRed, display.Text(state.Err.Error()))

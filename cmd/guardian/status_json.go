@@ -10,11 +10,12 @@ import (
 )
 
 type statusJSON struct {
-	Mounts  []mountJSON         `json:"mounts"`
-	Runs    []runJSON           `json:"runs"`
-	Held    []heldJSON          `json:"held"`
-	Allowed []consent.Allowance `json:"allowed"`
-	Trash   trashJSON           `json:"trash"`
+	Projects []projectJSON       `json:"projects"`
+	Mounts   []mountJSON         `json:"mounts"`
+	Runs     []runJSON           `json:"runs"`
+	Held     []heldJSON          `json:"held"`
+	Allowed  []consent.Allowance `json:"allowed"`
+	Trash    trashJSON           `json:"trash"`
 }
 
 type mountJSON struct {
@@ -81,11 +82,12 @@ type storeJSON struct {
 
 func newStatusJSON(status workspace.Status, allowed []consent.Allowance) statusJSON {
 	all := statusJSON{
-		Mounts:  []mountJSON{},
-		Allowed: append([]consent.Allowance{}, allowed...),
-		Runs:    mapped(status.Runs, func(m control.Mount) runJSON { return runJSON{m.Run, m.Source, m.PID, m.Started} }),
-		Held:    mapped(status.Held, func(r consent.Request) heldJSON { return heldJSON{r, r.Waiting()} }),
-		Trash:   trashJSON{Stores: mapped(status.Workspaces, newStoreJSON)},
+		Projects: newProjectsJSON(status),
+		Mounts:   []mountJSON{},
+		Allowed:  append([]consent.Allowance{}, allowed...),
+		Runs:     mapped(status.Runs, func(m control.Mount) runJSON { return runJSON{m.Run, m.Source, m.PID, m.Started} }),
+		Held:     mapped(status.Held, func(r consent.Request) heldJSON { return heldJSON{r, r.Waiting()} }),
+		Trash:    trashJSON{Stores: mapped(status.Workspaces, newStoreJSON)},
 	}
 	for _, state := range status.Workspaces {
 		all.Trash.add(state)

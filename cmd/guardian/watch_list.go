@@ -49,6 +49,7 @@ func (w watched) seen(dir string) string {
 	if err != nil {
 		return dir
 	}
+	selection.SkipCatchUp()
 	defer selection.Close() //nolint:errcheck // nothing was opened
 	return selection.Seen(dir)
 }

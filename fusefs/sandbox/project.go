@@ -125,7 +125,7 @@ func (r Request) useMount(folder string) (m control.Mount, release func() error,
 		return m, nil, err
 	}
 	if _, err := daemon.Start(folder, append(slices.Clip(r.MountArgs), target.Source, target.Point)); err != nil {
-		return m, nil, err
+		return m, nil, &CannotMount{err}
 	}
 	mounts, err = liveMounts()
 	m, _ = control.Around(mounts, folder)
@@ -136,6 +136,9 @@ func (r Request) useMount(folder string) (m control.Mount, release func() error,
 		return nil
 	}, err
 }
+
+// RunUnconfined runs a command as a run does, for a caller that guards it by other means and has set proc.RunVariable.
+func RunUnconfined(command []string) (Exit, error) { return Request{Command: command}.runIn(".", "") }
 
 // runIn runs the command with no confinement of its own.
 func (r Request) runIn(dir, mark string) (Exit, error) {

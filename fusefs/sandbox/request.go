@@ -69,6 +69,9 @@ type StartError struct {
 
 func (e *StartError) Error() string { return e.Message }
 
+// CannotMount is why not even the project could be mounted. The command has not started.
+type CannotMount struct{ error }
+
 // Shortfall is what a system keeps a run from enforcing.
 type Shortfall struct{ Cause, Unenforced, Remedy string }
 

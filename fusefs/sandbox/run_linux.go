@@ -27,7 +27,7 @@ func Run(r Request) (*Outcome, error) {
 		return nil, err
 	}
 	if err := fusefs.DeviceAvailable(); err != nil {
-		return nil, err
+		return nil, &CannotMount{err}
 	}
 	s := &supervisor{Request: r, layout: l, id: newMark()}
 	s.outcome = newOutcome(s.id)

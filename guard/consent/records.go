@@ -36,6 +36,7 @@ const (
 	RM    Origin = "rm"
 	// Settings holds a change that would loosen those of a running mount.
 	Settings Origin = "settings"
+	Run      Origin = "run"
 )
 
 // ErrUnknown is returned for an id that is not held.

@@ -89,14 +89,20 @@ func Require(s Stop, ask func() (Reply, error)) (heldAs string, err error) {
 		rs.IssuePass(s.Command)
 		return "", nil
 	}
-	return rs.holdAndTell(s, reply)
+	held, err := rs.holdAndTell("", s, reply)
+	return held.Operation, err
 }
 
-func (rs *Records) holdAndTell(s Stop, reply Reply) (id string, err error) {
+// HoldAfterwards lists as held a call that has run, and whose operation with this id has been rolled back.
+func HoldAfterwards(op string, s Stop) (notice.Notice, error) {
+	return UserRecords().holdAndTell(op, s, CannotAsk)
+}
+
+func (rs *Records) holdAndTell(id string, s Stop, reply Reply) (notice.Notice, error) {
 	n := s.notice(notice.Held)
-	held, err := rs.Hold(Request{Call: s.Call, Origin: s.Origin, Reason: n.Reason, Agent: s.Agent, ConfirmBy: s.ConfirmBy})
+	held, err := rs.Hold(Request{ID: id, Call: s.Call, Origin: s.Origin, Reason: n.Reason, Agent: s.Agent, ConfirmBy: s.ConfirmBy})
 	if err != nil {
-		return "", err
+		return n, err
 	}
 	n.Time, n.Operation = held.Time, held.ID
 	n.Instead = HowToRelease(held.ID)
@@ -107,7 +113,7 @@ func (rs *Records) holdAndTell(s Stop, reply Reply) (id string, err error) {
 	if reply == CannotAsk {
 		notify.Send(n)
 	}
-	return held.ID, nil
+	return n, nil
 }
 
 // HowToRelease tells an agent how a held call can go ahead.

@@ -22,7 +22,8 @@ type Ticket struct {
 // Settle records what the call left and drops the needless copies, unless the
 // call may yet change a file. stillRunning is what the caller knows of that.
 func (t Ticket) Settle(stillRunning bool) error {
-	if len(t.Kept) == 0 || stillRunning || t.Lingers || t.leftOrphans() {
+	isAtWork := func(k workspace.Kept) bool { return LeftOrphans(t.Began, k.Source) }
+	if len(t.Kept) == 0 || stillRunning || t.Lingers || slices.ContainsFunc(t.Kept, isAtWork) {
 		return nil
 	}
 	return workspace.Settle(t.Kept)
@@ -36,15 +37,15 @@ func detaches(commandLine string) bool {
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(line, sign) })
 }
 
-// leftOrphans reports whether a process that is no older than the command has
-// lost its parent, and works in a workspace that kept files. That finds a job
+// LeftOrphans reports whether a process that is no older than began has
+// lost its parent, and works in a folder. That finds a job
 // which has dropped its session and its environment.
-func (t Ticket) leftOrphans() bool {
-	if t.Began == (proc.ID{}) {
+func LeftOrphans(began proc.ID, folder string) bool {
+	if began == (proc.ID{}) {
 		return false
 	}
 	// Pids count up, so the older processes need not be read, unless the count may have wrapped.
-	lowest := t.Began.PID
+	lowest := began.PID
 	if os.Getpid() < lowest {
 		lowest = 0
 	}
@@ -54,8 +55,8 @@ func (t Ticket) leftOrphans() bool {
 	}
 	ancestors, adopters := ancestry()
 	return slices.ContainsFunc(all, func(p *proc.Process) bool {
-		isNew := p.Start >= t.Began.Start && !p.Zombie && !ancestors[p.PID]
-		return isNew && adopters[p.PPID] && t.covers(p.Cwd())
+		isNew := p.Start >= began.Start && !p.Zombie && !ancestors[p.PID]
+		return isNew && adopters[p.PPID] && p.Cwd() != "" && subpath.Within(p.Cwd(), folder)
 	})
 }
 
@@ -73,8 +74,4 @@ func ancestry() (ancestors, adopters map[int]bool) {
 	}
 	adopters[1] = true
 	return ancestors, adopters
-}
-
-func (t Ticket) covers(dir string) bool {
-	return dir != "" && slices.ContainsFunc(t.Kept, func(k workspace.Kept) bool { return subpath.Within(dir, k.Source) })
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
+// unscreened is the rule for a call on which the screen failed.
+const unscreened = "unscreened"
+
 // judgement is the strictest verdict on a call's actions, with all their effects.
 type judgement struct {
 	screen.Result
@@ -21,14 +24,13 @@ type judgement struct {
 	settings *config.Settings
 }
 
+func (j judgement) needsCheckpoint() bool { return j.Verdict != screen.Block && !j.ReadOnly }
+
+// isScreened holds for a tool with actions, and for one that no list has, which may do anything.
+func (c *call) isScreened() bool { return len(c.actions) > 0 || c.unknown }
+
 // decide answers before a tool runs.
-func (c *call) decide(judge func() judgement) answer {
-	j, err := within(screenLimit, func() (judgement, error) { return judge(), nil })
-	if err != nil {
-		logFault("could not screen a call of "+c.tool, err)
-		j = judgement{settings: config.Defaults()}
-		j.Verdict, j.Rule, j.Reason = screen.Confirm, "unscreened", "This call could not be checked: "+display.Text(err.Error())+"."
-	}
+func (c *call) decide(j judgement) answer {
 	if j.Verdict == screen.Allow {
 		err := c.keep(j)
 		if err == nil {
@@ -51,18 +53,33 @@ func (c *call) decide(judge func() judgement) answer {
 	return a
 }
 
-func (c *call) judge() judgement {
+// judgeInTime asks a person about a call that cannot be screened.
+func (c *call) judgeInTime(covers func(path string) bool) judgement {
+	return c.withinScreenLimit(func() judgement { return c.judge(covers) })
+}
+
+func (c *call) withinScreenLimit(judge func() judgement) judgement {
+	j, err := within(screenLimit, func() (judgement, error) { return judge(), nil })
+	if err != nil {
+		logFault("could not screen a call of "+c.tool, err)
+		j = judgement{settings: config.Defaults()}
+		j.Verdict, j.Rule, j.Reason = screen.Confirm, unscreened, "This call could not be checked: "+display.Text(err.Error())+"."
+	}
+	return j
+}
+
+func (c *call) judge(covers func(path string) bool) judgement {
 	s, _ := screen.New(c.dir) // Its results tell of an error in the settings.
-	s = s.WithSecrets(c.secrets)
+	s = s.WithSecrets(c.secrets).WithCheckpoints(covers)
 	j := judgement{Result: screen.Result{Verdict: screen.Allow}, settings: s.Settings()}
-	var effects []screen.Effect
+	changes := screen.Changes{ReadOnly: !c.unknown}
 	written := sync.OnceValue(c.writtenText)
 	for _, a := range c.actions {
 		if a.verb == writes {
 			a.text = written()
 		}
 		result := a.check(s)
-		effects = append(effects, result.Effects...)
+		changes = changes.Add(result.Changes)
 		j.Warning = result.Warning
 		if !a.keepOnly && strictness(result.Verdict) > strictness(j.Verdict) {
 			j.Result, j.path = result, ""
@@ -71,7 +88,7 @@ func (c *call) judge() judgement {
 			}
 		}
 	}
-	j.Effects = effects
+	j.Changes = changes
 	return j
 }
 
@@ -121,6 +138,12 @@ func (c *call) stop(j judgement) (answer, error) {
 		a = answer{deny, "guardian held this for a person. " + s.Explain() + " " + consent.HowToRelease(heldAs)}
 	}
 	return a, err
+}
+
+// request describes the call for a hold after it has run. A person confirms the same call as they would before.
+func (c *call) request() consent.Stop {
+	s, _ := screen.New(c.dir)
+	return c.stopOf(judgement{settings: s.Settings()})
 }
 
 // stopOf names the workspace by its source, and a file by its path there, as a mount does.

@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"strings"
 	"time"
+
+	"github.com/guardian-fs/guardian/guard/checkpoint"
 )
 
 // A client runs the tool when its hook times out or crashes, so every step has
@@ -14,8 +16,10 @@ import (
 const (
 	inputLimit  = 3 * time.Second
 	screenLimit = 5 * time.Second
-	keepLimit   = 15 * time.Second
+	keepLimit   = 10 * time.Second
 	stateLimit  = 2 * time.Second
+	// checkpointLimit is also how long a call waits for a first baseline.
+	checkpointLimit = 8 * time.Second
 )
 
 // Main answers the payload on standard input and returns the exit status.
@@ -42,6 +46,9 @@ func Answer(input io.Reader) Reply {
 		logFault("passed unreadable input", err)
 		return Reply{}
 	}
+	if c.phase != after { // There the call that ends comes first.
+		c.closeOvertaken()
+	}
 	c.track()
 	var lapse string
 	if c.phase == before && len(c.actions) > 0 {
@@ -63,7 +70,9 @@ func (c *call) respond() answer {
 		return heldNow()
 	case after:
 		return c.guardOutput(c.report())
-	case sessionStart, prompted, turnEnd, sessionEnd:
+	case sessionStart, prompted:
+		checkpoint.Prepare(c.dir)
+	case turnEnd, sessionEnd:
 	}
 	return answer{}
 }
@@ -72,13 +81,13 @@ func (c *call) beforeTool() answer {
 	if c.unknown {
 		c.noteUnknown()
 	}
-	if len(c.actions) == 0 {
+	if !c.isScreened() {
 		return answer{}
 	}
 	if c.terminal != "" && c.isCommand() {
 		c.followTerminal()
 	}
-	a := c.decide(c.judge)
+	a := c.decide(c.judgeWithCheckpoints())
 	if a.stance == deny {
 		c.record.End() // No event follows a denial.
 	}

@@ -28,7 +28,7 @@ func TestACallThatCannotBeScreenedNeedsAPerson(t *testing.T) {
 		useScratchHome(t)
 		synctest.Test(t, func(t *testing.T) {
 			c, _ := decode(Sample(Codex, t.TempDir(), "make"))
-			a := c.decide(judge)
+			a := c.decide(c.withinScreenLimit(judge))
 			log, _ := os.ReadFile(LogPath())
 			if a.stance != deny || !strings.Contains(a.text, cause) || !strings.Contains(a.text, "guardian confirm") ||
 				!strings.Contains(string(log), cause) {

@@ -14,6 +14,8 @@ func (c *call) report() answer {
 	if err != nil {
 		logFault("could not read what the mount refused", err)
 	}
+	news = append(news, c.endCheckpoints()...)
+	c.closeOvertaken()
 	if _, err := within(keepLimit, func() (any, error) { return nil, c.settle() }); err != nil {
 		logFault("could not record the result of "+c.tool, err)
 	}
@@ -47,7 +49,7 @@ func ancestors() (pids []int) {
 func describeHolds(notices []notice.Notice) string {
 	var lines []string
 	for _, n := range notices {
-		if n.Kind == notice.Held || n.Kind == notice.TimedOut || n.Kind == notice.Abandoned {
+		if n.Kind == notice.Held || n.Kind == notice.TimedOut || n.Kind == notice.Abandoned || n.Kind == notice.Changed {
 			lines = append(lines, "guardian: "+n.String())
 		}
 	}

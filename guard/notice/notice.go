@@ -41,6 +41,7 @@ const (
 	Denied    Kind = "denied"
 	TimedOut  Kind = "timed out"
 	Abandoned Kind = "abandoned" // the command died while it was held
+	Changed   Kind = "changed"   // a checkpoint found that a protected file had been written
 	Allowed   Kind = "allowed"   // a person lifted a path's protection
 	Exposed   Kind = "exposed"   // an agent was shown a secret's value
 )

@@ -23,6 +23,18 @@ type File struct {
 // checked out has at that path. Content that is only staged is not committed.
 func (r *Repos) Committed(at string, file File) bool { return r.committedIn(at, file) != "" }
 
+// HasBlob reports whether the repository around a path has a file's content among its objects, as after a commit or a stash.
+func (r *Repos) HasBlob(at string, file File) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	repo, _ := r.locate(path.Dir(at))
+	if repo == nil || !file.canBeHashed() {
+		return false
+	}
+	blob := blobHash(io.NewSectionReader(file.Content, 0, file.Size), file.Size, repo.hashSize)
+	return blob != "" && repo.object(blob) != nil
+}
+
 // CommittedNow is Committed for what is at the path now. It returns the absolute path of that repository's work tree, or "".
 func (r *Repos) CommittedNow(at string) (top string) {
 	switch info, err := fs.Lstat(r.fsys, at); {

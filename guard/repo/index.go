@@ -2,6 +2,8 @@ package repo
 
 import (
 	"bytes"
+	"crypto/sha1"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -85,6 +87,22 @@ func (repo *repository) loadIndex() *index {
 		}
 		return parsed
 	})
+}
+
+// StagesTheSame reports whether two versions of an index file list the same content under the same names.
+func StagesTheSame(before, after []byte) bool {
+	const header = 12 // it ends in the count of entries
+	if len(before) < header || !bytes.HasPrefix(after, before[:header]) {
+		return false
+	}
+	for _, hashSize := range [...]int{sha1.Size, sha256.Size} {
+		if a, b := parseIndex(before, hashSize), parseIndex(after, hashSize); !a.damaged && !b.damaged {
+			return a.shared == b.shared && slices.EqualFunc(a.entries, b.entries, func(x, y entry) bool {
+				return x.name == y.name && x.hash == y.hash && x.intended == y.intended
+			})
+		}
+	}
+	return false
 }
 
 func parseIndex(data []byte, hashSize int) *index {

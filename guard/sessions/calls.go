@@ -21,6 +21,10 @@ type Call struct {
 	// IsJob marks a call of guardian's own MCP server, all of whose processes have its id in proc.JobVariable.
 	IsJob bool
 
+	Scopes []Scope // where checkpoints are taken around it
+	// Overtaken means that its session has gone on to other events, and a checkpoint has charged it with what it had changed.
+	Overtaken bool
+
 	Host  Host
 	Began proc.ID // a process that none of the command's own precedes
 	Time  time.Time
@@ -48,7 +52,8 @@ func (e Event) BeginCall(key string, plan Call) (Call, error) {
 	return c, user.calls.Put(c.Name, c)
 }
 
-// EndCall closes the call with this key, and returns it. One that was not open gets a new id, under the current prompt.
+// EndCall closes the call with this key, and returns it. One that was not open gets a new id, under the current
+// prompt, and no Name. One with Scopes stays open until a checkpoint has recorded its changes.
 func (e Event) EndCall(key string) Call {
 	s := Session{ID: e.sessionID()}
 	c, isOpen := s.openCall(key)
@@ -57,22 +62,23 @@ func (e Event) EndCall(key string) Call {
 		c = s.under(s.current())
 		c.Call = trash.NewID()
 	}
-	c.End()
+	if len(c.Scopes) == 0 {
+		c.End()
+	}
 	if c.RunsCommand {
 		s.noteEnd()
 	}
 	return c
 }
 
-// BeginJob opens a call for a command that this process runs itself, with the call's id as its proc.JobVariable.
-func BeginJob(info trash.Info) (Call, error) {
+// NewJob returns a call for a command that this process runs itself, with the call's id as its proc.JobVariable. Save opens it.
+func NewJob(info trash.Info) Call {
 	self := proc.Self().ID
-	c := Call{Info: info, RunsCommand: true, IsJob: true, Host: Host{ID: self}, Began: self, Time: time.Now(), Name: "job-" + info.Call}
-	return c, user.calls.Put(c.Name, c)
+	return Call{Info: info, RunsCommand: true, IsJob: true, Host: Host{ID: self}, Began: self, Time: time.Now(), Name: "job-" + info.Call}
 }
 
-// End closes the call, if it is open.
-func (c Call) End() { user.calls.Take(c.Name) }
+// End closes the call, and reports whether it was open.
+func (c Call) End() bool { return user.calls.Take(c.Name) }
 
 // OpenCalls returns the open calls of all the user's sessions.
 func OpenCalls() []Call { return user.calls.List() }

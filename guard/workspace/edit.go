@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -52,8 +53,8 @@ func (w *Workspace) checkWritable(name string) error {
 	return ErrProtected.Errorf("%s is read-only, so nothing was changed; if that is not meant, make it writable first", filepath.Join(w.source, name))
 }
 
-// edit makes one operation of guardian's own.
-func (w *Workspace) edit(peer control.Peer, info trash.Info, do func(*trash.Op) error) error {
+// edit makes one operation of guardian's own, which changes these paths.
+func (w *Workspace) edit(peer control.Peer, info trash.Info, paths []string, do func(*trash.Op) error) error {
 	if _, err := w.openStore(trash.Open); err != nil {
 		return err
 	}
@@ -61,8 +62,12 @@ func (w *Workspace) edit(peer control.Peer, info trash.Info, do func(*trash.Op) 
 	if err != nil {
 		return err
 	}
+	return w.betweenCheckpoints(context.Background(), paths, func() error { return w.operate(store, peer, info, do) })
+}
+
+func (w *Workspace) operate(store *trash.Store, peer control.Peer, info trash.Info, do func(*trash.Op) error) error {
 	op := store.Begin(info)
-	err = errors.Join(do(op), op.End())
+	err := errors.Join(do(op), op.End())
 	w.tidy(store)
 	return err
 }

@@ -195,7 +195,7 @@ func (w *Workspace) survey(ctx context.Context, _ control.Peer, targets []string
 }
 
 func (w *Workspace) remove(ctx context.Context, peer control.Peer, args removeArgs) (items []trash.Item, err error) {
-	err = w.edit(peer, args.Info, func(op *trash.Op) error {
+	err = w.edit(peer, args.Info, args.Paths, func(op *trash.Op) error {
 		defer w.changed(args.Paths)
 		for i, path := range args.Paths {
 			item, err := op.RemoveTree(args.Classes[i], path)

@@ -138,17 +138,20 @@ func (w *Workspace) restore(ctx context.Context, peer control.Peer, args restore
 	if args.To == "" || args.To == item.Path {
 		test = (*guard.Gate).CheckPutBack
 	}
-	check, err := w.checker(test)
+	check, repositories, err := w.checker(test)
 	if err != nil {
 		return trash.Restored{}, err
 	}
-	options := trash.RestoreOptions{Info: args.Info, To: args.To, Check: check, Repositories: w.gate.Blast().Repos().UndoCheck()}
+	options := trash.RestoreOptions{Info: args.Info, To: args.To, Check: check, Repositories: repositories}
 	var restored *trash.Restored
-	if args.Asked != nil {
-		restored, err = w.store.RestorePath(ctx, args.Asked.Path, args.Asked.At, options)
-	} else {
-		restored, err = w.store.Restore(ctx, item.ID, options)
-	}
+	err = w.betweenCheckpoints(ctx, nil, func() (err error) {
+		if args.Asked != nil {
+			restored, err = w.store.RestorePath(ctx, args.Asked.Path, args.Asked.At, options)
+		} else {
+			restored, err = w.store.Restore(ctx, item.ID, options)
+		}
+		return err
+	})
 	if args.To != "" && errors.Is(err, trash.ErrOccupied) {
 		err = fmt.Errorf("%w; choose another path", err)
 	}

@@ -24,6 +24,7 @@ func (s *Selection) whole() []place { return s.placesOf(s.focus) }
 
 // placesOf is whole, with the scope of a project's root.
 func (s *Selection) placesOf(project string) (places []place) {
+	s.catchUp()
 	for _, c := range slices.Concat(s.Clients, s.above(s.focus)) {
 		if slices.ContainsFunc(places, func(p place) bool { return p.in == c }) {
 			continue

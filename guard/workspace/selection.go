@@ -26,6 +26,8 @@ type Selection struct {
 	chosen  bool   // by -C
 	byStore bool   // -C named a store, not a folder
 	focus   string // the project's root, on the source's side; "" with Everywhere
+	// caughtUp means that a checkpoint has recorded the latest changes, or that none is wanted.
+	caughtUp bool
 }
 
 // Select returns the workspace at dir, the value of -C. With "" it returns the
@@ -127,6 +129,7 @@ type place struct {
 // history for it, or every selected workspace for "". Outside all workspaces,
 // a relative path counts from each one's root.
 func (s *Selection) locate(name string) ([]place, error) {
+	s.catchUp()
 	if name == "" {
 		return s.whole(), nil
 	}

@@ -39,6 +39,8 @@ type State struct {
 	Mounts []control.Mount
 	Gone   bool // the source is not at its path
 	Err    error
+	// Project is zero for a source that is gone.
+	Project Project
 	// BadSettings is the error for which a mount goes by earlier settings, or "".
 	BadSettings string
 }
@@ -46,6 +48,8 @@ type State struct {
 // Status is what is mounted, held and kept.
 type Status struct {
 	Workspaces []State
+	// Own says how the user's project is guarded, if it has no history yet and so is not among those.
+	Own *Project
 	// Held has the selected workspace's holds after -C, and otherwise all, since one that nobody sees is useless.
 	Held []consent.Request
 	// Lapsed has the selected workspaces' mounts that a restart or a crash has ended.
@@ -60,7 +64,7 @@ type Status struct {
 
 // Status touches no mount, so it answers while a hold has a folder locked.
 func (s *Selection) Status(ctx context.Context) (Status, error) {
-	status := Status{Runs: control.Runs()}
+	status := Status{Runs: control.Runs(), Own: s.projectWithoutHistory()}
 	for _, c := range s.Clients {
 		ctx, cancel := context.WithTimeout(ctx, reportLimit)
 		var badSettings string
@@ -72,7 +76,11 @@ func (s *Selection) Status(ctx context.Context) (Status, error) {
 		if errors.Is(err, ErrNotFound) {
 			err = nil
 		}
-		status.Workspaces = append(status.Workspaces, State{report, c, c.mounts, s.isGone(c), err, badSettings})
+		state := State{Report: report, In: c, Mounts: c.mounts, Gone: s.isGone(c), Err: err, BadSettings: badSettings}
+		if !state.Gone {
+			state.Project = s.guardingOf(c.Source)
+		}
+		status.Workspaces = append(status.Workspaces, state)
 	}
 	for _, m := range s.mounts {
 		if m.Live && !s.has(m.Source) {

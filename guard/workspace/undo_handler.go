@@ -7,6 +7,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard"
 	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/trash"
 )
 
@@ -23,19 +24,27 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 		DryRun: args.DryRun, Force: args.Force, NeedsPrecious: args.NeedsPrecious, Leaves: ownSwapFile,
 		Progress: func(done, total int) { peer.Progress(int64(done), int64(total)) },
 	}
-	if options.Check, err = w.checker((*guard.Gate).CheckPutBack); err != nil {
+	if options.Check, options.Repositories, err = w.checker((*guard.Gate).CheckPutBack); err != nil {
 		return undoReply{}, err
 	}
-	options.Repositories = w.gate.Blast().Repos().UndoCheck()
 	if w.mount != nil && !args.DryRun {
 		for _, id := range args.Ops {
 			w.gate.End(id)
 		}
 	}
-	undone, err := store.Undo(ctx, options)
-	if errors.Is(err, ErrProtected) && w.mayUnmake(peer, undone) {
-		undone, err = w.undoUnmaking(ctx, options, undone)
-	}
+	var undone *trash.Undone
+	err = w.betweenCheckpoints(ctx, nil, func() (err error) {
+		undone, err = store.Undo(ctx, options)
+		switch {
+		case !errors.Is(err, ErrProtected):
+		case w.mayMendProtected(peer, undone):
+			options.Check = func(string, trash.Stat) error { return nil }
+			undone, err = store.Undo(ctx, options)
+		case w.mayUnmake(peer, undone):
+			undone, err = w.undoUnmaking(ctx, options, undone)
+		}
+		return err
+	})
 	if undone == nil {
 		return undoReply{}, coded(err)
 	}
@@ -60,6 +69,17 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 		err = nil
 	}
 	return reply, coded(err)
+}
+
+// mayMendProtected reports whether a refused undo may change protected files all the same. Under checkpoints
+// nothing kept a command from changing them, and only an undo sets that right. An agent may take back only agents' work.
+func (w *Workspace) mayMendProtected(peer control.Peer, refused *trash.Undone) bool {
+	if refused == nil || w.mount != nil || w.Baseline().Status == trash.BaselineNone {
+		return false
+	}
+	asker, err := proc.Lookup(peer.PID)
+	isAgent := err != nil || asker.Agent() != ""
+	return !isAgent || !slices.ContainsFunc(refused.Operations, func(op trash.Operation) bool { return op.Agent == "" })
 }
 
 // mayUnmake reports whether a refused undo may remove the secrets that its commands created, which nothing has changed

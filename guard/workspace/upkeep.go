@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/background"
+	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/notify"
@@ -43,6 +44,9 @@ const upkeepRequest control.Request[control.None, control.None] = "upkeep"
 
 // Upkeep does at once what the selected workspaces would do in time.
 func (s *Selection) Upkeep(ctx context.Context) (err error) {
+	if settings, invalid := config.Load(""); invalid == nil && s.Everywhere {
+		expireBaselines(ctx, settings, settings.CheckpointBudget*3/4)
+	}
 	for _, c := range s.Clients {
 		if _, failure := upkeepRequest.Call(ctx, c.endpoint(), control.None{}); !errors.Is(failure, ErrNotFound) {
 			err = errors.Join(err, failure, c.Close())

@@ -213,10 +213,17 @@ func (w *Workspace) changed(paths []string) {
 	}
 }
 
-// checker returns the test that a restore or undo applies to each path.
-func (w *Workspace) checker(test func(*guard.Gate, string, trash.Stat) error) (func(string, trash.Stat) error, error) {
+// checker returns the test that a restore or undo applies to each path, and its review of repositories.
+// Neither has anything to look at in a folder that was deleted, and that the store makes anew from a checkpoint.
+func (w *Workspace) checker(test func(*guard.Gate, string, trash.Stat) error) (func(string, trash.Stat) error, trash.Repositories, error) {
 	gate, err := w.openGate()
-	return func(path string, st trash.Stat) error { return protected(test(gate, path, st)) }, err
+	switch {
+	case errors.Is(err, errGone) && w.Baseline().Status == trash.BaselineComplete:
+		return func(string, trash.Stat) error { return nil }, nil, nil
+	case err != nil:
+		return nil, nil, err
+	}
+	return func(path string, st trash.Stat) error { return protected(test(gate, path, st)) }, gate.Blast().Repos().UndoCheck(), nil
 }
 
 func protected(refusal error) error {

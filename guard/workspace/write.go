@@ -60,7 +60,7 @@ func (w *Workspace) write(_ context.Context, peer control.Peer, args writeArgs) 
 		class = trash.Disposable
 	}
 	changed := w.missingFolders(args.Path)
-	err = w.edit(peer, args.Info, func(op *trash.Op) (err error) {
+	err = w.edit(peer, args.Info, []string{args.Path}, func(op *trash.Op) (err error) {
 		defer w.changed(append(changed, args.Path))
 		written.Op = op.ID()
 		written.Previous, err = op.WriteFile(class, args.Path, args.Content)

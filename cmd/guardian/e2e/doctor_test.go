@@ -82,6 +82,9 @@ func TestDoctorFindsAgentsThatAreNotGuarded(t *testing.T) {
 func TestDoctorFindsBadSettingsAndStores(t *testing.T) {
 	t.Parallel()
 	p := newDoctorProject(t)
+	p.doctorFinds(doctor.OK, "checkpoints", "undone")
+	p.Configure("checkpoints = false\n")
+	p.doctorFinds(doctor.Warning, "project", "turned off")
 	p.Configure("max_filez = 1\n")
 	p.doctorFinds(doctor.Failure, "settings", "max_filez")
 

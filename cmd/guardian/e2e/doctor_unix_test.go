@@ -33,7 +33,6 @@ func TestDoctorPassesAHealthyInstallation(t *testing.T) {
 func TestDoctorFindsAMissingOrDeadMount(t *testing.T) {
 	t.Parallel()
 	p := newDoctorProject(t)
-	p.doctorFinds(doctor.Warning, "mounts", "not mounted")
 	p.Mount(p.Dir("other"), p.Path("guarded")).Kill()
 	p.doctorFinds(doctor.Failure, "mounts", "has died")
 }

@@ -58,7 +58,7 @@ func TestHookKeepsCopiesForAnOrphan(t *testing.T) {
 func TestMCPAsksBeforeItWouldCopyTooMuch(t *testing.T) {
 	t.Parallel()
 	r, dir := mcpProject(t, map[string]string{"notes.md": "draft"})
-	r.Configure("max_bytes = 3\n")
+	r.Configure("max_bytes = 3\ncheckpoints = false\n")
 	c := mcpStart(r, mcpSetup{version: mcpModern, answer: mcpAccept})
 	c.call("safe_execute", mcpObject{"command": "echo new > notes.md"}).fails(mcpConfirm, "max_bytes")
 	c.call("safe_execute", mcpObject{"command": "echo new > notes.md", "confirm": true}).ok()

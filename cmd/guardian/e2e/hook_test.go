@@ -234,7 +234,7 @@ func TestHookFallbackOutlastsABackgroundCommand(t *testing.T) {
 func TestHookAsksWhenItCannotKeep(t *testing.T) {
 	t.Parallel()
 	p := newHookProject(t)
-	p.Configure("max_bytes = 3\n")
+	p.Configure("max_bytes = 3\ncheckpoints = false\n")
 	p.before("Write", hookFile("notes.md")).Says(`"deny"`, "guardian confirm")
 
 	p.Write(p.Home, map[string]string{"file": ""})

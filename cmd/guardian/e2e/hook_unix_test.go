@@ -43,6 +43,7 @@ func TestHookHoldsForAPersonAndLetsThroughOnce(t *testing.T) {
 func TestHookFallbackDoesNotCopyWhatIsLargeAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	p := newHookProject(t)
+	p.Configure("checkpoints = false\n")
 	p.Sh("mkdir data && dd if=/dev/null of=data/big bs=1 seek=2000000000").OK()
 	p.before("Bash", hookCommand("echo x > data/big")).Says(`"deny"`, "max_bytes")
 	for _, script := range []string{"echo x >> data/big", "mv data archive"} {

@@ -26,9 +26,9 @@ const (
 	kept    outcome = "deleted, and kept"
 	held    outcome = "held for a person"
 	refused outcome = "refused"
-	// The screen does not copy in bulk what counts. It sends the agent to `guardian rm`, which moves it.
+	// Without checkpoints the screen does not copy in bulk what counts. It sends the agent to `guardian rm`, which moves it.
 	redirected outcome = "refused in favour of guardian rm"
-	// Nor does it copy what is disposable.
+	// Neither it nor a checkpoint copies what is disposable.
 	dropped outcome = "deleted, and not kept"
 )
 
@@ -42,7 +42,8 @@ var parityCases = map[string]struct {
 	tree     string // for safe_delete, which takes one path
 	class    string
 	want     outcome
-	screened outcome // through the hook and safe_execute, if that differs
+	// These are through the hook and safe_execute, with and without checkpoints, if that differs.
+	checkpointed, screened outcome
 }{
 	"one file":             {numbered: "notes/%d.md", count: 1, operands: "notes/0.md", tree: "notes", class: "precious", want: kept},
 	"files at the limit":   {numbered: "notes/%d.md", count: parityLimit, operands: "notes/{0..4}.md", tree: "notes", class: "precious", want: kept},
@@ -57,7 +58,7 @@ var parityCases = map[string]struct {
 	"build output": {
 		files: map[string]string{"package.json": "{}", ".gitignore": "dist\n"}, numbered: "dist/%d.js", count: 9, operands: "-rf dist", tree: "dist", class: "precious", want: kept,
 	},
-	"dependencies": {numbered: "node_modules/m/%d.js", count: 9, operands: "-rf node_modules", tree: "node_modules", class: "disposable", want: kept, screened: dropped},
+	"dependencies": {numbered: "node_modules/m/%d.js", count: 9, operands: "-rf node_modules", tree: "node_modules", class: "disposable", want: kept, checkpointed: dropped, screened: dropped},
 	"a protected file": {
 		files: map[string]string{".guardian.toml": `protect = ["data/"]`}, numbered: "data/%d.csv", count: 1, operands: "data/*.csv", tree: "data", class: "protected", want: refused,
 	},
@@ -65,8 +66,8 @@ var parityCases = map[string]struct {
 
 // frontEnd deletes as an agent would, and returns guardian's objection, or "".
 type frontEnd struct {
-	mounted, screened bool
-	remove            func(r *rig.Rig, dir, operands, tree string) (objection string)
+	mounted, checkpointed, screened bool
+	remove                          func(r *rig.Rig, dir, operands, tree string) (objection string)
 }
 
 func objectionOf(result *rig.Result) string {
@@ -93,17 +94,23 @@ var frontEnds = map[string]frontEnd{
 	"safe_delete": {remove: func(r *rig.Rig, _, _, tree string) string {
 		return mcpObjection(r, "safe_delete", mcpObject{"path": tree})
 	}},
-	"safe_execute": {screened: true, remove: func(r *rig.Rig, _, operands, _ string) string {
-		return mcpObjection(r, "safe_execute", mcpObject{"command": "rm " + operands})
-	}},
-	"hook": {screened: true, remove: func(r *rig.Rig, dir, operands, _ string) string {
-		p, input := hookProject{r, dir}, hookCommand("rm "+operands)
-		if answer := p.before("Bash", input).Output(); answer != "" {
-			return answer
-		}
-		r.Sh("rm " + operands).OK()
-		return p.send(hookPayload("PostToolUse", dir, "Bash", input)).Output()
-	}},
+	"safe_execute":                     {checkpointed: true, remove: removeBySafeExecute},
+	"safe_execute without checkpoints": {screened: true, remove: removeBySafeExecute},
+	"hook":                             {checkpointed: true, remove: removeUnderHook},
+	"hook without checkpoints":         {screened: true, remove: removeUnderHook},
+}
+
+func removeBySafeExecute(r *rig.Rig, _, operands, _ string) string {
+	return mcpObjection(r, "safe_execute", mcpObject{"command": "rm " + operands})
+}
+
+func removeUnderHook(r *rig.Rig, dir, operands, _ string) string {
+	p, input := hookProject{r, dir}, hookCommand("rm "+operands)
+	if answer := p.before("Bash", input).Output(); answer != "" {
+		return answer
+	}
+	r.Sh("rm " + operands).OK()
+	return p.send(hookPayload("PostToolUse", dir, "Bash", input)).Output()
 }
 
 // parityScene is a repository with some files, as one front end meets it.
@@ -118,7 +125,7 @@ func newParityScene(t *testing.T, via frontEnd, settings string, files ...map[st
 	rig.Need(t, "git")
 	r := rig.New(t)
 	dir := r.Dir("project")
-	r.Configure(fmt.Sprintf("max_files = %d\n%s", parityLimit, settings))
+	r.Configure(fmt.Sprintf("max_files = %d\ncheckpoints = %t\n%s", parityLimit, !via.screened, settings))
 	r.In(dir).Sh("git init -q").OK()
 	for _, each := range files {
 		r.Write(dir, each)
@@ -188,6 +195,8 @@ func TestParityOfDeletes(t *testing.T) {
 				want := test.want
 				if via.screened {
 					want = cmp.Or(test.screened, want)
+				} else if via.checkpointed {
+					want = cmp.Or(test.checkpointed, want)
 				}
 				switch objection := remove(); want {
 				case kept:
@@ -214,7 +223,7 @@ func TestParityOfDeletes(t *testing.T) {
 	}
 }
 
-// All five hold this delete: three since it passes max_bytes, and the screen's two since they cannot resolve its target.
+// All hold this delete: three since it passes max_bytes, and the screen's since they cannot resolve its target.
 func TestParityOfAnswers(t *testing.T) {
 	files := map[string]string{"film": strings.Repeat("x", 2000), "list": "film"}
 	for name, via := range frontEnds {

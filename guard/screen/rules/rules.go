@@ -34,7 +34,7 @@ var (
 		`PowerShell does not read \" as a quote, so cmd gets a lone \ as a path and deletes the whole drive.`,
 		"Leave cmd out: `guardian rm PATH`."}
 	DeleteTree = &Rule{"files.recursive-delete", Block,
-		"This deletes {} for good: no guardian mount covers it.",
+		"This deletes {} for good: no mount or checkpoint covers it.",
 		"Use `guardian rm PATH`, which moves it to the trash."}
 	DeleteMissing = &Rule{"files.recursive-delete", Block,
 		"There is no {} here. Wherever the shell does find one, this deletes it for good.",

@@ -53,10 +53,17 @@ func Examine(program, dir string) (Report, error) {
 		root = around.Mount.Point
 	}
 	settings, report := examineSettings(around.Source)
+	checkpoints := proveCheckpoint(program)
 	if runtime.GOOS != "windows" {
-		report.add(proveMount(program))
+		mount := proveMount(program)
+		// A mount that should run, and does not, is a failure of its own.
+		if mount.Status == Failure && checkpoints.Status == OK && settings.Checkpoints {
+			mount.Status, mount.Detail = Warning, "only checkpoints can guard your projects: "+mount.Detail
+		}
+		report.add(mount)
 	}
-	report.add(proveFallback(program))
+	report.add(checkpoints, proveFallback(program))
+	report.add(examineProject(dir)...)
 	report.add(examineAgents(root)...)
 	report.add(examineHookLog(hook.LogPath(), time.Now())...)
 	report.add(examineMounts(root)...)

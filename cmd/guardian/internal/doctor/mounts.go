@@ -31,14 +31,10 @@ func examineMounts(root string) []Check {
 				"guardian mount " + typed(m.Source) + " " + typed(m.Point) + ", or to forget it, guardian unmount " + typed(m.Point)})
 		}
 	}
-	switch m, mounted := control.Around(mounts, root); {
-	case mounted && m.Live:
+	if m, mounted := control.Around(mounts, root); mounted && m.Live {
 		if problem := workspace.RefreshSettings(context.Background(), m, true); problem != "" {
 			checks = append(checks, Check{"mounts", Failure, m.Point + " goes by earlier settings: " + problem, "correct that file"})
 		}
-	case !mounted && exists(root+"/.git"):
-		checks = append(checks, Check{"mounts", Warning, root + " is not mounted, so only what the hook can foresee is kept there",
-			"guardian mount " + typed(root)})
 	}
 	return checks
 }

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/guardian-fs/guardian/guard/display"
+	"github.com/guardian-fs/guardian/guard/workspace"
+)
+
+func init() {
+	register(newCheckpointCommand)
+	register(backgroundCommand(workspace.BaselineCommand, (*workspace.Workspace).MakeBaseline))
+	register(backgroundCommand(workspace.WatchCommand, (*workspace.Workspace).Watch))
+}
+
+func newCheckpointCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "checkpoint",
+		Short: "Record what has changed, where nothing is mounted",
+		Long: `Compare the project with its baseline, and record what differs as an operation
+that can be undone. The first time, this makes the baseline.
+
+The agents' hooks do the same around each call. Run it yourself before a command
+that you may want to take back.`,
+		Example:           "  guardian checkpoint && make clean\n  guardian undo",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              withSelection(func(in invocation) error { return runCheckpoint(in, asJSON) }),
+	}
+	addJSONFlag(command, &asJSON)
+	return command
+}
+
+type checkpointJSON struct {
+	projectJSON
+	Operations []operationJSON `json:"operations"`
+}
+
+func runCheckpoint(in invocation, asJSON bool) error {
+	var operations []workspace.Operation
+	project := in.Project()
+	if err := project.CheckMayCheckpoint(); err != nil {
+		return err
+	}
+	if project.Guarding != workspace.ByMount && project.Guarding != workspace.ByRun {
+		var err error
+		if operations, project, err = in.Checkpoint(in.ctx, project.Source, workspace.Self()); err != nil {
+			return err
+		}
+	}
+	if asJSON {
+		return printJSON(in.out, checkpointJSON{newProjectJSON(project), mapped(operations, newOperationJSON)})
+	}
+	for _, op := range operations {
+		in.out.linef("Recorded %s, which %s.", in.out.paint(styleCyan, op.ID), display.Text(workspace.Effect(op.Operation)))
+	}
+	in.out.paragraph("", 0, styleNone, showAbsolute(project.Source)+" is guarded "+project.Describe()+".")
+	if leftOut := project.DescribeLeftOut(); leftOut != "" {
+		in.out.paragraph("", 0, styleYellow, "Left out: "+leftOut+".")
+	}
+	return nil
+}
+
+// backgroundCommand makes one that guardian starts for a workspace, and that is not for people.
+func backgroundCommand(name string, run func(*workspace.Workspace, context.Context) error) func() *cobra.Command {
+	return func() *cobra.Command {
+		return &cobra.Command{
+			Use: name + " SOURCE", Hidden: true, Args: cobra.ExactArgs(1),
+			RunE: func(command *cobra.Command, args []string) error {
+				w := workspace.Unmounted(args[0])
+				return errors.Join(run(w, command.Context()), w.Close())
+			},
+		}
+	}
+}

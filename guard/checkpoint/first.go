@@ -1,0 +1,72 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/guardian-fs/guardian/guard/background"
+	"github.com/guardian-fs/guardian/guard/workspace"
+	"github.com/guardian-fs/guardian/trash"
+)
+
+// editWait is how long an edit tool waits for a first baseline. Its files can as well be copied.
+const editWait = 300 * time.Millisecond
+
+// Prepare starts the first baseline of the workspace around dir, if it has none, and does not wait for it.
+func Prepare(dir string) {
+	roots := workspace.NewRoots(dir)
+	if source := roots.Around(dir); source != "" && roots.Baseline(source).Status == trash.BaselineNone {
+		finishInBackground(source)
+	}
+}
+
+// Require makes the baseline of the workspace around dir, however long that takes, or says why there can be none.
+func Require(ctx context.Context, dir string) (source string, err error) {
+	selection, err := workspace.Select(dir)
+	if err != nil {
+		return "", err
+	}
+	project := selection.Project()
+	if err := project.CheckMayCheckpoint(); err != nil || project.Baseline.Status == trash.BaselineComplete {
+		return project.Source, err
+	}
+	w := workspace.Unmounted(project.Source)
+	return project.Source, errors.Join(w.MakeBaseline(ctx), w.Close())
+}
+
+// finishInBackground leaves the copying to a process that outlives the caller. If none starts, the next checkpoint goes on with it.
+func finishInBackground(source string) {
+	_ = background.Start([]string{workspace.BaselineCommand, source})
+}
+
+// catchUp takes the checkpoint before a call, or makes the first baseline. What is not copied when ctx ends is left to the background.
+func catchUp(ctx context.Context, w *workspace.Workspace, source string, paths []string) error {
+	status := w.Baseline().Status
+	if paths != nil && status != trash.BaselineComplete {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, editWait)
+		defer cancel()
+	}
+	if status != trash.BaselineMaking {
+		defer context.AfterFunc(ctx, func() { finishInBackground(source) })()
+	}
+	err := w.CatchUp(ctx, paths)
+	if errors.Is(err, trash.ErrNoBaseline) {
+		err = w.MakeBaseline(ctx)
+	}
+	return err
+}
+
+// isLate reports whether a checkpoint failed only for lack of time.
+func isLate(err error) bool {
+	return errors.Is(err, trash.ErrBaselineBusy) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// unlessExpected drops the errors that `guardian status` explains: there is no baseline, or not yet.
+func unlessExpected(err error) error {
+	if isLate(err) || errors.Is(err, trash.ErrNoBaseline) || errors.Is(err, trash.ErrTooManyFiles) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,178 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/guardian-fs/guardian/guard/background"
+	"github.com/guardian-fs/guardian/guard/blast"
+	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/repo"
+	"github.com/guardian-fs/guardian/guard/sessions"
+	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
+)
+
+// A checkpoint compares a workspace that is not mounted with its baseline. This file gives the store the
+// rules for that, and says whose each change is. Package checkpoint decides when to take one.
+
+// Unmounted returns the workspace at source, for checkpoints. It must be closed.
+func Unmounted(source string) *Workspace { return unmounted(source) }
+
+// CatchUp records what has changed at some paths, or with nil anywhere, as the work of the calls under way, or else of nobody.
+func (w *Workspace) CatchUp(ctx context.Context, paths []string) error {
+	_, err := w.checkpoint(ctx, paths, w.owners())
+	return err
+}
+
+// Charge is CatchUp for a call that has ended, which takes what no other call has named. It returns its operations, oldest first.
+func (w *Workspace) Charge(ctx context.Context, call sessions.Call, scope sessions.Scope) (ops []string, err error) {
+	if _, err := w.checkpoint(ctx, scope.Paths(), w.owners(call)); err != nil {
+		return nil, err
+	}
+	// The checkpoints of other calls may have recorded parts of this one.
+	operations, err := w.store.Operations(trash.OpQuery{IDs: []string{call.Call}, Since: call.Time, All: true})
+	for _, op := range slices.Backward(operations) {
+		ops = append(ops, op.ID)
+	}
+	return ops, err
+}
+
+func (w *Workspace) checkpoint(ctx context.Context, only []string, owners *owners) (*trash.Checkpointed, error) {
+	open := trash.Open // A folder that was deleted and made again has no store yet.
+	if !paths.Exists(w.source) {
+		open = trash.Find
+	}
+	store, err := w.openStore(open)
+	if err != nil {
+		return nil, err
+	}
+	options := w.checkpointOptions(owners)
+	options.Paths, options.Watched = only, true
+	result, err := store.Checkpoint(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if result.WantsWatcher && owners.hasCall {
+		_ = background.Start([]string{WatchCommand, w.source}) // Without it, each checkpoint scans.
+	}
+	if len(result.Operations) > 0 {
+		owners.release(result.Operations)
+		w.tidy(store)
+	}
+	return result, nil
+}
+
+// betweenCheckpoints runs a change that guardian itself makes, so that it and the baseline know of each other.
+// paths are those that it will change, or nil if they are not known.
+func (w *Workspace) betweenCheckpoints(ctx context.Context, paths []string, change func() error) error {
+	if w.mount != nil || w.detached != nil {
+		return change()
+	}
+	options := w.checkpointOptions(w.owners())
+	options.Paths = paths
+	return w.store.BetweenCheckpoints(ctx, options, change)
+}
+
+func (w *Workspace) checkpointOptions(owners *owners) trash.CheckpointOptions {
+	classes := blast.New(w.settings(), w.source, paths.DirFS(w.source))
+	return trash.CheckpointOptions{
+		Skip:      func(folder string) bool { return classes.Disposable(folder, true) || w.isOwnFolder(folder) },
+		Immutable: isGitObject,
+		Charge:    owners.of,
+		Limits:    w.baselineLimits(),
+		Classify: func(d trash.Difference) trash.By {
+			by := trash.By{Refresh: w.refreshesIndex(d)}
+			isDir := d.Before.IsDir() || !d.Before.Exists() && d.After.IsDir()
+			if classes.Disposable(d.Path, isDir) && (d.From == "" || classes.Disposable(d.From, isDir)) {
+				by.Class = trash.Disposable
+			}
+			return by
+		},
+	}
+}
+
+// isOwnFolder holds for guardian's data folder, which a user may have put inside a project.
+func (w *Workspace) isOwnFolder(folder string) bool {
+	folders, _ := Folders(w.settings())
+	return slices.Contains([]string{folders.Data, folders.Trash, folders.Temporary}, filepath.Join(w.source, filepath.FromSlash(folder)))
+}
+
+// isGitObject knows the files that git and git-lfs name by their content.
+func isGitObject(file string) bool {
+	const shortestHash = 38 // without the two digits that name its folder
+	hash, _, _ := strings.Cut(strings.TrimPrefix(path.Base(file), "pack-"), ".")
+	isHashed := len(hash) >= shortestHash && strings.Trim(hash, "0123456789abcdef") == ""
+	return isHashed && blast.InGit(file) && strings.Contains(file, "/objects/") && !strings.HasSuffix(file, ".keep")
+}
+
+// refreshesIndex reports whether git has only rewritten its notes on files' times, as `git status` does.
+func (w *Workspace) refreshesIndex(d trash.Difference) bool {
+	if path.Base(d.Path) != "index" || !blast.InGit(d.Path) || !d.Before.IsRegular() || !d.After.IsRegular() {
+		return false
+	}
+	file, err := d.OpenBefore()
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	before, readErr := io.ReadAll(file)
+	after, err := paths.ReadFile(paths.DirFS(w.source), d.Path, d.After.Size)
+	return errors.Join(readErr, err) == nil && repo.StagesTheSame(before, after)
+}
+
+// owners are the calls to which a checkpoint may charge a change.
+type owners struct {
+	named  map[string]trash.Info
+	rest   trash.Info
+	claims []claim
+	// hasCall means that a call has just ended, so that more checkpoints will follow.
+	hasCall bool
+}
+
+// owners gives a path to the first call that names it, and the others to the first that may change any file.
+// The calls that have ended come first, then those under way with the latest first, then the claims.
+func (w *Workspace) owners(ended ...sessions.Call) *owners {
+	open := slices.DeleteFunc(sessions.OpenCalls(), func(call sessions.Call) bool {
+		_, worksHere := call.ScopeIn(w.source)
+		return !worksHere || !call.IsUnderWay()
+	})
+	slices.SortFunc(open, func(a, b sessions.Call) int { return b.Time.Compare(a.Time) })
+	o := &owners{named: map[string]trash.Info{}, rest: w.nobody(), claims: claimsOn(w.source), hasCall: len(ended) > 0}
+	calls := slices.Concat(ended, open)
+	for _, c := range o.claims {
+		calls = append(calls, c.Call)
+	}
+	for _, call := range slices.Backward(calls) {
+		scope, _ := call.ScopeIn(w.source)
+		for _, path := range scope.Named {
+			o.named[path] = call.Info
+		}
+		if scope.Whole {
+			o.rest = call.Info
+		}
+	}
+	return o
+}
+
+// nobody describes changes that no call accounts for. A bare undo passes over those, but not over the loss of the whole folder.
+func (w *Workspace) nobody() trash.Info {
+	if !paths.Exists(w.source) {
+		return trash.Info{Command: "(the folder was deleted)", Dir: w.source}
+	}
+	return trash.Info{Command: "(changes between calls)", Dir: w.source, Role: trash.RoleUnseen}
+}
+
+func (o *owners) of(file string) trash.Info {
+	for ; len(o.named) > 0 && file != "."; file, _ = subpath.Split(file) {
+		if info, isNamed := o.named[file]; isNamed {
+			return info
+		}
+	}
+	return o.rest
+}

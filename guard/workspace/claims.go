@@ -1,0 +1,60 @@
+package workspace
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/guardian-fs/guardian/guard/records"
+	"github.com/guardian-fs/guardian/guard/sessions"
+	"github.com/guardian-fs/guardian/trash"
+)
+
+// claim has a later checkpoint charge a call that is over, once. A command that went on in the background
+// claims the paths that it names, and `guardian checkpoint` all that follows it until an agent's next call.
+type claim struct {
+	Call sessions.Call
+	Name string // of its record
+}
+
+var claims = records.Folder[claim]{Name: "claims", Life: 24 * time.Hour}
+
+// byHand names the claim of `guardian checkpoint`.
+const byHand = "by-hand"
+
+// ClaimNamed is for a call whose command may go on after the call has ended.
+func ClaimNamed(call sessions.Call, scope sessions.Scope) error {
+	scope.Whole = false
+	return putClaim(call.Call, call.Info, scope)
+}
+
+func putClaim(name string, info trash.Info, scope sessions.Scope) error {
+	name = claimPrefix(scope.Source) + name
+	return claims.Put(name, claim{sessions.Call{Info: info, Scopes: []sessions.Scope{scope}}, name})
+}
+
+// EndClaimByHand says that an agent is at work in the workspace again.
+func (w *Workspace) EndClaimByHand() { claims.Take(claimPrefix(w.source) + byHand) }
+
+func claimPrefix(source string) string { return trash.IDFor(source) + "-" }
+
+func claimsOn(source string) (found []claim) {
+	for _, name := range claims.Names() {
+		if !strings.HasPrefix(name, claimPrefix(source)) {
+			continue
+		}
+		if c, _, err := claims.Get(name); err == nil {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// release drops the claims of the calls that have been charged.
+func (o *owners) release(recorded []trash.Recorded) {
+	for _, c := range o.claims {
+		if c.Call.Call != "" && slices.ContainsFunc(recorded, func(op trash.Recorded) bool { return op.Call == c.Call.Call }) {
+			claims.Take(c.Name)
+		}
+	}
+}
