@@ -14,6 +14,7 @@
 //   - Keeping, with no mount: checkpoint and its files find changes afterwards, through internal/baseline;
 //     snapshot copies ahead what no baseline covers; unmounted has guardian's own deletes and writes.
 //   - Reaching the disk: durable ahead of a change; upkeep and sync in the background.
+//   - former shows a tree as it was before some changes.
 //   - Reading back: read, summary; sequence orders records; recover mends journals that were cut short.
 //   - Queries, each on a view: operations, list, items, changes, export, verify; version and rebuild
 //     give earlier content; results has the types.

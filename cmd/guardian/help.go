@@ -30,7 +30,7 @@ const firstSteps = `  guardian mount ~/work      # guard a folder
 // addHelp sorts the commands under headings, and completes those that cobra adds.
 func addHelp(root *cobra.Command) {
 	for _, group := range []struct{ title, names string }{
-		{"Guard:", "mount unmount setup run doctor"},
+		{"Guard:", "mount unmount setup run checkpoint doctor"},
 		{"See what happened:", "watch status log diff why"},
 		{"Answer:", "confirm deny allow"},
 		{"Take back:", "undo trash"},

@@ -21,8 +21,8 @@ func newHookCommand() *cobra.Command {
 that sent it. 'guardian setup' registers this command.
 
 Before a tool call it screens the command or file and, where nothing is mounted,
-keeps what would be overwritten or deleted. Afterwards it tells the agent what a
-mount refused or held. It prints nothing when it has no objection. Input that it
+takes a checkpoint. Afterwards it records what changed, and tells the agent what
+was refused or held. It prints nothing when it has no objection. Input that it
 cannot read passes, and is noted in hook.log in guardian's data folder.`,
 		Example: `  echo '{"tool_name":"Bash","tool_input":{"command":"git push --force"}}' | guardian hook`,
 		// A usage error exits with 2, which most agents take for "block every tool".

@@ -9,9 +9,8 @@ import (
 )
 
 var errNoMounts = errors.New(`there is no mount on Windows; guardian protects it through the agents' hooks instead.
-Run 'guardian setup'. The hook then screens each command, and keeps a copy of the files
-that a tool or command is about to change, so 'guardian trash', 'log' and 'undo' work.
-It cannot keep what a program changes without naming it. For that, work in WSL 2 and mount there`)
+Run 'guardian setup'. The hook then screens each command, and takes a checkpoint around it,
+so 'guardian trash', 'log' and 'undo' work. For a mount, work in WSL 2`)
 
 func runMount(*cobra.Command, mountOptions) error { return errNoMounts }
 

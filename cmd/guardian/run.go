@@ -30,6 +30,9 @@ Credentials are secret; start-up files and hook settings are protected. Package
 caches and temporary folders pass through, the rest of the system is read-only,
 and signals reach only the command's own processes. The network is untouched.
 
+Where nothing can be mounted, --best-effort takes a checkpoint of the project
+before and after the command instead.
+
 The exit status is the command's. It is 125 if the run cannot be set up, 126 if
 COMMAND cannot be started and 127 if it is not found.`,
 		Example: `  guardian run -- claude

@@ -7,7 +7,7 @@
 //
 // Each client's protocol is in the file of its name. By it, decode.go, tools.go
 // and patch.go turn a payload into a call, and track.go enters it in the record of sessions.
-// decide.go judges it, keep.go and ticket.go keep its files, report.go follows
+// decide.go judges it, checkpoint.go records its changes, keep.go and ticket.go keep what that does not cover, report.go follows
 // it up, and answer.go puts the result in the client's format.
 package hook
 

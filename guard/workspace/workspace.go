@@ -8,7 +8,7 @@
 //
 // An action's file has both its sides: status, history, diff, items, show, restore, undo,
 // purge, remove, write and secrets. Finding workspaces is in find, stores, selection and scope;
-// choice and latest say which operations a command means; keep is for commands that no mount watches; serve and upkeep are a daemon's part.
+// choice and latest say which operations a command means; roots, baseline, checkpoint, claims, overreach, guarding and keep are for commands that no mount watches; serve and upkeep are a daemon's part.
 package workspace
 
 import (
