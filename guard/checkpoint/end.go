@@ -36,7 +36,7 @@ func End(ctx context.Context, call sessions.Call, request func() consent.Stop) (
 	for _, scope := range call.Scopes {
 		f := finding{Workspace: workspace.Unmounted(scope.Source), source: scope.Source}
 		defer func() { err = errors.Join(err, f.Close()) }()
-		err = errors.Join(err, unlessExpected(f.find(ctx, call, scope)))
+		err = errors.Join(err, f.find(ctx, call, scope))
 		findings = append(findings, f)
 		for _, op := range f.ops {
 			outcome.Kept = append(outcome.Kept, workspace.Kept{Source: scope.Source, Op: op})
@@ -58,10 +58,14 @@ func End(ctx context.Context, call sessions.Call, request func() consent.Stop) (
 }
 
 func (f *finding) find(ctx context.Context, call sessions.Call, scope sessions.Scope) (err error) {
-	defer context.AfterFunc(ctx, func() { finishInBackground(scope.Source) })()
+	defer finishIfLate(ctx, scope.Source)()
 	f.ops, err = f.Charge(ctx, call, scope)
+	if err != nil && f.Baseline().Files > 0 {
+		// On a full disk, say, the baseline still has all. The next checkpoint finds the changes, and must know whose they are.
+		return errors.Join(unlessExpected(err), workspace.Claim(call, scope))
+	}
 	if err != nil || len(f.ops) == 0 {
-		return err
+		return unlessExpected(err)
 	}
 	f.Overreach, err = f.Review(f.ops, scope)
 	return err
@@ -111,7 +115,8 @@ func hold(ctx context.Context, findings []finding, request consent.Stop) (held n
 func Linger(call sessions.Call) (err error) {
 	for _, scope := range call.Scopes {
 		if len(scope.Named) > 0 {
-			err = errors.Join(err, workspace.ClaimNamed(call, scope))
+			scope.Whole = false
+			err = errors.Join(err, workspace.Claim(call, scope))
 		}
 	}
 	return err

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/background"
@@ -40,6 +41,17 @@ func finishInBackground(source string) {
 	_ = background.Start([]string{workspace.BaselineCommand, source})
 }
 
+// finishIfLate does that as soon as ctx ends, since the caller may be cut off next. The function that it returns ends the watch.
+func finishIfLate(ctx context.Context, source string) (stop func()) {
+	finish := sync.OnceFunc(func() { finishInBackground(source) })
+	stopWatching := context.AfterFunc(ctx, finish)
+	return func() {
+		if !stopWatching() {
+			finish()
+		}
+	}
+}
+
 // catchUp takes the checkpoint before a call, or makes the first baseline. What is not copied when ctx ends is left to the background.
 func catchUp(ctx context.Context, w *workspace.Workspace, source string, paths []string) error {
 	status := w.Baseline().Status
@@ -49,7 +61,7 @@ func catchUp(ctx context.Context, w *workspace.Workspace, source string, paths [
 		defer cancel()
 	}
 	if status != trash.BaselineMaking {
-		defer context.AfterFunc(ctx, func() { finishInBackground(source) })()
+		defer finishIfLate(ctx, source)()
 	}
 	err := w.CatchUp(ctx, paths)
 	if errors.Is(err, trash.ErrNoBaseline) {

@@ -26,10 +26,10 @@ func checkpointing(what string, step func(context.Context) error) (finished bool
 
 // judgeWithCheckpoints takes the checkpoints before a call that may change files, and judges it by what they cover.
 func (c *call) judgeWithCheckpoints() judgement {
-	plan := checkpoint.NewPlan(c.workDir())
+	plan := checkpoint.NewPlan(c.dir)
 	j := c.judgeInTime(plan.MayCover)
 	if j.Rule == unscreened { // The screen that is late still adds to its plan.
-		plan = checkpoint.NewPlan(c.workDir())
+		plan = checkpoint.NewPlan(c.dir)
 	}
 	if !j.needsCheckpoint() {
 		return j
@@ -48,8 +48,8 @@ func (c *call) judgeWithCheckpoints() judgement {
 
 // endCheckpoints records what the call changed, and returns what the agent must know of that.
 func (c *call) endCheckpoints() (news []notice.Notice) {
-	if hasRecord := c.record.Name != ""; !hasRecord && c.isScreened() {
-		plan := checkpoint.NewPlan(c.workDir())
+	if hasRecord := c.record.Name != ""; !hasRecord && c.isScreened() && c.mayChange() {
+		plan := checkpoint.NewPlan(c.dir)
 		if j := c.judgeInTime(plan.MayCover); j.needsCheckpoint() && j.Rule != unscreened {
 			c.record.Info, c.record.Files = c.info(), c.plan().Files
 			plan.Resume(&c.record, j.Changes)

@@ -72,7 +72,7 @@ func (c *call) judge(covers func(path string) bool) judgement {
 	s, _ := screen.New(c.dir) // Its results tell of an error in the settings.
 	s = s.WithSecrets(c.secrets).WithCheckpoints(covers)
 	j := judgement{Result: screen.Result{Verdict: screen.Allow}, settings: s.Settings()}
-	changes := screen.Changes{ReadOnly: !c.unknown}
+	changes := screen.Changes{ReadOnly: !c.unknown, Folders: []string{c.workDir()}}
 	written := sync.OnceValue(c.writtenText)
 	for _, a := range c.actions {
 		if a.verb == writes {

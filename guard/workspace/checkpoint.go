@@ -61,8 +61,8 @@ func (w *Workspace) checkpoint(ctx context.Context, only []string, owners *owner
 	if result.WantsWatcher && owners.hasCall {
 		_ = background.Start([]string{WatchCommand, w.source}) // Without it, each checkpoint scans.
 	}
+	owners.release(result.Operations, only == nil)
 	if len(result.Operations) > 0 {
-		owners.release(result.Operations)
 		w.tidy(store)
 	}
 	return result, nil

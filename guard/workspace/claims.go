@@ -10,8 +10,8 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-// claim has a later checkpoint charge a call that is over, once. A command that went on in the background
-// claims the paths that it names, and `guardian checkpoint` all that follows it until an agent's next call.
+// claim has a later checkpoint charge a call that is over, once. A command that went on in the background claims the paths
+// that it names, and one whose checkpoint failed its whole scope. `guardian checkpoint` claims all until an agent's next call.
 type claim struct {
 	Call sessions.Call
 	Name string // of its record
@@ -22,13 +22,13 @@ var claims = records.Folder[claim]{Name: "claims", Life: 24 * time.Hour}
 // byHand names the claim of `guardian checkpoint`.
 const byHand = "by-hand"
 
-// ClaimNamed is for a call whose command may go on after the call has ended.
-func ClaimNamed(call sessions.Call, scope sessions.Scope) error {
-	scope.Whole = false
+// Claim has the next checkpoint that finds a change in a scope charge it to a call that has ended.
+func Claim(call sessions.Call, scope sessions.Scope) error {
 	return putClaim(call.Call, call.Info, scope)
 }
 
 func putClaim(name string, info trash.Info, scope sessions.Scope) error {
+	claims.Expire()
 	name = claimPrefix(scope.Source) + name
 	return claims.Put(name, claim{sessions.Call{Info: info, Scopes: []sessions.Scope{scope}}, name})
 }
@@ -50,10 +50,11 @@ func claimsOn(source string) (found []claim) {
 	return found
 }
 
-// release drops the claims of the calls that have been charged.
-func (o *owners) release(recorded []trash.Recorded) {
+// release drops the claims that a checkpoint has settled.
+func (o *owners) release(recorded []trash.Recorded, sawAll bool) {
 	for _, c := range o.claims {
-		if c.Call.Call != "" && slices.ContainsFunc(recorded, func(op trash.Recorded) bool { return op.Call == c.Call.Call }) {
+		isCharged := slices.ContainsFunc(recorded, func(op trash.Recorded) bool { return op.Call == c.Call.Call })
+		if isByHand := c.Call.Call == ""; !isByHand && (isCharged || sawAll && c.Call.Scopes[0].Whole) {
 			claims.Take(c.Name)
 		}
 	}

@@ -65,7 +65,7 @@ func TestCheckpointsOnAFullDisk(t *testing.T) {
 	if err := os.Remove(filepath.Join(disk, "filler")); err != nil {
 		t.Fatal(err)
 	}
-	p.Guardian("undo", "--since", "1h").OK()
+	p.Guardian("undo").OK()
 	original.Equal(t, rig.Snapshot(t, dir))
 }
 
