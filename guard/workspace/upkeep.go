@@ -44,7 +44,7 @@ const upkeepRequest control.Request[control.None, control.None] = "upkeep"
 
 // Upkeep does at once what the selected workspaces would do in time.
 func (s *Selection) Upkeep(ctx context.Context) (err error) {
-	if settings, invalid := config.Load(""); invalid == nil && s.Everywhere {
+	if settings, invalid := config.Load(""); invalid == nil && !s.chosen {
 		expireBaselines(ctx, settings, settings.CheckpointBudget*3/4)
 	}
 	for _, c := range s.Clients {

@@ -414,3 +414,17 @@ func TestSafeExecuteTakesCheckpoints(t *testing.T) {
 		t.Errorf("the trash has %s", got)
 	}
 }
+
+func TestAnUnusedBaselineExpiresAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	p := newHookProject(t)
+	p.passes(p.call("touch made"))
+	p.Guardian("upkeep").OK()
+	if got := p.guarding().GuardedBy; got != "checkpoints" {
+		t.Fatalf("it is guarded by %s", got)
+	}
+	p.Sh(`rm notes.md; find ~ -path '*/baselines/*/lock' -exec touch -t 200101010000 {} +`).OK()
+	p.Guardian("upkeep").OK()
+	p.Eventually("the baseline expires", func() bool { return p.guarding().GuardedBy == "none" })
+	p.Guardian("trash", "restore", "notes.md").OK()
+}
