@@ -64,8 +64,8 @@ func TestClientsCannotReadASecretAndTheirWritesAreUndone(t *testing.T) {
 		if status := s.Must("git", "status", "--short"); status != "?? vault.txt\n" {
 			t.Errorf("after undo:\n%s", status)
 		}
-		if tickets := s.Must("sh", "-c", "ls /tmp/guardian-*/tickets"); tickets != "" {
-			t.Errorf("the hook after a tool did not find its call: %s", tickets)
+		if open := s.Must("sh", "-c", "ls /tmp/guardian-*/open-calls"); open != "" {
+			t.Errorf("the hook after a tool did not find its call: %s", open)
 		}
 	})
 }
