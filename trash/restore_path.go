@@ -2,6 +2,7 @@ package trash
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -39,9 +40,15 @@ func (s *Store) RestorePath(ctx context.Context, path string, at time.Time, o Re
 }
 
 func (v *view) restorationOf(path string, at time.Time) (*restoration, error) {
-	now, _ := v.lstat(live(path))
-	if now.IsDir() {
-		return v.folderRestoration(path, nil, at)
+	if now, _ := v.lstat(live(path)); now.IsDir() {
+		r, err := v.folderRestoration(path, nil, at)
+		if !errors.Is(err, ErrNoSuchVersion) {
+			return r, err
+		}
+		// With nothing missing, the name may mean a file that was there before the folder.
+		if file, _, _ := v.earlierVersion(path, at); file == nil || file.current().IsDir() {
+			return r, err
+		}
 	}
 	item, walked, err := v.earlierVersion(path, at)
 	switch {
