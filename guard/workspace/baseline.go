@@ -105,23 +105,26 @@ func baselines(settings *config.Settings) []trash.Baseline {
 // catchUp has the history of the selected workspaces include what no checkpoint has seen yet.
 // Of all the user's workspaces it takes only those where that is likely, since each costs a scan.
 func (s *Selection) catchUp() {
-	if s.caughtUp {
-		return
-	}
-	s.caughtUp = true
 	for _, c := range s.Clients {
-		if c.Detached != nil || s.isServed(c.Source) || s.Everywhere && paths.Exists(c.Source) && !hasOpenCall(c.Source) {
-			continue
-		}
-		c.localEndpoint()
-		if err := c.local.catchUpIfCheckpointed(); err != nil {
-			s.Problems = append(s.Problems, fmt.Errorf("the latest changes in %s are not shown: %w", c.Source, err))
+		if !s.Everywhere || s.isGone(c) || hasOpenCall(c.Source) {
+			s.catchUpIn(c)
 		}
 	}
 }
 
+func (s *Selection) catchUpIn(c *Client) {
+	if s.skipsCatchUp || c.caughtUp || c.Detached != nil || s.isServed(c.Source) {
+		return
+	}
+	c.caughtUp = true
+	c.localEndpoint()
+	if err := c.local.catchUpIfCheckpointed(); err != nil {
+		s.Problems = append(s.Problems, fmt.Errorf("the latest changes in %s are not shown: %w", c.Source, err))
+	}
+}
+
 // SkipCatchUp is for a caller that asks over and over, or must answer at once. It is shown only what is on record.
-func (s *Selection) SkipCatchUp() { s.caughtUp = true }
+func (s *Selection) SkipCatchUp() { s.skipsCatchUp = true }
 
 func hasOpenCall(source string) bool {
 	return slices.ContainsFunc(sessions.OpenCalls(), func(call sessions.Call) bool {

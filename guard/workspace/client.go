@@ -25,7 +25,8 @@ type Client struct {
 	local  *Workspace
 	mux    *control.Mux
 
-	settled sync.Once
+	settled  sync.Once
+	caughtUp bool // a checkpoint has recorded its latest changes
 }
 
 // Endpoint returns where the gate's requests for this workspace go.

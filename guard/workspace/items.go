@@ -160,6 +160,7 @@ func (s *Selection) itemAt(ctx context.Context, name, path string, args itemArgs
 	places = slices.DeleteFunc(places, func(p place) bool { return p.path == "." && p.in.Root() != path })
 	var noVersion error
 	items, err := gather(s, places, func(p place) ([]Item, error) {
+		s.catchUpIn(p.in)
 		args := args
 		args.Path = p.path
 		item, err := itemRequest.Call(ctx, p.in.endpoint(), args)

@@ -26,8 +26,8 @@ type Selection struct {
 	chosen  bool   // by -C
 	byStore bool   // -C named a store, not a folder
 	focus   string // the project's root, on the source's side; "" with Everywhere
-	// caughtUp means that a checkpoint has recorded the latest changes, or that none is wanted.
-	caughtUp bool
+
+	skipsCatchUp bool // see SkipCatchUp
 }
 
 // Select returns the workspace at dir, the value of -C. With "" it returns the

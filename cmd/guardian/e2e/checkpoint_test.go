@@ -175,7 +175,7 @@ func TestEachChangeIsChargedToItsOwner(t *testing.T) {
 	p.shell("one", "7", write("last")).begin().run()
 	p.event("one", "Stop")
 	p.Write(p.dir, map[string]string{"latest": "x"})
-	p.wantHistory("Write notes.md: notes.md", "(changes between calls): persons", write("slow")+": slow", "echo x > named: named", write("quick")+": quick",
+	p.wantHistory("Write notes.md: notes.md", "(changes between calls): persons", write("slow")+": slow", write("quick")+": quick", "echo x > named: named",
 		write("lost")+": lost", "(changes between calls): later", write("last")+": last", "(changes between calls): latest")
 
 	p.Guardian("undo").OK().Says("between")
@@ -329,7 +329,7 @@ func TestWhatACallNamesIsKeptWithoutCheckpoints(t *testing.T) {
 	original := rig.Snapshot(t, p.dir)
 	for _, line := range []string{
 		"echo new > notes.md; mv src lib", "sed -i s/draft/final/ link", "rm [id]/page.tsx",
-		`for f in *.mov; do mv "$f" "$(echo one | rev).mov"; done`, "mv a.mov c.mov && mv b.mov c.mov",
+		`for f in *.mov; do mv "$f" one.film; done`, "mv a.mov c.mov && mv b.mov c.mov",
 	} {
 		p.passes(p.call(line))
 		p.Guardian("undo").OK()
