@@ -99,7 +99,11 @@ func TestCheckpointsUnderWine(t *testing.T) {
 	w.Write("gone.txt", "src")
 	original := rig.Snapshot(t, w.Project).Timeless()
 	call := func(line, told string) {
-		w.says("", hookPayload("PreToolUse", wineProject, "PowerShell", hookCommand(line)), "hook")
+		hook := w.Command("wine", wineProgram, "hook")
+		hook.Stdin = strings.NewReader(hookPayload("PreToolUse", wineProject, "PowerShell", hookCommand(line)))
+		if output, err := hook.Output(); err != nil || strings.Contains(string(output), "permissionDecision") {
+			t.Fatalf("%s: %v: %s", line, err, output)
+		}
 		w.Must("wine", "cmd", "/c", "clean.cmd")
 		w.says(told, hookPayload("PostToolUse", wineProject, "PowerShell", hookCommand(line)), "hook")
 	}
