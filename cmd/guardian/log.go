@@ -32,14 +32,21 @@ func newLogCommand() *cobra.Command {
 each command deleted, changed and created, or was held or refused. With PATH,
 show the operations that touched it, and its versions in the trash. An ID names
 an operation, a prompt or a session.`,
-		Example: "  guardian log\n  guardian log src/main.go\n  guardian log --prompt\n  guardian log --since yesterday --json",
-		Args:    func(*cobra.Command, []string) error { return flags.chosen.check() },
-		RunE:    withSelection(func(in invocation) error { return showLog(in, &flags) }),
+		Example:           "  guardian log\n  guardian log src/main.go\n  guardian log --prompt\n  guardian log --since yesterday --json",
+		Args:              func(*cobra.Command, []string) error { return flags.chosen.check() },
+		ValidArgsFunction: completeIDsOrFiles,
+		RunE:              withSelection(func(in invocation) error { return showLog(in, &flags) }),
 	}
 	flags.add(command, "list background work and changes to disposable files one by one")
 	flags.chosen.since = &flags.since
 	flags.chosen.add(command, "only")
 	return command
+}
+
+// completeIDsOrFiles leaves it to the shell to offer files where no id fits.
+func completeIDsOrFiles(command *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	ids, _ := completeWith(0, operationIDs)(command, args, prefix)
+	return ids, cobra.ShellCompDirectiveKeepOrder
 }
 
 type logFlags struct {
