@@ -131,3 +131,20 @@ func TestPromptsThroughMCPAndWatch(t *testing.T) {
 	watch.Type("q")
 	shellSays(r, "ls lib", "one")
 }
+
+func TestPromptsUnderCheckpoints(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "git", "setsid")
+	r := rig.New(t)
+	r.Write(r.Dir("app"), map[string]string{"package.json": "{}", ".gitignore": "node_modules\n", "node_modules/x/index.js": "x", "page": "a\n-\nb\n-\nc\n"})
+	r = r.In(r.Path("app"))
+	r.Sh(keepCommit).OK()
+	r.Guardian("checkpoint").OK()
+	converse(r, "one", `say work; call 'sed -i s/a/A/ page'`).OK()
+	r.Sh("sed -i s/b/mine/ page").OK()
+	converse(r, "one", `say more; call 'sed -i s/c/C/ page'; call 'rm -rf node_modules'`).OK()
+	r.Sh("echo unseen > new; sed -i s/mine/MINE/ page").OK()
+	r.Guardian("undo").Fails("nothing was kept", "rm -rf node_modules")
+	r.Guardian("undo", "--session").OK().Says("merge    page")
+	shellSays(r, "cat page new", "a - MINE - c unseen")
+}
