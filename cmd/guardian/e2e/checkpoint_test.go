@@ -35,7 +35,7 @@ func (c toolCall) payload(event string) string {
 
 func (c toolCall) begin() toolCall {
 	c.T.Helper()
-	c.send(c.payload("PreToolUse")).OK().Omits("permissionDecision") // It may hear of an undo.
+	c.passes(c.send(c.payload("PreToolUse")))
 	return c
 }
 

@@ -64,7 +64,9 @@ func (p hookProject) before(tool string, input map[string]any) *rig.Result {
 
 func (p hookProject) passes(result *rig.Result) {
 	p.T.Helper()
-	if result.OK().Output() != "" {
+	answer := result.OK().Output()
+	onlyTellsOfUndo := strings.Contains(answer, `"additionalContext":"With guardian's undo`) && !strings.Contains(answer, "stepped in")
+	if answer != "" && !onlyTellsOfUndo {
 		p.T.Fatalf("want no answer, got %v", result)
 	}
 }
