@@ -156,7 +156,12 @@ func (c *check) moveAway(s *shell.Scope, from, to string) {
 
 // moveMatches notes the move of a pattern's matches. Only into a folder do they keep their names, and so stay apart.
 func (c *check) moveMatches(s *shell.Scope, pattern, to string) {
-	staysApart := path.Base(to) == path.Base(pattern) && !strings.Contains(pattern, shell.Tree)
+	keepsName := path.Base(to) == path.Base(pattern)
+	if keepsName && !c.isFolder(s, parent(to)) { // A loop moves each in turn onto what seemed to be a folder.
+		c.noteWrite(s, parent(to), copying)
+		keepsName = false
+	}
+	staysApart := keepsName && !strings.Contains(pattern, shell.Tree)
 	for _, match := range c.expandAside(s, pattern) {
 		left := c.budget.Left
 		landing := parent(to) + "/" + path.Base(match)
