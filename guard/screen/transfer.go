@@ -26,7 +26,9 @@ func (c *check) parseTransfer(k call) transfer {
 	operands := t.Operands
 	if t.target = t.Value("-t --target-directory"); t.target == "" && len(operands) > 1 {
 		t.target, operands = operands[len(operands)-1], operands[:len(operands)-1]
-		t.intoFolder = len(operands) > 1 || !shell.Literal(operands[0]) && !hasExtension(t.target)
+		// A pattern may be a loop's variable, and so stand for one file at a time. Where the disk can tell, it does.
+		seemsFolder := !hasExtension(t.target) && !onDisk(k.Scope, c.Absolute(k.Scope, t.target))
+		t.intoFolder = len(operands) > 1 || !shell.Literal(operands[0]) && seemsFolder
 	} else {
 		t.intoFolder = true
 	}
@@ -156,12 +158,7 @@ func (c *check) moveAway(s *shell.Scope, from, to string) {
 
 // moveMatches notes the move of a pattern's matches. Only into a folder do they keep their names, and so stay apart.
 func (c *check) moveMatches(s *shell.Scope, pattern, to string) {
-	keepsName := path.Base(to) == path.Base(pattern)
-	if keepsName && !c.isFolder(s, parent(to)) { // A loop moves each in turn onto what seemed to be a folder.
-		c.noteWrite(s, parent(to), copying)
-		keepsName = false
-	}
-	staysApart := keepsName && !strings.Contains(pattern, shell.Tree)
+	staysApart := path.Base(to) == path.Base(pattern) && !strings.Contains(pattern, shell.Tree)
 	for _, match := range c.expandAside(s, pattern) {
 		left := c.budget.Left
 		landing := parent(to) + "/" + path.Base(match)
