@@ -29,6 +29,9 @@ type Class struct {
 	Reason  string // completes "PATH is ..."
 }
 
+// IsBuildOutput reports whether the path lies in a folder that evidence shows a build to write.
+func (c Class) IsBuildOutput() bool { return c == buildOutput }
+
 // ByDeleter returns the class for a delete that a command asks for by name.
 // An agent's records are disposable only when it prunes them itself.
 func (c Class) ByDeleter() Class {

@@ -84,7 +84,7 @@ func (w *Workspace) checkpointOptions(owners *owners) trash.CheckpointOptions {
 	return trash.CheckpointOptions{
 		Skip:      func(folder string) bool { return classes.Disposable(folder, true) || w.isOwnFolder(folder) },
 		Immutable: isGitObject,
-		Charge:    owners.of,
+		Charge:    w.sparingServers(owners, classes),
 		Limits:    w.baselineLimits(),
 		Classify: func(d trash.Difference) trash.By {
 			by := trash.By{Refresh: w.refreshesIndex(d)}
@@ -168,11 +168,11 @@ func (w *Workspace) nobody() trash.Info {
 	return trash.Info{Command: "(changes between calls)", Dir: w.source, Role: trash.RoleUnseen}
 }
 
-func (o *owners) of(file string) trash.Info {
+func (o *owners) of(file string) (_ trash.Info, isNamed bool) {
 	for ; len(o.named) > 0 && file != "."; file, _ = subpath.Split(file) {
 		if info, isNamed := o.named[file]; isNamed {
-			return info
+			return info, true
 		}
 	}
-	return o.rest
+	return o.rest, false
 }

@@ -1,0 +1,57 @@
+package workspace
+
+import (
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/guardian-fs/guardian/guard/blast"
+	"github.com/guardian-fs/guardian/guard/caller"
+	"github.com/guardian-fs/guardian/guard/proc"
+	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
+)
+
+// A checkpoint does not see who wrote a file. A dev server reacts while a call is still open, and if its
+// log and output were charged to that call, its next rebuild would stand in the way of the call's undo.
+
+// sparingServers is owners.of, but gives a running server the git-ignored files that are
+// its log or a build's output, unless a call names them.
+func (w *Workspace) sparingServers(owners *owners, classes *blast.Classifier) func(file string) trash.Info {
+	servers := sync.OnceValue(w.servers)
+	return func(file string) trash.Info {
+		info, isNamed := owners.of(file)
+		if isNamed || info.Call == "" {
+			return info
+		}
+		isOutput := classes.Classify(file, true).IsBuildOutput()
+		if !isOutput && !classes.Repos().Ignored(file, false) {
+			return info
+		}
+		absolute := filepath.Join(w.source, filepath.FromSlash(file))
+		for _, server := range servers() {
+			if isOutput || slices.Contains(server.logs, absolute) {
+				return server.info
+			}
+		}
+		return info
+	}
+}
+
+type server struct {
+	info trash.Info
+	logs []string // where its standard output and error go
+}
+
+// servers returns the programs that stay up in the workspace, as far as the system tells.
+func (w *Workspace) servers() (servers []server) {
+	all, _ := proc.All() // Without the list, the call is charged with everything.
+	for _, p := range all {
+		if !subpath.Within(p.Cwd(), w.source) || p.Program().Is(proc.Agent|proc.Editor) || p.Program().Name == "guardian" || !p.Serves() {
+			continue
+		}
+		info := trash.Info{Command: caller.Shown(caller.LineOf(p)), Dir: p.Cwd(), PID: p.PID, SID: p.SID, Role: trash.RoleBackground}
+		servers = append(servers, server{info, []string{p.Descriptor(1), p.Descriptor(2)}})
+	}
+	return servers
+}
