@@ -172,3 +172,19 @@ func TestMCPToolsWorkInTheirAgentsSessionAndPrompt(t *testing.T) {
 		t.Errorf("one command made %+v and %+v", b, c)
 	}
 }
+
+func TestWithoutAMountAServersLogAndOutputAreNotTheCalls(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "node", "git")
+	r := rig.New(t)
+	r = r.In(r.Dir("app"))
+	r.Write(r.Path("app"), map[string]string{"page": "good", "package.json": "{}", "dist/page": "good", ".gitignore": "dist\n*.log\n"})
+	r.Sh("git init -q").OK()
+	r.StartSh(`exec node -e "$1" > dev.log`, `fs.watch("page", () => { console.log("rebuilt"); fs.copyFileSync("page", "dist/page") }); setTimeout(console.log, 300, "ready")`)
+	r.Sh("until grep -qs ready dev.log; do sleep 0.02; done").OK()
+	r.Write(r.Home, map[string]string{"rebuilt": "until grep -q broken dist/page; do sleep 0.02; done"})
+	asHookedAgent(r, `prompt break; call 'echo broken > page; sh ~/rebuilt'`).Wait().OK()
+	r.Sh("echo again > dist/page; echo rewritten > dev.log").OK()
+	r.Guardian("undo", "--prompt").OK()
+	r.Sh("grep good page").OK()
+}
