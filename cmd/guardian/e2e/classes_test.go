@@ -26,7 +26,7 @@ git add .gitignore package.json build.sh; git commit -qm project; git branch -M 
 git checkout -qb other; echo 'package other' > src/a.go; git commit -qam other; git checkout -q main`
 
 func inBothGuards(t *testing.T, test func(*testing.T, *classScene)) {
-	for _, guard := range []string{"mount"} {
+	for _, guard := range []string{"mount", "checkpoints"} {
 		t.Run(guard, func(t *testing.T) {
 			s := &classScene{hookProject: newHookProject(t)}
 			s.Configure(`confirm_by = "anyone"`)
@@ -187,6 +187,15 @@ func TestAPackIsDisposableUnlessItsObjectsWerePruned(t *testing.T) {
 			t.Fatalf("a week after pruning: %s", got)
 		}
 	})
+}
+
+func TestARewrittenDatabaseKeepsItsLatestVersionsUnderCheckpoints(t *testing.T) {
+	s := &classScene{hookProject: newHookProject(t)}
+	for version := range trash.LatestVersions + 4 {
+		s.Write(s.dir, map[string]string{"app.db": fmt.Sprint("SQLite format 3\x00", version), "notes.md": fmt.Sprint("draft ", version)})
+		s.run("mkdir -p src")
+	}
+	s.wantKept("disposable", "SQLite format 3\x001", "SQLite format 3\x002")
 }
 
 func TestStatusNamesTheSpaceAndPurgeFreesItByPath(t *testing.T) {
