@@ -122,7 +122,7 @@ func (r Request) useMount(folder string) (m control.Mount, release func() error,
 	}
 	target, err := daemon.Prepare(folder, "")
 	if err != nil {
-		return m, nil, err
+		return m, nil, &CannotMount{err}
 	}
 	if _, err := daemon.Start(folder, append(slices.Clip(r.MountArgs), target.Source, target.Point)); err != nil {
 		return m, nil, &CannotMount{err}

@@ -58,3 +58,19 @@ func TestDeleteRestoreAndPurgeNeverFollowALinkedFolder(t *testing.T) {
 	p.Guardian("trash", "purge", "--older-than", "0s", "--yes").OK()
 	elsewhere.Equal(t, rig.Snapshot(t, p.Path("elsewhere")))
 }
+
+func TestACheckpointNeverFollowsALinkedFolder(t *testing.T) {
+	t.Parallel()
+	p := newHookProject(t)
+	p.Write(p.Home, map[string]string{"elsewhere/b.go": "old"})
+	p.LinkFolder(p.Path("elsewhere"), filepath.Join(p.dir, "link"))
+	p.Guardian("checkpoint").OK()
+	p.Sh("echo new > ~/elsewhere/b.go; echo made > ~/elsewhere/c.go; echo lost > notes.md").OK()
+	elsewhere := rig.Snapshot(t, p.Path("elsewhere"))
+	p.Guardian("checkpoint").OK()
+	if kept := p.trash(); len(kept) != 1 || kept[0].Path != "notes.md" {
+		t.Errorf("kept %v", kept)
+	}
+	p.Guardian("undo", "--since", "1h").OK()
+	elsewhere.Equal(t, rig.Snapshot(t, p.Path("elsewhere")))
+}
