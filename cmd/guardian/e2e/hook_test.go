@@ -64,11 +64,18 @@ func (p hookProject) before(tool string, input map[string]any) *rig.Result {
 
 func (p hookProject) passes(result *rig.Result) {
 	p.T.Helper()
-	answer := result.OK().Output()
-	onlyTellsOfUndo := strings.Contains(answer, `"additionalContext":"With guardian's undo`) && !strings.Contains(answer, "stepped in")
-	if answer != "" && !onlyTellsOfUndo {
+	if hookObjection(result.OK()) != "" {
 		p.T.Fatalf("want no answer, got %v", result)
 	}
+}
+
+// hookObjection returns the hook's answer, unless that only tells the agent of an undo.
+func hookObjection(result *rig.Result) string {
+	answer := result.Output()
+	if strings.Contains(answer, `"additionalContext":"With guardian's undo`) && !strings.Contains(answer, "stepped in") {
+		return ""
+	}
+	return answer
 }
 
 // use plays a whole tool call, whose effect is the script.

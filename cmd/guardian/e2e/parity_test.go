@@ -106,11 +106,11 @@ func removeBySafeExecute(r *rig.Rig, _, operands, _ string) string {
 
 func removeUnderHook(r *rig.Rig, dir, operands, _ string) string {
 	p, input := hookProject{r, dir}, hookCommand("rm "+operands)
-	if answer := p.before("Bash", input).Output(); answer != "" {
+	if answer := hookObjection(p.before("Bash", input)); answer != "" {
 		return answer
 	}
 	r.Sh("rm " + operands).OK()
-	return p.send(hookPayload("PostToolUse", dir, "Bash", input)).Output()
+	return hookObjection(p.send(hookPayload("PostToolUse", dir, "Bash", input)))
 }
 
 // parityScene is a repository with some files, as one front end meets it.
