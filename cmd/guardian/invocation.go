@@ -57,6 +57,14 @@ func (in invocation) remark(format string, args ...any) {
 	_ = remarks.Flush()
 }
 
+// excuseProblems mentions the workspaces that could not be read, and lets the command succeed.
+func (in invocation) excuseProblems() {
+	for _, problem := range in.Problems {
+		in.remark("Note: %s.", display.Text(problem.Error()))
+	}
+	in.Problems = nil
+}
+
 // remarkOnEarlier says how to reach the history of a folder that was deleted, and made or cloned again.
 func (in invocation) remarkOnEarlier() {
 	for _, store := range in.Earlier() {

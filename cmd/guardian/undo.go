@@ -28,7 +28,7 @@ func newUndoCommand() *cobra.Command {
 		Short: "Take back a command, a prompt or a session",
 		Long: `Take back operations exactly, all or nothing. An ID names an operation, a prompt
 or a session; PATH keeps to those files. With no choice it is the latest
-foreground command in this project, and each further undo walks further back.
+finished command in this project, and each further undo walks further back.
 
 Later edits to other lines of a file are kept by a merge. Any other later change
 stops the undo; --force keeps the newer content in the trash and goes on. An
@@ -58,6 +58,9 @@ func runUndo(in invocation, options *undoOptions) error {
 	progress := startProgress(in.command.ErrOrStderr(), "Undoing")
 	undone, err := in.Undo(in.ctx, request, progress.set)
 	progress.stop()
+	if err == nil {
+		defer in.excuseProblems() // Whoever took the undo for a failure would run it again, and undo more.
+	}
 	switch {
 	case err != nil && !undone.Refused:
 		return suggestPath(in, request.Choice, err)
