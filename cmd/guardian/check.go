@@ -25,7 +25,7 @@ func newCheckCommand() *cobra.Command {
 	var options checkOptions
 	command := &cobra.Command{
 		Use:   "check [flags] -- COMMAND",
-		Short: "Say whether the screen would stop a command, without running it",
+		Short: "Say whether an agent may run a command, without running it",
 		Long: `Check judges a command as the agent hook would: allow, confirm or block, with
 the rule, the reason and what to do instead. It runs nothing.
 

@@ -12,6 +12,15 @@ const overview = `guardian is a safety net for AI coding agents. It keeps whatev
 overwritten, so that one command undoes one command. It protects secrets, and
 makes a bulk delete or a command that cannot be taken back wait for you.
 
+Words:
+  workspace   a guarded folder, with its history and its trash
+  operation   what one command, or one of an agent's tool calls, changed
+  hold        a delete or command that is stopped until you confirm or deny it
+  hook        what an agent runs around each tool call, so that guardian sees it
+  checkpoint  a comparison with a saved copy, which guards where no mount does
+  disposable  can be made again (dependencies, build output), and so expires
+  precious    everything else; it stays in the trash until you purge it
+
 Exit status:
   0  success
   1  failure or refusal; standard error says why
@@ -23,9 +32,9 @@ Environment:
   GUARDIAN_*  settings; 'guardian doctor' shows those in force`
 
 const firstSteps = `  guardian mount ~/work      # guard a folder
-  guardian setup             # screen your agents' commands too
-  guardian watch             # see what they do, and answer holds
-  guardian undo              # take the last command back`
+  guardian setup             # check your agents' commands before they run
+  guardian watch             # see what they do, and confirm or deny
+  guardian undo --prompt     # take back all since your last message`
 
 // addHelp sorts the commands under headings, and completes those that cobra adds.
 func addHelp(root *cobra.Command) {

@@ -20,7 +20,7 @@ func newHookCommand() *cobra.Command {
 		Long: `Read one hook payload on standard input and answer in the format of the agent
 that sent it. 'guardian setup' registers this command.
 
-Before a tool call it screens the command or file and, where nothing is mounted,
+Before a tool call it checks the command or file and, where nothing is mounted,
 takes a checkpoint. Afterwards it records what changed, and tells the agent what
 was refused or held. It prints nothing when it has no objection. Input that it
 cannot read passes, and is noted in hook.log in guardian's data folder.`,

@@ -24,7 +24,7 @@ func newMCPCommand() *cobra.Command {
 		Long: `Serve the Model Context Protocol on standard input and output. An agent's
 application starts this itself; 'guardian setup' registers it.
 
-The tools run screened commands, delete and write recoverably, and restore and
+The tools check and run commands, delete and write recoverably, and restore and
 undo. Whatever needs confirmation needs a person, unless confirm-by is "anyone".`,
 		Example:           "  claude mcp add guardian -- guardian mcp\n  guardian mcp --read-only",
 		Args:              cobra.NoArgs,

@@ -34,7 +34,7 @@ func printRunSummary(ctx context.Context, w io.Writer, run finishedRun) {
 	case len(standing) == 0:
 		out.linef("guardian: the run left no change to undo%s.", describeStops(operations))
 	default:
-		out.linef("guardian: %s %s%s.", workspace.Count(len(standing), "operation"), workspace.Effect(sumOf(standing)), describeStops(operations))
+		out.linef("guardian: the run %s, in %s%s.", describeSum(standing), workspace.Count(len(standing), "operation"), describeStops(operations))
 		printLatest(out, standing)
 		out.linef("  To take the whole run back: %s", out.paint(styleCyan, "guardian undo "+run.id))
 	}
@@ -57,12 +57,26 @@ func operationsOfRun(ctx context.Context, run finishedRun) (all []trash.Operatio
 	return all, nil
 }
 
-func sumOf(operations []trash.Operation) (sum trash.Operation) {
+// describeSum says what operations did in all: "deleted 1 file (14 B) and changed 2 files (59 B)".
+func describeSum(operations []trash.Operation) string {
+	var sum trash.Operation
 	for _, op := range operations {
 		sum.Deleted, sum.Changed = workspace.Sum(sum.Deleted, op.Deleted), workspace.Sum(sum.Changed, op.Changed)
 		sum.Created, sum.Renamed = workspace.Sum(sum.Created, op.Created), workspace.Sum(sum.Renamed, op.Renamed)
 	}
-	return sum
+	var parts []string
+	for _, part := range [...]struct {
+		trash.Tally
+		verb string
+	}{{sum.Deleted, "deleted"}, {sum.Changed, "changed"}, {sum.Created, "created"}, {sum.Renamed, "renamed"}} {
+		switch {
+		case part.Bytes > 0:
+			parts = append(parts, part.verb+" "+workspace.DescribeTally(part.Tally))
+		case part.Files > 0:
+			parts = append(parts, part.verb+" "+workspace.Count(part.Files, "file"))
+		}
+	}
+	return strings.Join(parts, " and ")
 }
 
 // describeStops counts the operations that guardian held or refused something.

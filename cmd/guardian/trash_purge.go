@@ -40,7 +40,7 @@ Only a person at a terminal can purge, unless confirm-by is "anyone".`,
 	command.Flags().Var(config.AgeFlag(&options.olderThan), "older-than", "only what has been kept for longer than `DURATION`, such as 30d")
 	command.Flags().BoolVar(&options.disposable, "disposable", false, "only disposable files")
 	command.Flags().StringArrayVar(&options.paths, "path", nil, "only what matches `PATTERN`, as in a .gitignore; may be repeated")
-	command.Flags().BoolVar(&options.all, "all", false, "everything in one workspace's trash, and the store itself if its folder is gone")
+	command.Flags().BoolVar(&options.all, "all", false, "everything in one workspace's trash, and its whole history if the folder is gone")
 	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "say what would go, and remove nothing")
 	command.Flags().BoolVarP(&options.yes, "yes", "y", false, "do not ask")
 	addJSONFlag(command, &options.json)

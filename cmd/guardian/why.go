@@ -30,7 +30,7 @@ func newWhyCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "why [PATH]",
-		Short: "Explain a path's class, or what was refused lately",
+		Short: "Explain how a path is treated, or what was refused lately",
 		Long: `With a path, why says whether it is secret, protected, precious or disposable, by
 which rule, and what was refused on it lately. The path need not exist.
 

@@ -104,7 +104,7 @@ func TestRunIsUndoneFromOutside(t *testing.T) {
 }
 
 func TestRunSumsUpWhatGuardianRmDeleted(t *testing.T) {
-	runScript(runRig(t), `guardian rm main.go`).OK().Says("1 operation deleted 1")
+	runScript(runRig(t), `guardian rm main.go`).OK().Says("the run deleted 1 file (", "), in 1 operation.")
 }
 
 func TestRunUndoPassesOverTheAgentsRoutine(t *testing.T) {
@@ -301,7 +301,7 @@ func TestRunsShareOneHistory(t *testing.T) {
 	r := runRig(t)
 	first := runStart(r.AsPerson(), `cat ~/notes.txt; rm ~/notes.txt; echo waiting; read -r; cat ~/notes.txt main.go`)
 	runAwait(r, first, "waiting")
-	runScript(r, `echo second >main.go; guardian log`).OK().Says("deleted 1", "1 operation changed 1")
+	runScript(r, `echo second >main.go; guardian log`).OK().Says("deleted 1", "the run changed 1 file")
 	var log []struct{ ID string }
 	r.Guardian("log", "--json").OK().JSON(&log)
 	if len(log) != 2 {

@@ -93,7 +93,7 @@ func examineHookLog(path string, now time.Time) (checks []Check) {
 	}
 	if len(tools) > 0 {
 		checks = append(checks, Check{"tools", Warning, "the hook has met tools that it does not know: " + strings.Join(tools, ", "),
-			"if one that is not screened changes files, update guardian or work in a mount. Delete " + path + " to clear this warning"})
+			"if one that is not checked changes files, update guardian or work in a mount. Delete " + path + " to clear this warning"})
 	}
 	return checks
 }

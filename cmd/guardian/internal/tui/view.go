@@ -239,7 +239,8 @@ func (m *model) actionHints() (hints []string) {
 	for _, action := range actions {
 		hints = append(hints, string(action.Key)+" "+action.Name)
 	}
-	if chosen && m.query.Tab == Timeline {
+	_, hasOwnRestore := row.action("r")
+	if chosen && m.query.Tab == Timeline && !hasOwnRestore {
 		hints = append(hints, "r restore…")
 	}
 	return hints
