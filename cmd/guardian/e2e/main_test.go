@@ -9,7 +9,7 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-func mustSucceed(t *testing.T, err error) {
+func mustSucceed(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
