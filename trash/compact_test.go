@@ -251,6 +251,9 @@ func (r *rig) forUpkeep() (check func()) {
 }
 
 func TestAKillAtEachStepOfUpkeepLosesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	stride := trashtest.Size(t, "GUARDIAN_TEST_STRIDE", 5)
 	for at, reached := 1, true; reached; at += stride {
 		t.Logf("step %d", at)
@@ -262,6 +265,9 @@ func TestAKillAtEachStepOfUpkeepLosesNothing(t *testing.T) {
 }
 
 func TestAPowerCutDuringUpkeepLosesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	for _, step := range []string{"fold", "share", "move", "pack", "packed", "none"} {
 		t.Run(step, func(t *testing.T) {
 			r := newPoweredRig(t)
@@ -294,6 +300,9 @@ func TestAPowerCutDuringUpkeepLosesNothing(t *testing.T) {
 }
 
 func TestContentIsSharedPastTheLimitOnLinks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	r := rigIn(t, trashtest.Disk(t, 64<<20, "mkfs.ext4 -q"))
 	r.put("a", "twin text", "b", "twin text", "c", "twin text", "d", "twin text")
 	r.run(rm("a", "b"))

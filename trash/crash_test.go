@@ -69,6 +69,9 @@ func (r *rig) lostNothing(tree trashtest.Tree) {
 }
 
 func TestAFailureAtEachStepOfKeepingLeavesTheFileAsItWas(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	steps := map[string]bool{}
 	for failing, reached := 1, true; reached; failing++ {
 		r := newRig(t)
@@ -107,6 +110,9 @@ func TestAFailureAtEachStepOfKeepingLeavesTheFileAsItWas(t *testing.T) {
 }
 
 func TestAnUndoThatFailsAtAnyStepChangesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	for failing, reached := int32(1), true; reached; failing++ {
 		r := newRig(t)
 		r.upkeep.stopped = true
@@ -186,6 +192,9 @@ func TestChild(t *testing.T) {
 }
 
 func TestAKillAtEachStepLosesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	// Every step is tried with GUARDIAN_TEST_STRIDE=1.
 	stride := trashtest.Size(t, "GUARDIAN_TEST_STRIDE", 5)
 	for _, task := range []string{"damage", "undo", "restore"} {

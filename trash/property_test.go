@@ -64,6 +64,9 @@ func play(r *rig, random *rand.Rand, count int) (history []played) {
 }
 
 func eachSeed(t *testing.T, test func(r *rig, random *rand.Rand)) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	first := trashtest.Size(t, "GUARDIAN_TEST_SEED", 1)
 	for seed := first; seed < first+trashtest.Size(t, "GUARDIAN_TEST_SEEDS", 3); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { test(newRig(t), rand.New(rand.NewPCG(uint64(seed), 0))) })
@@ -130,6 +133,9 @@ func TestChangesShowBothSidesOfEveryOperation(t *testing.T) {
 }
 
 func TestPurgesNeverChangeAnotherVersion(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	eachSeed(t, func(r *rig, random *rand.Rand) {
 		history := play(r, random, 30)
 		if random.IntN(2) == 0 {

@@ -31,6 +31,9 @@ func (r *rig) holdsPrecious(text string) bool {
 }
 
 func TestASaveInTheSourceAtAnyStepOfAChangeSurvives(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	type race struct {
 		before, change []act
 		saved          string

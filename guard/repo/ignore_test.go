@@ -28,6 +28,9 @@ func randomLine(random *rand.Rand) string {
 }
 
 func TestIgnoredAgreesWithGit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	const casesPerRun = 50
 	versionsDiffer := regexp.MustCompile(`(?m)^[^*?[\\\n]*[^*?[\\\n/]\*\*`) // see gitignore.readings
 	runs, _ := strconv.Atoi(os.Getenv("GUARDIAN_TEST_SEEDS"))

@@ -61,6 +61,9 @@ const history = `mkdir -p src/deep; for i in $(seq 40); do echo $i > src/file$i;
 for i in 1 2 3 4; do echo v$i > src/deep/a; echo $i > src/more$i; commit; done; git branch last; git checkout -q -b old HEAD~2; `
 
 func TestFormats(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	for name, script := range map[string]string{
 		"loose":         "git init -q; " + history,
 		"packed":        "git init -q; " + history + "git gc -q --aggressive",

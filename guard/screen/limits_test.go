@@ -74,6 +74,9 @@ func swelling(size int) []labelled {
 
 // Allocation stands in for time, which a test cannot rely on.
 func TestNothingSwells(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	s := newProject(t, nil).screen()
 	for _, c := range swelling(64 << 10) {
 		var before, after runtime.MemStats
@@ -87,6 +90,9 @@ func TestNothingSwells(t *testing.T) {
 }
 
 func TestLongCommandsAreReadToTheEnd(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	p := newProject(t, nil)
 	for _, line := range []string{"echo some words | tee -a notes.txt\n", "make -j2 all && ", "a=1; "} {
 		p.expect("allow", strings.Repeat(line, 2000)+"ls")
@@ -95,6 +101,9 @@ func TestLongCommandsAreReadToTheEnd(t *testing.T) {
 }
 
 func TestTooManyPartsAreNotPassedUnread(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	s := newProject(t, nil).screen()
 	for _, language := range []Shell{PowerShell, Cmd} {
 		if got := s.Check(Request{Command: strings.Repeat("a|", shell.MaxParts+1) + "git push -f", Shell: language}); got.Rule != "limit.work" {
@@ -156,6 +165,9 @@ var (
 
 // TestMutatedCases reaches the handlers of single programs, which random bytes seldom do.
 func TestMutatedCases(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	s, cases := newProject(t, map[string]string{"src/a.go": "x"}).screen(), loadCases(t)
 	random := rand.New(rand.NewPCG(*seed, 0))
 	pieces := []string{"", "", " ", " '' ", ` "" `, " -- ", " - ", "=", "$X", " $(a) ", "*", "\n", "\\", "/", ".", ",", ":", "(", ")", "{", "}", "[", "]", "'", `"`, "`", "%", "@", "İ", "\xff"}

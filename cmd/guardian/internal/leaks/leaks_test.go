@@ -112,6 +112,9 @@ func TestReportHoldsNoValue(t *testing.T) {
 }
 
 func TestValuesAcrossDatabasePages(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	if _, err := exec.LookPath("sqlite3"); err != nil && os.Getenv("CI") == "" {
 		t.Skip(err)
 	}

@@ -103,6 +103,15 @@ type Rig struct {
 // New makes a scratch home folder. When the test ends, every process that has it as HOME is killed.
 func New(t testing.TB) *Rig {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out most tests of the built binary")
+	}
+	return NewEvenIfShort(t)
+}
+
+// NewEvenIfShort is New for the few tests that -short runs too.
+func NewEvenIfShort(t testing.TB) *Rig {
+	t.Helper()
 	binary := Binary(t)
 	root, err := os.MkdirTemp("", "rig-")
 	if err == nil {
