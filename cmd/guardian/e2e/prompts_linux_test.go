@@ -21,7 +21,12 @@ session=$1; set -e; eval "$2"; true`
 // converse runs a script as one agent process, in a session.
 func converse(r *rig.Rig, session, script string) *rig.Result {
 	r.T.Helper()
-	return r.Env("CLAUDECODE=1").Run("bash", "-c", `exec -a claude bash -c "$0" claude "$@"`, conversationScript, session, script)
+	return startConversation(r, session, script).Wait()
+}
+
+func startConversation(r *rig.Rig, session, script string) *rig.Process {
+	r.T.Helper()
+	return r.Env("CLAUDECODE=1").Start("bash", "-c", `exec -a claude bash -c "$0" claude "$@"`, conversationScript, session, script)
 }
 
 func promptsProject(t *testing.T) *rig.Rig {
