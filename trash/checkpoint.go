@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -149,6 +150,7 @@ type checkpoint struct {
 	pool     *pool.Pool
 	session  *pool.Session
 	baseline *baseline.Baseline
+	linked   map[pool.Hash]struct{} // the objects to which its kept files are links
 }
 
 func (s *Store) openCheckpoint(ctx context.Context, o CheckpointOptions) (c *checkpoint, err error) {
@@ -253,9 +255,17 @@ func (c *checkpoint) run(ctx context.Context, scope *baseline.Scope) (*Checkpoin
 	if err := b.Save(changes, c.store.reserve.release); err != nil {
 		return nil, fmt.Errorf("save the baseline: %w", err)
 	}
+	if slices.ContainsFunc(changes, c.mayOrphanObject) {
+		c.store.expectSweep()
+	}
 	result.WantsWatcher = unwatched && b.State().Entries >= worthWatching
 	result.Complete = b.State().Pending == 0
 	return result, nil
+}
+
+func (c *checkpoint) mayOrphanObject(change *baseline.Change) bool {
+	_, isLinked := c.linked[change.Old.Hash]
+	return dropsContent(change) && !isLinked
 }
 
 // followRename gives a source that has no baseline the one that it had under its former path.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -11,7 +12,8 @@ import (
 func TestCheckpointOnEverySystem(t *testing.T) {
 	top := t.TempDir()
 	at := func(path string) string { return filepath.Join(top, "work", path) }
-	files := map[string]string{"same-time": "old", "dir/deleted": "a", "dir/README": "b", "moved/c": "c", "read-only": "d"}
+	files := map[string]string{"same-time": "old", "dir/README": "b", "moved/c": "c", "read-only": "d"}
+	files["dir/deleted"] = strings.Repeat("large enough to be a read-only object ", 2000)
 	for path, content := range files {
 		sure(0, errors.Join(os.MkdirAll(filepath.Dir(at(path)), 0o755), os.WriteFile(at(path), []byte(content), 0o644)))
 	}

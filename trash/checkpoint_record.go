@@ -165,6 +165,7 @@ func (c *checkpoint) keep(r *journal.Record, old *baseline.Entry, to fsys.Dir, n
 		return to.MakeSpecial(name, old.Stat, old.Target)
 	}
 	if c.store.upgraded.Load() && c.session.Link(old.Hash, to, name) == nil {
+		addTo(&c.linked, old.Hash)
 		return nil
 	}
 	object, err := c.session.Open(old.Hash)
@@ -172,7 +173,7 @@ func (c *checkpoint) keep(r *journal.Record, old *baseline.Entry, to fsys.Dir, n
 		return err
 	}
 	defer object.Close()
-	err = to.MakeFile(name, old.Stat, old.Xattrs, func(kept *os.File) error { return fsys.CopyData(kept, fsys.HandleOf(object), old.Size, nil) })
+	err = to.MakeFile(name, readable(old.Stat), old.Xattrs, func(kept *os.File) error { return fsys.CopyData(kept, fsys.HandleOf(object), old.Size, nil) })
 	if err != nil || r.Class() == Disposable {
 		return err
 	}

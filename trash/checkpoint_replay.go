@@ -8,6 +8,7 @@ import (
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
 	"github.com/guardian-fs/guardian/trash/internal/journal"
 	"github.com/guardian-fs/guardian/trash/internal/pool"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // A checkpoint sees only two states of the tree. A replay is a series of records that leads from one to the other,
@@ -93,6 +94,9 @@ func (p *replay) classify(from, path string, before, after *baseline.Entry) By {
 // add notes a record of a path's change from before to after.
 func (p *replay) add(kind journal.Kind, path string, before, after *baseline.Entry) *journal.Record {
 	by := p.classify("", path, before, after)
+	if by.Class == Disposable && before.Exists() && p.checkpoint.isInSkippedFolder(path) {
+		by.Class = Precious // The baseline held it, so the evidence against its folder came with this very change.
+	}
 	r := &journal.Record{Kind: kind, Path: path, Stat: p.stat(before), Flags: journal.FlagObserved | journal.ClassFlag(by.Class)}
 	if after.Exists() {
 		r.After = new(p.stat(after))
@@ -110,6 +114,11 @@ func (p *replay) add(kind journal.Kind, path string, before, after *baseline.Ent
 	}
 	p.steps = append(p.steps, next)
 	return r
+}
+
+func (c *checkpoint) isInSkippedFolder(path string) bool {
+	folder, _ := subpath.Split(path)
+	return c.Skip != nil && folder != "." && c.Skip(folder)
 }
 
 func (p *replay) addRename(from, to string, before, after *baseline.Entry) {

@@ -156,6 +156,5 @@ func (b Baseline) Drop(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = p.Sweep(ctx, baseline.InUse(p))
-	return err
+	return sweepPool(ctx, b.pool)
 }

@@ -26,7 +26,7 @@ func (s *Store) Destroy(ctx context.Context) error {
 		}
 	}
 	if err == nil {
-		_, err = s.sweepPool(ctx)
+		err = s.sweepPools(ctx)
 	}
 	done()
 	if err != nil {

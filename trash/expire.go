@@ -83,7 +83,7 @@ func (p *purger) freeShared() {
 	}
 	waiting, stop := context.WithTimeout(context.Background(), roomPause)
 	defer stop()
-	if err := s.freeUnshared(waiting); !errors.Is(err, pool.ErrBusy) {
+	if err := s.sweepPools(waiting); !errors.Is(err, pool.ErrBusy) {
 		s.report("free shared content", fsys.IgnoreFull(err))
 	}
 }

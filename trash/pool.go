@@ -2,9 +2,11 @@ package trash
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/guardian-fs/guardian/trash/internal/baseline"
@@ -31,27 +33,31 @@ func (f Folders) poolPlace(store string) string {
 	return filepath.Join(filepath.Dir(store), poolName)
 }
 
-// withPool runs fn in a session of the store's pool, which it makes if there is none.
-func (s *Store) withPool(fn func(*pool.Session) error) error {
-	p, err := pool.Open(s.poolPlace)
-	if err != nil {
-		return err
+// sharingPlace returns the pool that kept files can link to. A store whose usual one is on another mount has its own.
+func (s *Store) sharingPlace() string {
+	if sameMount(s.root, filepath.Join(s.poolPlace, "objects")) {
+		return s.poolPlace
 	}
-	defer p.Close()
-	session, err := p.Begin()
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	return fn(session)
+	return filepath.Join(s.path, poolName)
 }
 
-// sweepPool frees the content that neither a baseline nor a kept file uses. It waits for checkpoints until ctx ends.
-func (s *Store) sweepPool(ctx context.Context) (pool.Usage, error) {
-	p, err := pool.Find(s.poolPlace)
+// sweepPools frees the content that neither a baseline nor a kept file uses. It waits for checkpoints until ctx ends.
+func (s *Store) sweepPools(ctx context.Context) (err error) {
+	for _, place := range slices.Compact([]string{s.poolPlace, s.sharingPlace()}) {
+		err = errors.Join(err, sweepPool(ctx, place))
+	}
+	if err == nil {
+		_ = s.root.Unlink(sweepName)
+	}
+	return err
+}
+
+func sweepPool(ctx context.Context, place string) error {
+	p, err := pool.Find(place)
 	if err != nil {
-		return pool.Usage{}, fsys.IgnoreMissing(err)
+		return fsys.IgnoreMissing(err)
 	}
 	defer p.Close()
-	return p.Sweep(ctx, baseline.InUse(p))
+	_, err = p.Sweep(ctx, baseline.InUse(p))
+	return err
 }

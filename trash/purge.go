@@ -47,7 +47,7 @@ func (s *Store) Purge(ctx context.Context, o PurgeOptions) (*Purged, error) {
 	}
 	waiting, stop := context.WithTimeout(ctx, patience)
 	defer stop()
-	err = errors.Join(err, s.freeUnshared(waiting))
+	err = errors.Join(err, s.sweepPools(waiting))
 	s.reserve.refill()
 	_, failure := s.pack(ctx, nil)
 	s.report("tidy up after a purge", unlessPostponed(errors.Join(failure, s.tidyUp(ctx, Footprint{}))))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/guardian-fs/guardian/trash/internal/catalog"
@@ -343,28 +342,4 @@ func (s *Store) noteShared(files []*keptFile) error {
 		journals = append(journals, journal.FileName(id))
 	}
 	return s.syncWithFolders(journals)
-}
-
-// sharingPlace returns the pool that kept files can link to. A store whose usual one is on another mount has its own.
-func (s *Store) sharingPlace() string {
-	if sameMount(s.root, filepath.Join(s.poolPlace, "objects")) {
-		return s.poolPlace
-	}
-	return filepath.Join(s.path, poolName)
-}
-
-// freeUnshared removes the objects that nothing uses any more. It waits for checkpoints until ctx ends.
-func (s *Store) freeUnshared(ctx context.Context) error {
-	_, err := s.sweepPool(ctx)
-	if place := s.sharingPlace(); place != s.poolPlace {
-		if own, missing := pool.Find(place); missing == nil {
-			defer own.Close()
-			_, failure := own.Sweep(ctx, func(func(pool.Hash)) error { return nil }) // it has no baselines
-			err = errors.Join(err, failure)
-		}
-	}
-	if err == nil {
-		_ = s.root.Unlink(sweepName)
-	}
-	return err
 }

@@ -27,14 +27,16 @@ func (r *rig) shareAndPack(l Limits) error {
 
 // compactAll first gives each new kept file a twin in the pool, as a checkpoint might.
 func (r *rig) compactAll() {
-	r.must(r.withPool(func(session *pool.Session) error {
-		for _, item := range sure(r.Items(ItemQuery{Path: ".", All: true})) {
-			if data, err := os.ReadFile(item.Location); item.Stat.IsRegular() && err == nil {
-				sure(session.AddBytes(data))
-			}
+	p := sure(pool.Open(r.poolPlace))
+	defer p.Close()
+	session := sure(p.Begin())
+	for _, item := range sure(r.Items(ItemQuery{Path: ".", All: true})) {
+		if data, err := os.ReadFile(item.Location); item.Stat.IsRegular() && err == nil {
+			sure(session.AddBytes(data))
 		}
-		return session.Commit()
-	}))
+	}
+	r.must(session.Commit())
+	session.Close()
 	r.compact()
 }
 

@@ -62,6 +62,20 @@ func TestWhoReplacedTrackedFiles(t *testing.T) {
 	}
 }
 
+func TestACallThatResetsADatabaseIsNoServer(t *testing.T) {
+	for line, want := range map[string]bool{
+		"git status; cat log":     true,
+		"git reset --hard":        false,
+		"git restore app.db":      false,
+		"rm app.db; sleep 2":      false,
+		"sqlite3 app.db 'VACUUM'": false,
+	} {
+		if got := ParseLine(line, "1").WritesNothing(); got != want {
+			t.Errorf("%q: got %v", line, got)
+		}
+	}
+}
+
 func FuzzParseLine(f *testing.F) {
 	for _, line := range []string{"env -u", "npx", "'' ''", "timeout 5", "node", "a <<E\n$(b)\nE", "uv run", "npm exec -p"} {
 		f.Add(line)

@@ -124,7 +124,7 @@ func (l Line) InTree() Author {
 	author := Author{Kind: Unseen}
 	for _, s := range l.steps {
 		switch {
-		case s.writes, s.kind == Script, s.directs && !s.isScratch(), strings.HasPrefix(s.text, "rm "):
+		case s.writes, s.kind == Script, s.directs && !s.isScratch(), s.removes():
 			return Author{}
 		case s.kind == Git:
 			author.Kind = Git
@@ -148,6 +148,10 @@ func (s step) names(folder string) bool {
 	return slices.Contains(strings.FieldsFunc(s.text, endsName), folder)
 }
 
+func (s step) removes() bool {
+	return strings.HasPrefix(s.text, "rm ") || strings.HasPrefix(s.text, "rimraf ")
+}
+
 // isScratch reports whether a step that directs does so to no file of the project.
 func (s step) isScratch() bool {
 	prefixes := []string{"cd ", "pushd ", "/dev/", "/tmp/"}
@@ -162,5 +166,5 @@ func (l Line) OnlyBuilds() bool {
 // WritesNothing reports whether what changed outside git's files during the call was some other program's doing.
 // That does not go for a checkpoint that somebody asked for, who may want that very version.
 func (l Line) WritesNothing() bool {
-	return l.OnlyBuilds() && !slices.ContainsFunc(l.steps, func(s step) bool { return s.kind != Hand && s.kind != Git })
+	return l.OnlyBuilds() && !slices.ContainsFunc(l.steps, func(s step) bool { return s.kind != Hand || s.removes() })
 }

@@ -123,20 +123,20 @@ func (r *Review) StillHolds(item trash.Expiring) bool {
 }
 
 func (r *Review) gitHolds(op, at string, open func() (*trash.Content, error)) bool {
-	if InGit(at) {
-		return r.holdings.HasGitFile(at, func(wanted string) []byte {
-			if wanted == at {
-				return readAll(open())
-			}
-			return r.keptBy(op, wanted)
-		})
-	}
 	content, err := open()
 	if err != nil {
 		return false
 	}
 	defer content.Close()
-	return r.holdings.HasTreeFile(at, content.SectionReader)
+	if !InGit(at) {
+		return r.holdings.HasTreeFile(at, content.SectionReader)
+	}
+	return r.holdings.HasGitFile(at, content.SectionReader, func(wanted string) []byte {
+		if wanted == at {
+			return readAll(open())
+		}
+		return r.keptBy(op, wanted)
+	})
 }
 
 // keptBy returns what an operation kept of a path, or nil.

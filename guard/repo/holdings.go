@@ -55,9 +55,9 @@ func (h *Holdings) HasTreeFile(at string, content *io.SectionReader) bool {
 	return blob != "" && h.historyOf(repo).hasFile(repo.inside(h.repos.absolute(at)), blob)
 }
 
-// HasGitFile reports whether the repository still has all that one of its own files held.
-// former returns what that file, or another that went with it, held; or nil.
-func (h *Holdings) HasGitFile(at string, former func(at string) []byte) bool {
+// HasGitFile reports whether the repository still has all that one of its own files held, which was content.
+// former reads all of that file, or of another that went with it; or returns nil.
+func (h *Holdings) HasGitFile(at string, content *io.SectionReader, former func(at string) []byte) bool {
 	repo, name := h.ownerOf(at)
 	if repo == nil {
 		return false
@@ -65,11 +65,13 @@ func (h *Holdings) HasGitFile(at string, former func(at string) []byte) bool {
 	history := h.historyOf(repo)
 	object, inObjects := strings.CutPrefix(name, "objects/")
 	switch {
+	case inObjects && derivedName().MatchString(object), inObjects && path.Ext(object) == ".rev", name == "info/refs":
+		return true
+	case inObjects && repo.hasOtherContent(h.repos.absolute(at), content):
+		return false // Its name stands for its content, so something has spoilt it.
 	case inObjects && looseName().MatchString(object):
 		hash := repo.parseHash(strings.Replace(object, "/", "", 1))
 		return hash != "" && history.has(hash)
-	case inObjects && derivedName().MatchString(object), inObjects && path.Ext(object) == ".rev", name == "info/refs":
-		return true
 	case inObjects && strings.HasPrefix(object, "pack/pack-"):
 		index := strings.TrimSuffix(at, path.Ext(at)) + ".idx"
 		return history.hasPack(h.repos.absolute(index)) || history.hasAllOf(former(index))
@@ -77,6 +79,22 @@ func (h *Holdings) HasGitFile(at string, former func(at string) []byte) bool {
 		return hashedName().MatchString(object) && !strings.HasSuffix(object, ".pack")
 	}
 	return history.hasRecord(name, former(at))
+}
+
+// hasOtherContent reports whether a file exists, and cannot be seen to hold content.
+func (repo *repository) hasOtherContent(absolute string, content *io.SectionReader) bool {
+	info := repo.stat(absolute)
+	if info == nil {
+		return false
+	}
+	hashOf := func(file io.ReaderAt) string {
+		return blobHash(io.NewSectionReader(file, 0, info.Size()), info.Size(), repo.hashSize)
+	}
+	present := ""
+	if info.Size() == content.Size() {
+		repo.withFile(absolute, func(file io.ReaderAt) { present = hashOf(file) })
+	}
+	return present == "" || present != hashOf(content)
 }
 
 // ownerOf returns the repository whose git directory a file lies in, and its name there. A submodule's lies within another.

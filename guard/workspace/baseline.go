@@ -87,9 +87,19 @@ func dropBaseline(ctx context.Context, baseline trash.Baseline) {
 	if f, err := newFinder(baseline.Source); err != nil || f.isServed(baseline.Source) {
 		return
 	}
-	if err := w.CatchUp(ctx, nil); !errors.Is(err, trash.ErrBaselineBusy) {
+	err := w.CatchUp(ctx, nil)
+	holdsNothing := baseline.Files == 0 && !errors.Is(err, trash.ErrBaselineBusy)
+	if err == nil || holdsNothing || errors.Is(err, trash.ErrNoStore) {
 		_ = baseline.Drop(ctx)
 	}
+}
+
+// dropSpentBaseline follows a purge in a mount. No checkpoint runs there, so the baseline would go on holding what was purged.
+func (w *Workspace) dropSpentBaseline(ctx context.Context) error {
+	if baseline := w.Baseline(); w.baselineIsSpent && baseline.Files > 0 {
+		return baseline.Drop(ctx)
+	}
+	return nil
 }
 
 // baselines describes all of the user's, as far as they can be read.

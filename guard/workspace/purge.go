@@ -218,9 +218,16 @@ func (w *Workspace) purge(ctx context.Context, peer control.Peer, args purgeArgs
 			return reply, err
 		}
 	}
-	purged, err := store.Purge(ctx, options)
-	if purged != nil {
-		reply.Purged = *purged
+	// The baseline first lets go of what guardian itself has removed.
+	err = w.betweenCheckpoints(ctx, []string{}, func() error {
+		purged, err := store.Purge(ctx, options)
+		if purged != nil {
+			reply.Purged = *purged
+		}
+		return err
+	})
+	if err == nil && !args.DryRun && reply.Precious.Files > 0 {
+		err = w.dropSpentBaseline(ctx)
 	}
 	if err == nil && args.All && !args.DryRun && w.mount == nil {
 		err = store.Destroy(ctx)

@@ -47,6 +47,8 @@ type Workspace struct {
 	badSettings error
 	mount       *Mount          // nil unless this process serves the workspace
 	detached    *trash.Location // see Client.Detached
+	// baselineIsSpent means that a daemon began with a checkpoint, so that the baseline has nothing that the store lacks.
+	baselineIsSpent bool
 
 	keepingUp sync.Mutex // held during a round of upkeep
 	expired   expiredLog
@@ -65,6 +67,7 @@ func Open(source string, settings *config.Settings) (*Workspace, error) {
 	w.inForce.Store(settings)
 	_, err := w.openStore(trash.Open)
 	if err == nil {
+		w.baselineIsSpent = w.catchUpIfCheckpointed() == nil // Otherwise the first checkpoint after the mount tries again.
 		_, err = w.openGate()
 	}
 	if err != nil {

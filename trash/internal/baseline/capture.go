@@ -30,7 +30,7 @@ type capturer struct {
 	ctx     context.Context //nolint:containedctx // a capturer lives for one call
 	session *pool.Session
 	room    atomic.Int64
-	// held has the earlier content of large files by inode, so that one that has only moved is not copied.
+	// held has the earlier content by inode, so that a file that has only moved needs neither time nor room.
 	held map[uint64]*Entry
 }
 
@@ -41,7 +41,7 @@ func Capture(ctx context.Context, session *pool.Session, tree Tree, changes []*C
 	c.room.Store(room)
 	var todo []*Change
 	for _, change := range changes {
-		if change.Old.HasContent() && change.Old.Size >= largeFile {
+		if change.Old.HasContent() {
 			c.held[change.Old.Ino] = &change.Old
 		}
 		if change.New.Exists() {
@@ -108,7 +108,7 @@ func (c *capturer) capturePart(part []*Change) error {
 	}
 	for _, change := range part {
 		if e := &change.New; e.HasContent() && !e.Pinned && !c.session.Has(e.Hash, e.Size) {
-			change.leaveOut(NoRoom)
+			c.leaveOut(change, NoRoom)
 		}
 	}
 	c.session.Discard()
@@ -135,21 +135,21 @@ func (c *capturer) capture(cursor *fsys.Cursor, change *Change) {
 	switch {
 	case err == nil:
 	case fsys.IsFull(err):
-		change.leaveOut(NoRoom)
+		c.leaveOut(change, NoRoom)
 	case c.ctx.Err() != nil:
-		change.leaveOut(Pending)
+		c.leaveOut(change, Pending)
 	default:
-		change.leaveOut(Unreadable)
+		c.leaveOut(change, Unreadable)
 	}
 }
 
 // leaveOut gives the new entry a gap. If the file seems to be the same, the old copy stands for it until the next look.
-func (c *Change) leaveOut(gap Gap) {
-	e := &c.New
-	e.Gap, e.Hash, e.Added, e.Pinned, e.Xattrs = gap, pool.Hash{}, false, false, c.Old.Xattrs
-	if c.Old.HasContent() && SameBytes(&c.Old, e) {
-		e.Gap, e.Hash, e.Added, e.Recheck = NoGap, c.Old.Hash, c.Old.Added, true
-		if c.Old.Pinned {
+func (c *capturer) leaveOut(change *Change, gap Gap) {
+	e := &change.New
+	e.Gap, e.Hash, e.Added, e.Pinned, e.Xattrs = gap, pool.Hash{}, false, false, change.Old.Xattrs
+	if was := c.held[e.Ino]; was != nil && SameBytes(was, e) {
+		e.Gap, e.Hash, e.Added, e.Xattrs, e.Recheck = NoGap, was.Hash, was.Added, was.Xattrs, true
+		if was.Pinned {
 			e.Pinned, e.Nlink = true, 1
 		}
 	}
@@ -167,7 +167,7 @@ func (c *capturer) captureFile(parent fsys.Dir, name string, change *Change) err
 		}
 	}
 	if c.isTooLarge(e.Stat) {
-		change.leaveOut(TooLarge)
+		c.leaveOut(change, TooLarge)
 		return nil
 	}
 	if wait := untilSettled(e.Stat, time.Now()); e.Size >= largeFile*16 && wait <= fineTick {
@@ -204,7 +204,9 @@ func (c *capturer) copyFile(file fsys.Handle, change *Change) error {
 	}
 	st.Dev = 0
 	e.Stat, e.Xattrs, e.Recheck = st, file.Xattrs(), untilSettled(st, now) > 0
-	if was := c.held[st.Ino]; was != nil && fsys.SameContent(was.Stat, st) {
+	was := cmp.Or(c.held[st.Ino], &change.Old)
+	seemsUnchanged := was.HasContent() && fsys.SameContent(was.Stat, st)
+	if seemsUnchanged && (st.Size >= largeFile || st.Size > c.room.Load()) {
 		if hash, err := pool.HashOf(file); err == nil && hash == was.Hash && c.session.Has(hash, st.Size) {
 			e.Hash, e.Added = hash, was.Added
 			return nil
@@ -212,7 +214,7 @@ func (c *capturer) copyFile(file fsys.Handle, change *Change) error {
 	}
 	if c.room.Add(-st.Size) < 0 {
 		c.room.Add(st.Size)
-		change.leaveOut(NoRoom)
+		c.leaveOut(change, NoRoom)
 		return nil
 	}
 	e.Hash, err = c.session.Add(file, st.Size, func() bool { return c.ctx.Err() != nil })
@@ -220,6 +222,6 @@ func (c *capturer) copyFile(file fsys.Handle, change *Change) error {
 	if !isNew {
 		c.room.Add(st.Size)
 	}
-	e.Added = isNew || e.Hash == change.Old.Hash && change.Old.Added
+	e.Added = isNew || e.Hash == was.Hash && was.Added
 	return err
 }

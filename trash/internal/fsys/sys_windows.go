@@ -122,7 +122,7 @@ func (d Dir) Link(name string, to Dir, toName string) error {
 func (d Dir) Rename(name string, to Dir, toName string, mode RenameMode) error {
 	switch mode {
 	case Replace:
-		return os.Rename(d.Join(name), to.Join(toName))
+		return d.replace(name, to, toName)
 	case Exchange:
 		return errors.ErrUnsupported
 	}
@@ -135,6 +135,23 @@ func (d Dir) Rename(name string, to Dir, toName string, mode RenameMode) error {
 		return err
 	}
 	return windows.MoveFileEx(from, target, 0)
+}
+
+// replace lifts the target's read-only attribute, which here keeps a rename from taking its place.
+func (d Dir) replace(name string, to Dir, toName string) error {
+	err := os.Rename(d.Join(name), to.Join(toName))
+	if !errors.Is(err, windows.ERROR_ACCESS_DENIED) {
+		return err
+	}
+	target, _ := to.Lstat(toName)
+	isReadOnly := target.IsRegular() && target.Mode&0o200 == 0
+	if !isReadOnly || to.Chmod(toName, target.Mode|0o200) != nil {
+		return err
+	}
+	if err := os.Rename(d.Join(name), to.Join(toName)); err != nil {
+		return errors.Join(err, to.Chmod(toName, target.Mode))
+	}
+	return nil
 }
 
 func (d Dir) Chmod(name string, mode uint32) error {

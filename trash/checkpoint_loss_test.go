@@ -1,0 +1,89 @@
+//go:build linux
+
+package trash
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestWhatAMountDidNotKeepIsRecordedWhenItGoesUnseen(t *testing.T) {
+	for _, c := range []struct {
+		own          []act
+		unseen, want string
+	}{
+		{chmod("dir/a", 0o755), "rm dir/a", "deleted dir/a"},
+		{chmod("dir/a", 0o755), "echo other > dir/a", "modified dir/a"},
+		{writeAt("dir/a", 3, " and more"), "rm dir/a", "deleted dir/a"},
+		{mv("dir/a", "b"), "rm b", "deleted dir/a"},
+		{mv("dir", "moved"), "rm -r moved", "deleted dir, deleted dir/a"},
+	} {
+		t.Run(c.unseen, func(t *testing.T) {
+			r := covered(t, "dir/a", "old")
+			r.run(c.own)
+			r.sh(c.unseen)
+			equal(r, "the changes", describeChanges(r.recorded().Changes), c.want)
+			r.undo(UndoOptions{})
+			r.has("dir/a", "old")
+		})
+	}
+}
+
+func TestWhatAMountKeptOrLeftIsNotRecordedAgain(t *testing.T) {
+	r := covered(t, "log", "1", "db", large(), "dir/moved", "2", "dir/deleted", "3", "saved", "4", "tree/below/a", "5")
+	r.run(writeAt("log", 1, "more"), writeAt("db", 0, "x"), chmod("db", 0o600), mv("dir", "there"), rm("there/deleted"))
+	r.run(makeFile("new", "text"), mv("new", "saved"), mv("log", "there/log"), mv("tree", "going"))
+	op := r.Begin(Info{Command: "rm"})
+	sure(op.RemoveTree(Precious, "going"))
+	r.must(op.End())
+	r.findsNothing()
+}
+
+func TestAnObjectThatOnlyTheBaselineHeldIsFreed(t *testing.T) {
+	r := covered(t, "a", "deleted in a mount", "b", "stays")
+	r.run(rm("a"))
+	r.findsNothing()
+	sure(r.Expire(Limits{}))
+	equal(r, "objects", r.objects(), 1)
+}
+
+func TestAFileStaysCoveredWhenItMovesOnAFullDisk(t *testing.T) {
+	r := covered(t, "dir/a", "only copy")
+	full := CheckpointOptions{Limits: BaselineLimits{MinFree: 1 << 60}}
+	r.sh("mv dir moved")
+	r.checkpointWith(full)
+	r.sh("rm -r moved")
+	r.checkpointWith(full)
+	r.undo(UndoOptions{})
+	r.has("moved/a", "only copy")
+}
+
+func TestAMovedFileStillCountsTowardTheBudget(t *testing.T) {
+	r := covered(t, "a", strings.Repeat("x", 50_000))
+	r.sh("mv a b")
+	r.recorded()
+	equal(r, "it counts", sure(r.Baseline()).DiskBytes > 50_000, true)
+}
+
+func TestAFolderThatIsMadeACacheLosesNothingDisposable(t *testing.T) {
+	r := covered(t, "data/deep/results", "1", "data/notes", "2")
+	r.sh("rm -r data/deep; echo > data/notes; touch data/CACHEDIR.TAG")
+	inCache := func(path string) bool { return strings.HasPrefix(path, "data") }
+	r.checkpointWith(CheckpointOptions{Skip: inCache, Classify: func(Difference) By { return By{Class: Disposable} }})
+	sure(r.Purge(t.Context(), PurgeOptions{Disposable: true}))
+	equal(r, "what is kept", fmt.Sprint(r.versions("data/deep/results"), r.versions("data/notes")), "[1] [2]")
+}
+
+func TestAnUnreadableFileIsKeptWhereThatTakesACopy(t *testing.T) {
+	r := covered(t, "f", "old")
+	r.sh("chmod 0 f")
+	r.recorded()
+	r.sh("rm -f f")
+	r.upgraded.Store(false) // so that nothing links to the pool
+	r.recorded()
+	r.undo(UndoOptions{})
+	equal(r, "the mode", r.stat("f").Mode&0o777, 0)
+	r.sh("chmod 600 f")
+	r.has("f", "old")
+}
