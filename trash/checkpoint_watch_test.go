@@ -81,7 +81,7 @@ func TestWatcherSparesTheScanAndMissesNothing(t *testing.T) {
 func TestWatchedCheckpointsGiveEveryEarlierTree(t *testing.T) {
 	r, o, _, _ := watched(t, "f", "f")
 	r.must(os.RemoveAll(r.abs("probe")))
-	r.checkpointWith(o)
+	sure(r.Checkpoint(t.Context(), o)) // As unseen work, that makes no operation.
 	random := rand.New(rand.NewPCG(uint64(trashtest.Size(t, "GUARDIAN_TEST_SEED", 1)), 0))
 	var trees []trashtest.Tree
 	for range 30 {
