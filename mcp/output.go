@@ -9,6 +9,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/display"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/secrets"
 	"github.com/guardian-fs/guardian/guard/workspace"
@@ -120,6 +121,7 @@ func (c *call) mask(dir string, texts ...string) ([]string, error) {
 			return nil, err
 		}
 		if client.Source != done {
+			known.Around(client.Source) // It tells the workspace which values are ordinary words.
 			texts, err = client.Mask(c.cancelled, texts...)
 			if err != nil {
 				return nil, err

@@ -39,18 +39,26 @@ func (v Values) Files() (files []string) {
 
 // Around brings the project around an absolute folder up to date. A daemon must not call it.
 func Around(dir string) Values {
+	p, wantsSearch := projectAround(dir), false
+	folder, _ := subpath.InRoot(dir, p.Root)
+	r := p.update(func(r *record) { wantsSearch = p.visit(r, cmp.Or(folder, ".")) })
+	if wantsSearch {
+		startSearch(p.Root)
+	}
+	finder := secrets.NewFinder(r.Prints, slices.DeleteFunc(secrets.Fingerprints(secrets.Variables()), r.isOrdinary))
+	return Values{Finder: finder, Root: p.Root, Candidates: slices.Collect(maps.Keys(r.Files)), prints: r.Prints}
+}
+
+func projectAround(dir string) Project {
 	found := config.FindProject(dir)
-	p := Project{Root: cmp.Or(found.Root, dir), Logins: logins}
+	p := Project{Root: cmp.Or(found.Root, dir)}
 	p.FS = paths.DirFS(p.Root)
+	p.repos = sync.OnceValue(func() *repo.Repos { return repo.New(p.FS, paths.Resolve(p.Root)) })
 	p.Rules = sync.OnceValue(func() *paths.Rules {
 		settings, _ := config.Load(found.Configured) // Whoever needs them reports what is wrong with them.
-		source := paths.Resolve(p.Root)
-		return paths.New(settings, paths.Workspace{Source: source, FS: p.FS, Tracked: repo.New(p.FS, source).Tracked})
+		return paths.New(settings, paths.Workspace{Source: paths.Resolve(p.Root), FS: p.FS, Tracked: p.repos().Tracked})
 	})
-	folder, _ := subpath.InRoot(dir, p.Root)
-	r := p.update(func(r *record) { p.refresh(r, []string{cmp.Or(folder, ".")}) })
-	finder := secrets.NewFinder(r.Prints, secrets.Fingerprints(secrets.Variables()))
-	return Values{Finder: finder, Root: p.Root, Candidates: slices.Collect(maps.Keys(r.Files)), prints: r.Prints}
+	return p
 }
 
 func logins() []secrets.Value {

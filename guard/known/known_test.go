@@ -41,7 +41,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	for _, content := range []string{
 		"A_KEY=%", "\ufeffA_KEY=%\r\nB=1\r\n", "export A_KEY = '%'\n", "export\tA_KEY=%\n", "A_KEY=\"%\" # note\n", "A_KEY=%\t# note\n", "B=1\rA_KEY=%\r", "A_KEY: %\n",
-		"A_KEY=\"first line of it\n%\nlast\"\n", "A_KEY=\"one\\n%\"\n", "# caf\xe9\nA_KEY=%  \n", "WIDGET=%\n", "DB=mysql://me:%@db/app\n", "set A_KEY=%\n",
+		"A_KEY=\"first line of it\n%\nlast\"\n", "A_KEY=\"one\\n%\"\n", "# caf\xe9\nA_KEY=%  \n", "WIDGET=%\n", "DB=mysql://me:%@db/app\n" +
+			"BLOG_URL=postgres://blogger:blogger@db/app\nAUTH_METHOD=client_credentials\n", "set A_KEY=%\n",
 		"A_KEY=%;\n", "NOTE=\"unclosed\nA_KEY=%\nB=\"x\"\n", string(wide),
 	} {
 		root, write := newProject(t)

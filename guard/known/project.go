@@ -12,6 +12,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/repo"
 	"github.com/guardian-fs/guardian/guard/secrets"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -23,10 +24,6 @@ const (
 	watchedFiles = 64
 	// A folder with more entries than crowdedFolder is not listed each time that it changes.
 	crowdedFolder = 1000
-	// The whole project is searched for no longer than searchTime, and for a thousandth of the time at most.
-	searchTime     = 300 * time.Millisecond
-	searchRest     = 1000
-	searchInterval = time.Minute
 
 	gitSettings = ".git/config" // A remote's address may hold a password.
 )
@@ -37,16 +34,20 @@ type Project struct {
 	FS   fs.FS
 	// Rules is called only when something has changed, since making them costs more than all else here.
 	Rules func() *paths.Rules
-	// Logins, if set, gives the secrets of the user's home folder. A daemon, whose mount may cover it, leaves it out.
-	Logins func() []secrets.Value
+
+	repos func() *repo.Repos // only Around and Search need it
 }
 
 // Refresh learns what has changed in the secret files and, if there may be new ones, the values of earlier versions.
-// kept is given the
-// project's secret files, and the time up to which it has been asked before.
+// kept is given the project's secret files, and the time up to which it has been asked before.
 func (p Project) Refresh(kept func(files []string, since time.Time) []secrets.Value) {
 	p.update(func(r *record) {
-		p.refresh(r, nil)
+		if start := time.Now(); start.After(r.NextSearch) {
+			p.searchAll(r, effort{folders: thorough.folders, time: quick.time})
+			r.NextSearch = afterRest(time.Since(start))
+		}
+		p.searchChanged(r, nil)
+		p.readChanged(r, nil, quick)
 		if start := time.Now(); r.TrashBehind || r.TrashRead.IsZero() {
 			r.add(kept(slices.Sorted(maps.Keys(r.Files)), r.TrashRead))
 			r.TrashRead, r.TrashBehind, r.changed = start.Add(-time.Second), false, true
@@ -66,18 +67,13 @@ func (p Project) Learn(file string) {
 	})
 }
 
-// refresh looks into the given folders too. Between two searches of the whole project, its cost does not depend on the project's size.
-func (p Project) refresh(r *record, folders []string) {
-	if time.Now().After(r.NextSearch) {
-		p.searchAll(r)
-	} else {
-		p.searchChanged(r, folders)
-	}
+// readChanged looks at the files in the given folders, at the top, and at a few others. So its cost does not depend on the project's size.
+func (p Project) readChanged(r *record, folders []string, limit effort) {
 	// A map's order is random, so each of very many files soon has its turn.
 	start, turns := time.Now(), watchedFiles
 	for file, earlier := range r.Files {
 		isNear := path.Dir(file) == "." || slices.Contains(folders, path.Dir(file))
-		hasTurn := (turns > 0 || earlier.Recent) && time.Since(start) < searchTime
+		hasTurn := (turns > 0 || earlier.Recent) && time.Since(start) < limit.time
 		turns--
 		if (isNear || hasTurn) && !p.stamp(file).same(earlier) {
 			p.read(r, file)
@@ -89,7 +85,7 @@ func (p Project) update(change func(*record)) record {
 	name := fmt.Sprintf("%.12x", sha256.Sum256([]byte(p.Root)))
 	r, _, err := projects.Get(name)
 	if err != nil {
-		r = record{}
+		r = newRecord()
 	}
 	if r.Files == nil {
 		r.Files = map[string]stamp{}
@@ -114,26 +110,6 @@ func (p Project) isHome() bool {
 }
 
 func (p Project) stamp(name string) stamp { return stampOf(fs.Stat(p.FS, name)) }
-
-// searchAll goes breadth first, so that a search cut short has seen the likeliest places.
-func (p Project) searchAll(r *record) {
-	start := time.Now()
-	clear(r.Folders)
-	for _, known := range r.Prints {
-		if _, present := r.Files[known.File]; present {
-			r.Files[known.File] = stamp{Recent: true} // The settings or its template may have changed.
-		}
-	}
-	for queue := []string{"."}; len(queue) > 0 && time.Since(start) < searchTime; queue = queue[1:] {
-		queue = append(queue, p.list(r, queue[0])...)
-	}
-	r.Files[gitSettings] = stamp{Recent: true}
-	if p.Logins != nil {
-		r.add(p.Logins())
-	}
-	r.NextSearch, r.changed = time.Now().Add(max(searchInterval, searchRest*time.Since(start))), true
-	projects.Expire()
-}
 
 // searchChanged lists the folders that have changed and, while there is room to watch more, the new ones below them.
 func (p Project) searchChanged(r *record, extra []string) {
@@ -199,9 +175,7 @@ func (p Project) read(r *record, file string) {
 // Values returns the secrets in a version of a secret file, without the defaults that it took from a template, which anyone may read.
 func (p Project) Values(file string, content []byte) []secrets.Value {
 	public := p.publicValues(file)
-	return slices.DeleteFunc(secrets.Values(file, content), func(v secrets.Value) bool {
-		return slices.ContainsFunc(public, func(shown secrets.Value) bool { return shown.Text == v.Text })
-	})
+	return slices.DeleteFunc(secrets.Values(file, content), func(v secrets.Value) bool { return isAmong(v, public) })
 }
 
 // publicValues returns those of the templates beside an environment file.

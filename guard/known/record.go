@@ -13,17 +13,66 @@ type record struct {
 	Prints secrets.Packed // sorted for a Finder
 	// Files are those that may be secret, and Folders those in which a new one is noticed at once.
 	Files, Folders map[string]stamp
-	NextSearch     time.Time // of the whole project
-	TrashRead      time.Time // what was kept before then has been learned
-	TrashBehind    bool      // a secret file has changed since
+	// NextSearch is when a command may search the whole project again, and NextThorough, which is no later, when a call may start a Search.
+	NextSearch, NextThorough time.Time
+	TrashRead                time.Time // what was kept before then has been learned
+	TrashBehind              bool      // a secret file has changed since
+	// HasWords means that some value may be an ordinary word, and NewWords that one has not been looked for yet.
+	HasWords, NewWords bool
+	Ordinary           []uint64 // the sums of those that are
 
 	changed bool
 }
 
+func newRecord() record { return record{Files: map[string]stamp{}, Folders: map[string]stamp{}} }
+
 func (r *record) add(values []secrets.Value) {
-	if len(values) > 0 {
-		r.Prints, r.changed = append(r.Prints, secrets.Fingerprints(values)...), true
+	for _, v := range values {
+		prints := secrets.Fingerprints([]secrets.Value{v})
+		if !r.NewWords && secrets.IsWord(v.Text) && slices.ContainsFunc(prints, r.isNew) {
+			r.HasWords, r.NewWords = true, true
+		}
+		r.Prints, r.changed = append(r.Prints, prints...), true
 	}
+}
+
+func (r *record) isNew(p secrets.Fingerprint) bool {
+	return !r.isOrdinary(p) && !slices.ContainsFunc(r.Prints, func(known secrets.Fingerprint) bool { return known.Sum == p.Sum })
+}
+
+func (r *record) isOrdinary(p secrets.Fingerprint) bool { return slices.Contains(r.Ordinary, p.Sum) }
+
+func (r *record) addOrdinary(words []secrets.Value) {
+	for _, p := range secrets.Fingerprints(words) {
+		r.Ordinary = append(r.Ordinary, p.Sum)
+	}
+	r.changed = true
+}
+
+// adopt takes over what a search of the whole project found.
+func (r *record) adopt(found record) {
+	unread := stamp{Recent: true}
+	for _, known := range r.Prints {
+		if _, present := r.Files[known.File]; present {
+			r.Files[known.File] = unread // The settings or its template may have changed.
+		}
+	}
+	for file := range found.Files {
+		if _, noted := r.Files[file]; !noted {
+			r.Files[file] = unread
+		}
+	}
+	r.Files[gitSettings], r.Folders, r.changed = unread, found.Folders, true
+}
+
+// postponeSearches follows a search that took so long.
+func (r *record) postponeSearches(took time.Duration) {
+	r.NextThorough, r.changed = afterRest(took), true
+	r.NextSearch = r.NextThorough
+}
+
+func afterRest(took time.Duration) time.Time {
+	return time.Now().Add(max(searchInterval, searchRest*took))
 }
 
 func (r *record) forget(values []secrets.Value) {
@@ -32,13 +81,13 @@ func (r *record) forget(values []secrets.Value) {
 	}
 }
 
-// tidy keeps one fingerprint for each value, the earliest.
+// tidy keeps one fingerprint for each value that is not ordinary, the earliest.
 func (r *record) tidy() {
 	seen := make(map[uint64]bool, len(r.Prints))
 	r.Prints = slices.DeleteFunc(r.Prints, func(p secrets.Fingerprint) bool {
 		repeated := seen[p.Sum]
 		seen[p.Sum] = true
-		return repeated
+		return repeated || r.isOrdinary(p)
 	})
 	slices.SortFunc(r.Prints, secrets.Compare)
 }

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -35,9 +36,16 @@ func SensitiveName(name string) bool {
 	return false
 }
 
+// NamesPassword reports whether a value is known by what its key says or by its place in an address, and not just by its length.
+func NamesPassword(key string) bool {
+	return SensitiveName(key) || slices.ContainsFunc(splitWords(key), func(word string) bool {
+		return word == "url" || word == "uri" || word == "address" || word == "connection"
+	})
+}
+
 func isOrdinaryKey(qualifier string) bool {
 	switch qualifier {
-	case "sort", "cache", "primary", "foreign", "partition", "host", "recv", "idempotency":
+	case "sort", "cache", "primary", "foreign", "partition", "host", "recv", "idempotency", "config", "routing", "metadata":
 		return true
 	}
 	return false

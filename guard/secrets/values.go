@@ -90,13 +90,24 @@ func HoldsPrivateKey(content []byte) bool {
 // looksRandom reports whether text is one long run of letters and digits that alternate as no word's do.
 func looksRandom(text string) bool {
 	const minLength, minAlternations = 20, 6
-	alternations := 0
+	return len(text) >= minLength && alternations(text) >= minAlternations && !strings.ContainsAny(text, " .:") && strings.Count(text, "-") < 4
+}
+
+// alternations counts the changes between digits and other characters.
+func alternations(text string) (n int) {
 	for i := 1; i < len(text); i++ {
 		if isDigit(text[i]) != isDigit(text[i-1]) {
-			alternations++
+			n++
 		}
 	}
-	return len(text) >= minLength && alternations >= minAlternations && !strings.ContainsAny(text, " .:") && strings.Count(text, "-") < 4
+	return n
+}
+
+// IsWord reports whether a value reads as a word or a name, which a project may use in other ways too.
+func IsWord(text string) bool {
+	const maxLength, maxAlternations = 48, 3
+	isSpelt := strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz._-/"+digits) == ""
+	return isSpelt && len(text) <= maxLength && alternations(text) <= maxAlternations
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
@@ -119,6 +130,9 @@ func Values(file string, content []byte) []Value {
 		if parts := splitWords(p.Key); len(parts) > 0 && words.In(parts[len(parts)-1], "name user username db database") {
 			names[p.Text] = true
 		}
+		if password := passwordThatIsAName(p.Text); password != "" {
+			names[password] = true
+		}
 	}
 	for _, p := range all {
 		texts := embedded(p.Text)
@@ -134,6 +148,19 @@ func Values(file string, content []byte) []Value {
 		}
 	}
 	return values
+}
+
+// passwordThatIsAName returns the password of an address such as postgres://shop:shop@db/shop, or "".
+func passwordThatIsAName(text string) string {
+	if !hasPassword(text) {
+		return ""
+	}
+	address, _ := url.Parse(text) // It has just been parsed.
+	password, _ := address.User.Password()
+	if IsWord(password) && (password == address.User.Username() || password == path.Base(address.Path)) {
+		return password
+	}
+	return ""
 }
 
 // isMostlySettings knows the files in which a long value is no secret unless its key says so.
@@ -164,7 +191,8 @@ func embedded(text string) (found []string) {
 
 // namesOfThings end the keys whose values the code and its output mention too.
 const namesOfThings = "tag queue topic folder deployment zone image branch channel theme title format strategy adapter engine stage " +
-	"table collection index network schema language currency service group runtime target flags options encoding charset collation"
+	"table collection index network schema language currency service group runtime target flags options encoding charset collation " +
+	"slug label org organization team repo repository issuer audience method plan role profile template layout transport"
 
 func isSecret(p Value) bool {
 	parts := splitWords(p.Key)

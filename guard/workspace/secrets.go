@@ -76,7 +76,7 @@ func (w *Workspace) mask(ctx context.Context, _ control.Peer, texts []string) (m
 		return masked{}, err
 	}
 	values, links, _ := rules.ValuesIn(files) // What guardian may not read, the user's commands cannot print.
-	texts = secrets.MaskEach(texts, values)
+	texts = secrets.MaskEach(texts, w.project().WithoutOrdinary(values))
 	if store, err := w.openStore(trash.Find); err == nil {
 		w.learnSecrets(store)
 	}
