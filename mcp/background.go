@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/proc"
 )
 
@@ -119,6 +120,7 @@ func (j *job) follow(dir string) error {
 			trimOutput(j.file(dir, outputSuffix))
 		case <-j.exited:
 			trimOutput(j.file(dir, outputSuffix))
+			j.maskOutput(dir)
 			ended, _, err := j.finish()
 			return errors.Join(err, ended.save())
 		}
@@ -129,6 +131,15 @@ func trimOutput(path string) {
 	if info, err := os.Stat(path); err == nil && info.Size() > maxOutputFile {
 		end := readEnd(path, 2*(outputShare+margin))
 		_ = os.WriteFile(path, []byte(end), 0o600) // The job appends, so it goes on from the new end.
+	}
+}
+
+// maskOutput leaves no known value in the output of a job that has ended. Until then the job writes the file itself.
+func (j *job) maskOutput(dir string) {
+	path := j.file(dir, outputSuffix)
+	output := readEnd(path, maxOutputFile)
+	if masked := known.Around(j.Dir).Mask(output); masked != output {
+		_ = os.WriteFile(path, []byte(masked), 0o600) // list_processes masks what it shows all the same.
 	}
 }
 

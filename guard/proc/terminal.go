@@ -19,6 +19,9 @@ const (
 	// adopters take over orphans, and so tell nothing of who started one.
 	adopters = "systemd launchd init tini docker-init dumb-init"
 
+	// jobRunners start what a person has set up, with no terminal.
+	jobRunners = "gitlab-runner buildkite-agent cron crond"
+
 	maxNesting = 8
 )
 
@@ -92,7 +95,7 @@ func (p *Process) driver() *Process {
 			return nil
 		case program.Is(Editor):
 			return each
-		case each.PID == 1, words.In(program.Name, adopters), each.runsScript():
+		case each.PID == 1, words.In(program.Name, adopters), words.In(programs.Identify(each.Args(), "").Name, jobRunners), each.runsScript():
 			scripted = true
 		case !scripted && !each.onlyStartsOthers():
 			return each
@@ -107,10 +110,14 @@ func (p *Process) onlyStartsOthers() bool {
 	return len(p.Args()) == 0 || program.Is(Shell|Wrapper|Inline) || words.In(program.Name, relays)
 }
 
-// runsScript reports whether p is a shell or an interpreter with a file of commands, or a test's binary.
+// runsScript reports whether p is a shell or an interpreter with a file of commands, a build tool, a test's binary or one of `go run`.
 func (p *Process) runsScript() bool {
 	args := p.Args()
-	return len(args) > 0 && (programs.RunsScript(args) || strings.HasSuffix(programs.Base(args[0]), ".test"))
+	if len(args) == 0 {
+		return false
+	}
+	isBuiltForTest := strings.HasSuffix(programs.Base(args[0]), ".test") || strings.Contains(args[0], "/go-build")
+	return programs.RunsScript(args) || isBuiltForTest || p.Program().Is(Builder)
 }
 
 // hasPersonAttached reports whether a client of the multiplexer's server p runs in a person's terminal.

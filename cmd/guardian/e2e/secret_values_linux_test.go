@@ -66,17 +66,39 @@ func TestAPlainValueIsInNoOutputOrRecord(t *testing.T) {
 			})
 
 			server := mcpStart(r.In(dir), mcpSetup{version: "2025-06-18"})
-			for tool, arguments := range map[string]mcpObject{
-				"safe_execute":  {"command": "echo " + plainValue + " " + rotatedValue},
-				"safe_write":    {"path": "b.js", "content": plainValue},
-				"check_command": {"command": "dropdb " + plainValue},
-				"list_trash":    {}, "list_operations": {}, "guardian_status": {}, "purge_trash": {"dryRun": true, "olderThanDays": 0},
-			} {
-				if reply := fmt.Sprintf("%+v", server.call(tool, arguments).text()); strings.Contains(reply, plainValue) || strings.Contains(reply, rotatedValue) {
-					t.Errorf("%s: %s", tool, reply)
+			job := server.call("safe_execute", mcpObject{"command": "echo " + plainValue + "; sleep 60", "background": true}).ok()
+			calls := []struct {
+				tool      string
+				arguments mcpObject
+			}{
+				{"safe_execute", mcpObject{"command": "echo " + plainValue + " " + rotatedValue + " | tee /dev/stderr; touch made"}},
+				{"undo_operation", mcpObject{"dryRun": true}},
+				{"undo_operation", mcpObject{}},
+				{"safe_write", mcpObject{"path": "b.js", "content": plainValue}},
+				{"safe_delete", mcpObject{"path": ".env"}},
+				{"safe_delete", mcpObject{"path": "deploy.sh"}},
+				{"restore_trash", mcpObject{"id": "deploy.sh"}},
+				{"check_command", mcpObject{"command": "dropdb " + plainValue}},
+				{"list_processes", mcpObject{}},
+				{"safe_kill", mcpObject{"id": job.get("id")}},
+				{"list_trash", mcpObject{"all": true}},
+				{"list_operations", mcpObject{}},
+				{"guardian_status", mcpObject{}},
+				{"purge_trash", mcpObject{"dryRun": true, "olderThanDays": 0}},
+			}
+			driven := map[string]bool{}
+			for _, call := range calls {
+				driven[call.tool] = true
+				if reply := server.call(call.tool, call.arguments).text() + job.text(); strings.Contains(reply, plainValue) || strings.Contains(reply, rotatedValue) {
+					t.Errorf("%s: %s", call.tool, reply)
 				}
 			}
-			agent.Sh(`for c in log diff status why 'why .env' 'trash list --all' 'undo --dry-run' 'trash show result.txt' 'keys .env' "check -- dropdb $1"; do
+			var offered struct{ Tools []struct{ Name string } }
+			if err := json.Unmarshal(server.request("tools/list", mcpObject{}), &offered); err != nil || len(offered.Tools) != len(driven) {
+				t.Errorf("the test drives %v of %v (%v)", driven, offered.Tools, err)
+			}
+			agent.Sh(`for c in log diff status why 'why .env' 'trash list --all' 'undo --dry-run' 'trash show result.txt' 'keys .env' \
+				'log --session' 'diff --since 1h' 'trash purge --dry-run --older-than 0s' 'trash restore .env' 'rm .env' checkpoint doctor leaks 'sweep . --dry-run' "check -- dropdb $1"; do
 				guardian $c; guardian ${c/check/check --json} --json; done; true`, plainValue).
 				Says("echo 3000 >result.txt; true *** ***", "WIDGET  set").Omits(plainValue, rotatedValue)
 			watch := startWatch(r.In(dir))
@@ -129,7 +151,7 @@ func TestWhatWasRecordedBeforeAValueWasKnownIsMaskedWhenShown(t *testing.T) {
 }
 
 func TestATerminalThatAProgramMadeIsNoPersons(t *testing.T) {
-	rig.Need(t, "script", "tmux", "python3")
+	rig.Need(t, "script", "tmux", "python3", "make")
 	r := rig.New(t)
 	source := r.Dir("shop")
 	r.Write(source, map[string]string{".env": "A=1", ".guardian.toml": ""})
@@ -150,6 +172,9 @@ func TestATerminalThatAProgramMadeIsNoPersons(t *testing.T) {
 
 	r.Write(source, map[string]string{"ci.sh": byScript + "; exit $?"})
 	r.Named("runner").Sh("bash ci.sh; exit $?").OK()
+	r.Write(source, map[string]string{"Makefile": "test:\n\t" + byScript})
+	r.Named("runner").Sh("make test; exit $?").OK()
+	r.Named("gitlab-runner").Sh(byScript + "; exit $?").OK()
 	r.Named("zed").Sh("bash ci.sh; exit $?").Fails(refused)
 	r.AsPerson().Sh(byScript).OK()
 	r.AsPerson().Named("zed").Sh("guardian allow .env; exit $?").OK()
