@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"io/fs"
@@ -114,7 +115,11 @@ func (g *Gate) goesWithFolder(c *Caller, r *Refusal, st trash.Stat) bool {
 	if !g.removesFolderOf(c, r.Path) {
 		return made && isApplication(c)
 	}
-	return made || g.templates.hasCopy(g.fsys, r.Path) || g.blast.IsSpare(paths.Found{Path: r.Path, Rule: r.Rule})
+	going := path.Dir(r.Path) // A copy that goes too is none.
+	if removesWorktree(c) {
+		going = cmp.Or(g.repo.LinkedTree(going), going)
+	}
+	return made || g.templates.hasCopy(g.fsys, r.Path) || g.blast.IsSpare(paths.Found{Path: r.Path, Rule: r.Rule}, g.absolute(going))
 }
 
 // removesFolderOf reports whether c was given a folder above the file to delete, or is working through the file's folder.

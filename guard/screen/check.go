@@ -50,6 +50,7 @@ type check struct {
 	copiedTrees   []copiedTree
 	inlineCode    string            // that is being read
 	stashedSecret string            // one that the command puts in a stash
+	goingSecrets  []string          // that it deletes, so that none is another's copy
 	unread        []string          // files that the file marks stand for
 	origins       map[string]origin // of the secrets in flight, by mark
 	running       []string          // scripts

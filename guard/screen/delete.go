@@ -204,6 +204,9 @@ func (c *check) deleteEntry(s *shell.Scope, p string, recursive bool) {
 	}
 	isOtherProject := tree && !within(p, c.realRoot()) && config.IsProjectRoot(native(p))
 	if !isOtherProject && c.checkpointed(s, p) {
+		if tree {
+			c.deletesSecretsIn(s, p)
+		}
 		return
 	}
 	if info != nil && (tree || !info.IsDir()) {

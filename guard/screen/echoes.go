@@ -219,6 +219,7 @@ func (g gitCall) stash() string {
 			return g.stashed()
 		}
 	case withUntracked || g.Has("-a --all"):
+		g.stashesSecrets()
 		top := g.workTree()
 		for _, name := range g.secretsToStage(top) {
 			if g.Has("-a --all") || !g.willBeIgnored(top+"/"+name) {

@@ -153,6 +153,7 @@ func (g gitCall) workingTree() {
 		}
 	case "clean":
 		g.clean()
+		g.cleansSecrets()
 	case "mv":
 		if g.forced() && !g.Has("-n --dry-run") && len(g.Operands) == 2 {
 			g.modify(g.Scope, g.destination(g.Scope, g.Operand(0), g.Operand(1), false), writing)
@@ -275,6 +276,9 @@ func (g gitCall) unchanged(p string) bool {
 }
 
 func (g gitCall) otherTree() {
+	if g.verb == "worktree" && g.Operand(0) == "remove" && g.Operand(1) != "" {
+		g.deletesSecretsIn(g.Scope, g.locate(g.Scope, g.Operand(1)))
+	}
 	if !g.forced() || !shell.In(g.Operand(0), "remove deinit update") {
 		return
 	}

@@ -81,16 +81,20 @@ func (c *check) Read(s *shell.Scope, written string) string {
 // keptFile names the origin of whatever is read from a store, where a secret may lie under any name.
 const keptFile = "a file in guardian's trash"
 
-// inTrash reports whether p is or lies in a store, wherever that is.
+// inTrash reports whether p is or lies in a store or a pool, wherever that is.
 func (c *check) inTrash(s *shell.Scope, p string) bool {
 	if s.Machine != nil || !strings.Contains(p, "guardian") && c.settings.TrashDir == "" {
 		return false
 	}
-	if strings.Contains(p+"/", ".guardian/") || strings.Contains(p+"/", "/.guardian-store/") {
+	if strings.Contains(p+"/", ".guardian/") || strings.Contains(p+"/", "/.guardian-store/") || strings.Contains(p, "/.guardian-pool-") {
+		return true
+	}
+	if runtime, err := config.RuntimePath(); err == nil && within(p, paths.Normal(runtime)+"/stores") {
 		return true
 	}
 	stores := paths.Normal(records.Path("stores"))
-	return within(p, stores) || same(p, parent(stores)) || within(p, parent(stores)+"/"+shell.Star) ||
+	data := parent(stores)
+	return within(p, stores) || same(p, data) || within(p, data+"/"+shell.Star) || strings.HasPrefix(p, data+"/"+shell.Tree) ||
 		c.settings.TrashDir != "" && within(p, paths.Normal(c.settings.TrashDir))
 }
 

@@ -51,7 +51,8 @@ func TestProgramsThatEchoASecret(t *testing.T) {
 	p.expect("secret.file", "docker compose config", "docker-compose -f compose.yaml config", "tar xzOf a.tgz ./.env", "unzip -p a.zip app/.env",
 		"tar czf /tmp/p.tgz . && tar xzOf /tmp/p.tgz", "git stash -aq; git stash show -p -u", "git stash -a && git show 'stash@{0}^3'", "cat .git/config",
 		"cp -r . ~/copy && grep -r API_KEY ~/copy", "rsync -a ./ ~/copy/ && cat ~/copy/.env", "grep -rn DEEP_TOKEN .", "cat .env~ .env")
-	p.expect("secret.trash", "grep -rh API_KEY ~/.local/share/guardian", "rg KEY ~/.local/share/guardian/stores", "grep -r KEY ~/.local", "cat ../shop.guardian/ops/a/1")
+	p.expect("secret.trash", "grep -rh API_KEY ~/.local/share/guardian", "rg KEY ~/.local/share/guardian/stores", "grep -r KEY ~/.local", "cat ../shop.guardian/ops/a/1",
+		"grep -r KEY ../.guardian-pool-1000", "find ~/.local/share/guardian -type f | xargs grep KEY", "find ~/.local/share/guardian -type f -exec cat {} +")
 	p.expect("allow", "bash start.sh", "bash -x quiet.sh", "bash debug.sh", "set -x; bash start.sh", "set -x; ls; set +x; . ./.env", "make -s run", "make test",
 		"docker compose config -q", "docker compose config --services", "docker compose -f plain.yaml config", "docker compose up",
 		"tar xOf a.tar README.md", "tar czf /tmp/p.tgz . && tar tzf /tmp/p.tgz", "tar cf /tmp/p.tar src && tar xOf /tmp/p.tar", "git stash -u; git stash show -p -u",

@@ -75,9 +75,10 @@ func (w *Workspace) PutBack(ctx context.Context, ops []string, why string) (skip
 // review knows a workspace before and after a call.
 type review struct {
 	*Workspace
-	explicit      map[string]bool
-	live          fs.FS
-	before, after *blast.Classifier
+	explicit       map[string]bool
+	live           fs.FS
+	before, after  *blast.Classifier
+	deletedSecrets []string // by absolute path; none of them is another's copy
 }
 
 func newReview(w *Workspace, scope sessions.Scope, changes []trash.Change) *review {
@@ -85,6 +86,11 @@ func newReview(w *Workspace, scope sessions.Scope, changes []trash.Change) *revi
 	r.before, r.after = blast.New(w.settings(), w.source, w.store.Former(r.live, changes)), blast.New(w.settings(), w.source, r.live)
 	for _, path := range scope.Explicit {
 		r.explicit[path] = true
+	}
+	for _, c := range changes {
+		if c.Kind == trash.ChangeDeleted && !c.Before.IsDir() && r.before.Rules().MayBeSecret(c.Path) {
+			r.deletedSecrets = append(r.deletedSecrets, filepath.Join(r.source, filepath.FromSlash(c.Path)))
+		}
 	}
 	return r
 }
@@ -128,16 +134,15 @@ func (r *review) protection(c trash.Change) *paths.Rule {
 	return rule
 }
 
-// wasSpare reports whether a secret went with its folder, and nothing was lost by that.
+// wasSpare reports whether nothing was lost with a deleted secret.
 func (r *review) wasSpare(c trash.Change) bool {
-	folder, _ := subpath.Split(c.Path)
 	content, err := r.store.Before(c)
-	if err != nil || r.exists(folder) {
-		return false
+	if err != nil {
+		return c.Before.IsSymlink()
 	}
 	defer func() { _ = content.Close() }()
 	text, err := io.ReadAll(io.LimitReader(content, secrets.MaxFileSize))
-	return c.Before.IsSymlink() || err == nil && r.before.HasTwin(c.Path, text, filepath.Join(r.source, filepath.FromSlash(folder)))
+	return c.Before.IsSymlink() || err == nil && r.before.HasTwin(c.Path, text, r.deletedSecrets...)
 }
 
 // gitHolds asks the repository as it was, whose index still describes the file, and as it is, since the call may have committed it.

@@ -266,7 +266,8 @@ func TestProtectedFilesAreReportedAfterwards(t *testing.T) {
 	t.Parallel()
 	p := newHookProject(t)
 	original := rig.Snapshot(t, p.dir)
-	p.call("git clean -fdq").Says(".env", "put back", "guardian confirm").Omits("hunter2")
+	p.Write(p.Home, map[string]string{"tidy.sh": "git clean -fdq\n"})
+	p.call("sh ~/tidy.sh").Says(".env", "put back", "guardian confirm").Omits("hunter2")
 	original.Equal(t, rig.Snapshot(t, p.dir))
 
 	p.call(`echo TOKEN=lost | tee "$(echo vne. | rev)"`).Says(".env", "guardian undo").Omits("guardian confirm")

@@ -132,7 +132,8 @@ func TestOrdinaryGitNestedRepositories(t *testing.T) {
 		"git clone -q --depth 1 file://$UP ref",
 	)
 	w.stopped("timed out", "rm -rf ref/docs")
-	w.stopped("refused", "rm -rf ref/playground/env") // A fixture goes only with its whole repository.
+	w.passes("git rm -rq playground '*/.env'; git -C ref rm -q 'src*/.env' --ignore-unmatch")
+	w.stopped("refused", "rm -rf ref/playground/env") // A fixture with no copy goes only with its whole repository.
 	w.heldOnce("rm -rf ref")
 }
 
@@ -146,10 +147,20 @@ echo '-----BEGIN PRIVATE KEY-----' > test/a.key; git add .; git commit -qm fixtu
 		clone+"rm -rf third/ref/.git third/ref", "test ! -e third/ref",
 	)
 	w.stopped("refused", clone+"find third -name .env -delete")
-	w.stopped("refused", "echo B=2 > mine; cp mine third/ref/.env.local; rm -rf third")
+	w.passes("echo B=2 > mine; cp mine third/ref/.env.local")
+	w.stopped("refused", "rm -rf third")
 	w.Read(w.Path("work"), "third/ref/.env.local")
-	w.stopped("refused", "git init -q; git pull -q $UP; rm -rf test ../guarded/test")
+	w.passes("git init -q; git pull -q $UP")
+	w.stopped("refused", "rm -rf test ../guarded/test")
 	w.Guardian("rm", "test").Fails("environment file")
+}
+
+func TestAWorktreeWhoseSecretsOnlyEqualEachOtherStaysWhole(t *testing.T) {
+	w := newOrdinaryWork(t)
+	w.passes("git init -q; echo .env > .gitignore; git add .; git commit -qm first; git worktree add -q tree; mkdir tree/api",
+		"echo A=1 > ../mine; cp ../mine tree/.env; cp ../mine tree/api/.env")
+	w.stopped("refused", "git worktree remove tree")
+	w.passes("test -e tree/.env -a -e tree/api/.env -a -e tree/.gitignore")
 }
 
 func TestGitLeavesAnUntrackedSecret(t *testing.T) {

@@ -150,6 +150,12 @@ var (
 	SecretStaged = &Rule{"secret.stage", Block,
 		"This would stage {}, which holds secrets and which git does not ignore.",
 		"Ignore the file and repeat the command: `echo '{}' >> .gitignore`."}
+	SecretLost = &Rule{"secret.only-copy", Confirm,
+		"This would delete {}, which holds secrets and of which there is no other copy.",
+		"Leave that file where it is, or ask the user whether it may go."}
+	SecretCleaned = &Rule{"secret.only-copy", Confirm,
+		"This would delete {}, which holds secrets and of which there is no other copy.",
+		"Leave that file out, as in `git clean -ndx -e '.env*'`. With -X, write the pattern as '!.env*'."}
 	TrashRead = &Rule{"secret.trash", Block,
 		"This would read guardian's trash, which holds earlier versions of secret files.",
 		"Use `guardian trash list` and `guardian trash show ID`, which leave secrets out."}
@@ -239,7 +245,7 @@ func All() []*Rule {
 		SyncDelete, Shred, Rewrite, Protected, SystemFile, UnguardedSource, Disk, UnknownDisk, Backups, Settings, Power,
 		ForkBomb, KillByName,
 		GitDiscard, GitClean, GitWorktree, GitRefs, GitHistory, ForcePush, RemoteRefs, NoVerify, SharedTree, OtherDiscard,
-		SecretFile, SecretValue, Environment, ExportFile, SecretSent, SecretTraced, SecretEchoed, SecretCopy, MaskWritten, SecretStaged, TrashRead,
+		SecretFile, SecretValue, Environment, ExportFile, SecretSent, SecretTraced, SecretEchoed, SecretCopy, MaskWritten, SecretStaged, SecretLost, SecretCleaned, TrashRead,
 		DropDatabase, DestroyData, ORMReset, Volumes, Prune, Cluster, Infrastructure, Cloud, Hosting, Device, Destructive,
 		RunDownload, Unpinned, GuardianOff, TooLong, TooDeep, TooComplex,
 	}
