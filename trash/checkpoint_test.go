@@ -182,10 +182,11 @@ func TestFolderThatBecomesSkippedIsNotDeleted(t *testing.T) {
 	r := covered(t, "data/lost", "1", "data/stays", "2")
 	r.sh("rm data/lost; touch data/CACHEDIR.TAG")
 	o := CheckpointOptions{Skip: skipping("data")}
-	equal(r, "the changes", describeChanges(r.only(r.checkpointWith(o)).Changes), "deleted data/lost")
+	equal(r, "the changes", describeChanges(r.only(r.checkpointWith(o)).Changes), "created data/CACHEDIR.TAG, deleted data/lost")
 	equal(r, "entries", sure(r.Baseline()).Files, 2)
 	r.undo(UndoOptions{})
 	r.has("data/lost", "1")
+	r.lacks("data/CACHEDIR.TAG")
 }
 
 func TestUnreadableIsNotDeleted(t *testing.T) {

@@ -182,7 +182,7 @@ func (s *scanner) visitFolder(parent fsys.Dir, at sighting) {
 		return
 	}
 	gap := s.gapOf(&at)
-	// What the baseline holds of a folder that is skipped from now on is looked at one last time.
+	// A folder that is skipped from now on is looked at one last time, so that an undo also removes what made it so.
 	leaving := gap == Skipped && at.old.IsDir() && at.old.Gap != Skipped
 	if gap != NoGap && !leaving {
 		s.reportFolder(&at, gap, false)
@@ -227,7 +227,7 @@ func (s *scanner) scanFolder(folder fsys.Dir, at *sighting, gap Gap) {
 	if !wasListed || at.old.Ino != at.now.Ino || forget {
 		at.scope = everything
 	}
-	children, err := s.namesToVisit(folder, at, forget)
+	children, err := s.namesToVisit(folder, at)
 	states := make([]fsys.Stat, len(children))
 	for i := 0; i < len(children) && err == nil; i++ {
 		if !children[i].gone {
@@ -253,7 +253,7 @@ func (s *scanner) scanFolder(folder fsys.Dir, at *sighting, gap Gap) {
 }
 
 // namesToVisit returns the names in scope that a folder has or had.
-func (s *scanner) namesToVisit(folder fsys.Dir, at *sighting, onlyKnown bool) ([]child, error) {
+func (s *scanner) namesToVisit(folder fsys.Dir, at *sighting) ([]child, error) {
 	if !at.scope.whole {
 		children, err := s.namedChildren(at)
 		if err != nil || s.trustsTimes || areSpeltAsListed(folder, children) {
@@ -263,7 +263,7 @@ func (s *scanner) namesToVisit(folder fsys.Dir, at *sighting, onlyKnown bool) ([
 	}
 	known, err := s.baseline.children(at.path)
 	sameNames := s.trustsTimes && at.old.matches(at.now) && !at.old.Recheck && at.old.Gap == NoGap
-	if err != nil || onlyKnown || sameNames {
+	if err != nil || sameNames {
 		return known, err
 	}
 	names, err := folder.Names(".")
