@@ -360,16 +360,14 @@ func TestPurgedSecretLeavesThePool(t *testing.T) {
 }
 
 func TestUndoBringsBackAnOverwrittenFileThatWentUnseen(t *testing.T) {
-	for script, refused := range map[string]bool{"rm f": false, "mv f g": true} {
+	for script, name := range map[string]string{"rm f": "f", "mv f g": "g"} {
 		r := covered(t, "f", "old")
 		r.put("f", "half")
 		id := r.recorded().ID
 		r.sh(script)
 		sure(r.Checkpoint(t.Context(), CheckpointOptions{}))
-		_, err := r.Undo(t.Context(), UndoOptions{Op: id})
-		equal(r, "refused after "+script, err != nil, refused)
-		if !refused {
-			r.has("f", "old")
-		}
+		r.undo(UndoOptions{Op: id})
+		r.has(name, "old")
+		equal(r, "names after "+script, len(sure(os.ReadDir(r.source))), 1)
 	}
 }
