@@ -134,7 +134,11 @@ func DescribePassedOver(passedOver []PassedOver) (lines []string) {
 		if count > 1 {
 			why += fmt.Sprintf("; %d more like it", count-1)
 		}
-		lines = append(lines, fmt.Sprintf("Passed over %s (%s): %s", p.ID, why, shortCommand(p.Command)))
+		what := p.Command
+		if p.Role == trash.RoleUnseen && len(p.Paths) > 0 { // No command is known, so its files tell what it was.
+			what = strings.Join(p.Paths, ", ")
+		}
+		lines = append(lines, fmt.Sprintf("Passed over %s (%s): %s", p.ID, why, shortCommand(what)))
 	}
 	return lines
 }

@@ -178,7 +178,7 @@ func TestEachChangeIsChargedToItsOwner(t *testing.T) {
 	p.wantHistory("Write notes.md: notes.md", "(changes between calls): persons", write("slow")+": slow", write("quick")+": quick", "echo x > named: named",
 		write("lost")+": lost", "(changes between calls): later", write("last")+": last", "(changes between calls): latest")
 
-	p.Guardian("undo").OK().Says("between")
+	p.Guardian("undo").OK().Says("between", "): latest")
 	if p.exists("last") || !p.exists("latest") {
 		t.Error("undo did not take the latest call alone")
 	}
