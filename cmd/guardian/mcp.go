@@ -50,6 +50,7 @@ func serveMCP(command *cobra.Command, options mcp.Options) error {
 	if err != nil {
 		return err
 	}
+	server := mcp.New(options)
 	// Some applications start their servers in a folder of their own.
 	if isProject := config.FindProject(selection.Base()).Root != ""; !options.ReadOnly && (isProject || options.Workspace != "") {
 		checkpoint.Prepare(selection.Base())
@@ -60,5 +61,5 @@ func serveMCP(command *cobra.Command, options mcp.Options) error {
 	// SIGPIPE too, so that a client's death ends the commands that run for it.
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
-	return mcp.New(options).Serve(ctx, os.Stdin, os.Stdout)
+	return server.Serve(ctx, os.Stdin, os.Stdout)
 }

@@ -48,15 +48,14 @@ func runMount(command *cobra.Command, options mountOptions) error {
 	for _, project := range options.projects {
 		role = append(role, "--with-project="+project)
 	}
-	wasRemembered := control.Forget(target.Source)
 	variables := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !config.IsVariable(entry) })
-	// A mount over the home folder would refuse the record later. Without one, the mount works all the same.
-	_ = control.Remembered{Source: target.Source, Point: target.Point, Args: options.arguments(target), Variables: variables}.Remember()
-	store, err := daemon.Start(target.Source, options.arguments(target, role...))
+	mount := control.Remembered{Source: target.Source, Point: target.Point, Args: options.arguments(target), Variables: variables}
+	var store string
+	err = mount.Remember(func() (err error) {
+		store, err = daemon.Start(target.Source, options.arguments(target, role...))
+		return err
+	})
 	if err != nil {
-		if !wasRemembered {
-			control.Forget(target.Source)
-		}
 		return err
 	}
 	logPath, err := daemon.LogPath(target.Source)

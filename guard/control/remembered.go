@@ -23,11 +23,19 @@ func rememberedName(source string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// Remember notes the mount until Forget, in place of an earlier one of its source.
-func (r Remembered) Remember() error { return remembered.Put(rememberedName(r.Source), r) }
+// Remember calls start and, if that succeeds, notes the mount until Forget, in place of an earlier one of its source.
+func (r Remembered) Remember(start func() error) error {
+	folder := remembered
+	defer folder.Pin()() // A mount over the home folder would refuse the record.
+	err := start()
+	if err == nil {
+		_ = folder.Put(rememberedName(r.Source), r) // The mount works without it.
+	}
+	return err
+}
 
-// Forget reports whether a mount of source was remembered.
-func Forget(source string) bool { return remembered.Take(rememberedName(source)) }
+// Forget ends the remembering of source's mount.
+func Forget(source string) { remembered.Take(rememberedName(source)) }
 
 // Holds reports whether an absolute path lies in the mount point or the source.
 func (r Remembered) Holds(path string) bool {

@@ -49,7 +49,7 @@ func (p hookProject) doctorFinds(status doctor.Status, topic, text string) {
 	var report doctor.Report
 	result := p.withoutAgents().Guardian("doctor", "--json").JSON(&report)
 	found := slices.ContainsFunc(report.Checks, func(c doctor.Check) bool {
-		return c.Status == status && c.Topic == topic && strings.Contains(c.Detail, text) && c.Fix != ""
+		return c.Status == status && c.Topic == topic && strings.Contains(c.Detail, text) && (c.Fix != "" || status == doctor.OK)
 	})
 	if !found || status == doctor.Failure && result.Status != 1 {
 		p.T.Errorf("want a %s of %s with %q: %v", status, topic, text, result)

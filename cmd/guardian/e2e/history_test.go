@@ -197,7 +197,7 @@ func TestHistoryUpkeepWithoutAMount(t *testing.T) {
 	r := rig.New(t)
 	r.Configure("trash_budget = \"1kB\"\n")
 	project, big := r.Dir("project"), strings.Repeat("x", 5000)
-	r.Write(project, map[string]string{"package.json": "{}", "node_modules/big": big, "precious": big})
+	r.Write(project, map[string]string{"package.json": "{}", "node_modules/big": big + "y", "precious": big})
 	r = r.In(project)
 	r.Guardian("rm", "precious", filepath.Join(project, "node_modules")).OK()
 	if items := historyList(r, "trash", "list", "--all"); len(items) != 1 || items[0].Path != "precious" {

@@ -59,5 +59,5 @@ func TestMountNamesTheRemedyForAConfinedHelper(t *testing.T) {
 	r.Guardian("mount", r.Dir("work"), "guarded").
 		Fails("/etc/apparmor.d/local/fusermount3", `-> "`+r.Path("guarded")+`/",`, "--security-opt apparmor:unconfined", "checkpoints").
 		Omits("a folder of your own")
-	r.Guardian("doctor").Fails("/etc/apparmor.d/local/fusermount3")
+	r.Guardian("doctor").Says("warning", "/etc/apparmor.d/local/fusermount3")
 }

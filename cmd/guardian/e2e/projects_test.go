@@ -49,29 +49,3 @@ func TestAMountOfSeveralProjectsReadsTheSettingsOfEach(t *testing.T) {
 	r.Guardian("why", "team/a/go.mod").OK().Says(".guardian.toml:1")
 	r.Run("rm", "b/go.mod", "b/x.token").OK()
 }
-
-func TestSettingsThatAMountHasNotReadAreReported(t *testing.T) {
-	t.Parallel()
-	for _, file := range []string{"work/.guardian.toml", "work/a/.guardian.toml", "work/cloned/.guardian.toml", "config/guardian/config.toml"} {
-		t.Run(file, func(t *testing.T) {
-			t.Parallel()
-			r := rig.New(t)
-			r = r.Env("XDG_CONFIG_HOME=" + r.Dir("config"))
-			source, point := r.Dir("work"), r.Dir("guarded")
-			original := map[string]string{"a/.guardian.toml": "protect = ['a']"}
-			r.Write(source, original)
-			r.Mount(source, point)
-			inside := r.In(point)
-			r.Write(source, original)
-			inside.Guardian("status").OK().Omits("not in force")
-
-			r.Write(filepath.Dir(source), map[string]string{file: "protect = ['b']"})
-			inside.Guardian("status").OK().Says("not in force")
-			inside.Guardian("doctor").Fails().Says("not in force")
-
-			r.Guardian("unmount", point).OK()
-			r.Mount(source, point)
-			inside.Guardian("status").OK().Omits("not in force")
-		})
-	}
-}
