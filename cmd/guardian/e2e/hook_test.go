@@ -72,10 +72,14 @@ func (p hookProject) passes(result *rig.Result) {
 // hookObjection returns the hook's answer, unless that only tells the agent of an undo.
 func hookObjection(result *rig.Result) string {
 	answer := result.Output()
-	if strings.Contains(answer, `"additionalContext":"With guardian's undo`) && !strings.Contains(answer, "stepped in") {
+	if tellsOnlyOfAnUndo(answer) {
 		return ""
 	}
 	return answer
+}
+
+func tellsOnlyOfAnUndo(answer string) bool {
+	return strings.Contains(answer, `"additionalContext":"With guardian's undo`) && !strings.Contains(answer, "stepped in")
 }
 
 // use plays a whole tool call, whose effect is the script.

@@ -76,7 +76,8 @@ func (w wine) says(want, input string, args ...string) string {
 	command := w.Command("wine", append([]string{wineProgram}, args...)...)
 	command.Stdin = strings.NewReader(input)
 	output, err := command.CombinedOutput()
-	if !strings.Contains(string(output), want) || want == "" && (!command.ProcessState.Success() || len(output) > 0) {
+	objects := !command.ProcessState.Success() || len(output) > 0 && !tellsOnlyOfAnUndo(string(output))
+	if !strings.Contains(string(output), want) || want == "" && objects {
 		w.t.Errorf("guardian %q with input %s: %v, want %q in:\n%s", args, input, err, want, output)
 	}
 	return string(output)
