@@ -29,6 +29,7 @@ linters:
         - (io.Closer).Close
         - (*os.File).Close
         - (*os.Root).Close
+        - (*github.com/guardian-fs/guardian/trash.Content).Close
         - (net.Conn).Close
         - (net.Listener).Close
         - golang.org/x/sys/unix.Close

@@ -201,7 +201,7 @@ func (v *view) planRestore(r *restoration, allowed func(string, Stat) error) ([]
 	})
 	switch {
 	case len(list) == 0 && len(taken) > 0:
-		return nil, fmt.Errorf("%w: %v", ErrOccupied, &ConflictError{r.left})
+		return nil, fmt.Errorf("%w: %s", ErrOccupied, (&ConflictError{r.left}).Error())
 	case len(list) == 0:
 		return nil, fmt.Errorf("%s: %w: all of it is in place already", to, ErrOccupied)
 	}

@@ -186,9 +186,10 @@ func (p *planner) mergeEdits(path string, n *node) {
 	}
 	result := mergedFile{mode: state.Mode}
 	for _, edit := range slices.Backward(n.edits) {
-		if edit.movedTo == "" {
+		switch edit.movedTo {
+		case "":
 			edit.conflict = p.applyEdit(edit, n, &result)
-		} else if edit.movedTo == path {
+		case path:
 			edit.conflict = ""
 		}
 		if edit.conflict != "" {

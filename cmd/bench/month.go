@@ -225,7 +225,7 @@ func (m *month) checkVersions(place string) error {
 	if err != nil {
 		return err
 	}
-	defer store.Close()
+	defer store.Close() //nolint:errcheck // it only reads
 	items, err := store.Items(trash.ItemQuery{Path: "src", All: true})
 	if err != nil {
 		return err

@@ -94,11 +94,12 @@ func printStatus(in invocation, status workspace.Status) {
 func printHeld(out *page, held consent.Request, dir string) {
 	const indent = "      "
 	state := "stopped " + ago(held.Time) + "; once confirmed, it can be run again"
-	if held.Origin == consent.Settings {
+	switch {
+	case held.Origin == consent.Settings:
 		state = "changed " + ago(held.Time)
-	} else if held.Waiting() {
+	case held.Waiting():
 		state = fmt.Sprintf("waiting, %s left", time.Until(held.Deadline).Round(time.Second))
-	} else if held.CutShort() {
+	case held.CutShort():
 		state = "its mount died while it waited; " + undoCutShort(held.ID)
 	}
 	where := "In " + showAbsolute(dir)

@@ -83,7 +83,7 @@ func expireBaselines(ctx context.Context, settings *config.Settings, room int64)
 // dropBaseline first moves to the trash what only the baseline still has.
 func dropBaseline(ctx context.Context, baseline trash.Baseline) {
 	w := Unmounted(baseline.Source)
-	defer w.Close()
+	defer w.Close() //nolint:errcheck // the checkpoint has synced what it kept
 	if f, err := newFinder(baseline.Source); err != nil || f.isServed(baseline.Source) {
 		return
 	}

@@ -75,7 +75,7 @@ func (s *Selection) guardingOf(source string) Project {
 		return project
 	}
 	w := Unmounted(source)
-	defer w.Close()
+	defer w.Close() //nolint:errcheck // it only reads
 	project.Baseline = w.Baseline()
 	project.WhyNot = s.whyNoCheckpoints(project, w.settings())
 	switch {

@@ -130,7 +130,7 @@ func (r *Roots) Baseline(source string) trash.Baseline {
 	baseline.Status = trash.BaselineNone
 	if r.finder.hasStore(source) {
 		w := Unmounted(source)
-		defer w.Close()
+		defer w.Close() //nolint:errcheck // it only reads
 		baseline = w.Baseline()
 	}
 	r.baselines[source] = baseline

@@ -89,7 +89,7 @@ func (s *classScene) passWeek() {
 	if err != nil {
 		s.T.Fatal(err)
 	}
-	defer store.Close()
+	defer store.Close() //nolint:errcheck // it only reads
 	if err := store.SkipTime(8 * 24 * time.Hour); err != nil {
 		s.T.Fatal(err)
 	}
