@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
 	"github.com/guardian-fs/guardian/trash/internal/journal"
@@ -214,6 +215,11 @@ func (t *tracer) remade(lost *Change, made Change) {
 // Changes returns the net effect of operations on each path, in order of path. Where others
 // changed a file between two of them, it has a change for each side of that, the earlier first.
 func (s *Store) Changes(opIDs ...string) ([]Change, error) {
+	return s.ChangesSince(time.Time{}, opIDs...)
+}
+
+// ChangesSince is Changes without those between calls that were made before a time, and only found later.
+func (s *Store) ChangesSince(since time.Time, opIDs ...string) ([]Change, error) {
 	v := s.read()
 	defer v.close()
 	var all journal.Journal
@@ -222,7 +228,7 @@ func (s *Store) Changes(opIDs ...string) ([]Change, error) {
 		if err != nil {
 			return nil, err
 		}
-		all.Records = append(all.Records, j.Records...)
+		all.Records = append(all.Records, v.withoutOlder(j, since).Records...)
 	}
 	if len(opIDs) > 1 {
 		sortByTime(all.Records)

@@ -24,6 +24,13 @@ func (s *Store) deletedSource() Stat {
 	return root.Stat
 }
 
+// OpenRemade is Open for the checkpoint after a call, which may have deleted the source and made it anew.
+// The checkpoint records that step like any other, so the new folder carries on the history of the old.
+func OpenRemade(source string, folders Folders) (*Store, error) {
+	folders.expectsRemade = true
+	return Open(source, folders)
+}
+
 // awaiting returns the store in which a checkpoint recorded that the folder at this path was deleted.
 // A new folder there takes it over, or nobody could undo that.
 func (f Folders) awaiting(folder sighting, stores []Location) (store Location, found bool) {
@@ -31,8 +38,13 @@ func (f Folders) awaiting(folder sighting, stores []Location) (store Location, f
 		if l.Source != folder.path || l.dev != folder.dev {
 			continue
 		}
+		isRemade := false
+		if f.expectsRemade {
+			_, renamed := l.FindSource()
+			isRemade = !renamed
+		}
 		readBaseline(f.poolPlace(l.Store), folder.path, func(b *baseline.Baseline) {
-			found = b.State().Missing && b.State().Store == l.Store
+			found = (b.State().Missing || isRemade) && b.State().Store == l.Store
 		})
 		if found {
 			l.bound = false

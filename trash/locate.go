@@ -26,6 +26,8 @@ type Folders struct {
 	// Temporary is the user's own folder in the temporary folder that all users share, or "".
 	// It takes the stores of sources there, if that is a filesystem of its own.
 	Temporary string
+
+	expectsRemade bool // see OpenRemade
 }
 
 func (f Folders) stores() string { return filepath.Join(f.Data, "stores") }

@@ -85,7 +85,7 @@ func (v *view) earlierVersion(path string, at time.Time) (item *found, walked bo
 		}
 		passed := recordsWhere(j, func(r *journal.Record) bool { return r.Time >= before })
 		name = v.stepBack(passed, name).name
-		step := v.stepBack(recordsWhere(j, func(r *journal.Record) bool { return r.Time < before && !v.timeOf(r).Before(at) }), name)
+		step := v.stepBack(recordsWhere(v.withoutOlder(j, at), func(r *journal.Record) bool { return r.Time < before && !v.timeOf(r).Before(at) }), name)
 		switch {
 		case at.IsZero() && step.item != nil:
 			return step.item, walked, nil
@@ -190,7 +190,7 @@ func (v *view) folderRestoration(path string, deleted *found, at time.Time) (*re
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range changesOf(recordsWhere(j, func(r *journal.Record) bool { return !v.timeOf(r).Before(at) })) {
+		for _, c := range changesOf(recordsWhere(v.withoutOlder(j, at), func(r *journal.Record) bool { return !v.timeOf(r).Before(at) })) {
 			v.addPart(parts, path, &c, !at.IsZero())
 		}
 	}

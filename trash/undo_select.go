@@ -3,6 +3,7 @@ package trash
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/guardian-fs/guardian/trash/internal/catalog"
 	"github.com/guardian-fs/guardian/trash/internal/journal"
@@ -17,6 +18,7 @@ type selection struct {
 	partial map[string]bool
 	// allWork means that others' changes between the records go back with them.
 	allWork bool
+	since   time.Time
 
 	leaves       func(Operation, string) bool
 	repositories Repositories
@@ -28,7 +30,7 @@ func (v *view) selectNamed(o UndoOptions) (*selection, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen := &selection{from: int32(o.FromCommand), partial: map[string]bool{}, allWork: !o.Since.IsZero(), leaves: o.Leaves, repositories: o.Repositories}
+	chosen := &selection{from: int32(o.FromCommand), partial: map[string]bool{}, allWork: !o.Since.IsZero(), since: o.Since, leaves: o.Leaves, repositories: o.Repositories}
 	// An operation's records are left out if an undo has taken them back, unless that undo is taken back here too.
 	undone := map[string][]journal.UndoMark{}
 	var included []*catalog.Entry
@@ -97,7 +99,11 @@ func (v *view) include(chosen *selection, e *catalog.Entry, marks []journal.Undo
 		return err
 	}
 	count := len(chosen.records)
-	for _, r := range j.Records {
+	records := v.withoutOlder(j, chosen.since).Records
+	if countChangeRecords(records) < countChangeRecords(j.Records) {
+		chosen.partial[e.ID] = true
+	}
+	for _, r := range records {
 		if r.Command >= chosen.from && !isCovered(marks, r) && !chosen.leavesOut(e, r) {
 			chosen.records = append(chosen.records, r)
 		}

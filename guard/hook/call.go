@@ -46,23 +46,24 @@ const (
 // call is one event, most often of a tool's use, whichever client reported it.
 type call struct {
 	protocol
-	phase     phase
-	event     string // the client's name for the event, which some answers repeat
-	session   string
-	prompt    string // of the person's message that led to the call, if the client gives one
-	id        string // of this use of the tool, if the client gives one before and after
-	dir       string // absolute
-	root      string // of the project around dir, once it is known
-	tool      string
-	input     gjson.Result
-	options   fields // of a tool that runs commands
-	inOwnDir  bool   // dir is already the folder that the tool's input names
-	lingers   bool   // the client may report a command done while it still runs
-	unknown   bool   // no list has the tool
-	terminal  string // names the shell that runs the command, if the client keeps it for the next one
-	forPerson string // what the answer also shows in the client's own screen, if it can
-	canAsk    bool   // the client would put a question to a person
-	actions   []action
+	phase      phase
+	event      string // the client's name for the event, which some answers repeat
+	session    string
+	prompt     string // of the person's message that led to the call, if the client gives one
+	id         string // of this use of the tool, if the client gives one before and after
+	transcript string // the client's file with the conversation, if it names one
+	dir        string // absolute
+	root       string // of the project around dir, once it is known
+	tool       string
+	input      gjson.Result
+	options    fields // of a tool that runs commands
+	inOwnDir   bool   // dir is already the folder that the tool's input names
+	lingers    bool   // the client may report a command done while it still runs
+	unknown    bool   // no list has the tool
+	terminal   string // names the shell that runs the command, if the client keeps it for the next one
+	forPerson  string // what the answer also shows in the client's own screen, if it can
+	canAsk     bool   // the client would put a question to a person
+	actions    []action
 
 	secrets      known.Values // once learnSecrets has run
 	output       gjson.Result // of the tool

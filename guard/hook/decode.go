@@ -68,6 +68,7 @@ func decode(payload string) (*call, error) {
 	c.message = f.find("prompt", c.keys.message).Str
 	c.subagent = f.find(cmp.Or(c.keys.subagent, "agent_id")).Exists()
 	c.id = f.find("tool_use_id", c.keys.id).String()
+	c.transcript = f.text("transcript_path")
 	c.dir = startDir(f.find("cwd", c.keys.dir).Str)
 	c.tool = f.find("tool_name", c.keys.tool).Str
 	c.input = unwrap(f.find("tool_input", c.keys.input))

@@ -58,6 +58,7 @@ func (c *call) key() string {
 // plan says what the tool is about to do, so that a mount knows its changes when they come.
 func (c *call) plan() sessions.Call {
 	plan := sessions.Call{Info: c.info(), RunsCommand: c.isCommand(), IsServers: c.unknown}
+	plan.Transcript = sessions.Transcript{Path: c.transcript, CallID: c.id}
 	if !plan.RunsCommand {
 		for _, file := range c.targets() {
 			plan.Files = append(plan.Files, filepath.Clean(file), filepath.FromSlash(paths.Resolve(file)))

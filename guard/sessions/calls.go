@@ -21,7 +21,8 @@ type Call struct {
 	// IsJob marks a call of guardian's own MCP server, all of whose processes have its id in proc.JobVariable.
 	IsJob bool
 
-	Scopes []Scope // where checkpoints are taken around it
+	Transcript Transcript
+	Scopes     []Scope // where checkpoints are taken around it
 	// Overtaken means that its session has gone on to other events, and a checkpoint has charged it with what it had changed.
 	Overtaken bool
 

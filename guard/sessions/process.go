@@ -154,8 +154,10 @@ func unrecordedSession(p *proc.Process) string {
 	if agent := mainProcess(p); agent != nil {
 		return IDOfProcess(agent.ID)
 	}
-	if program := p.Program(); program.Name == "guardian" && program.Subcommand == "mcp" {
-		return IDOfProcess(hostOf(p).ID) // Its client is an agent, though one that guardian does not know.
+	for each := range p.Lineage() {
+		if program := each.Program(); program.Name == "guardian" && program.Subcommand == "mcp" {
+			return IDOfProcess(hostOf(each).ID) // Its client is an agent, though one that guardian does not know.
+		}
 	}
 	if named := NamedBy(p); len(named) > 0 {
 		return named[0]

@@ -40,13 +40,19 @@ func (w *Workspace) Charge(ctx context.Context, call sessions.Call, scope sessio
 	for _, op := range slices.Backward(operations) {
 		ops = append(ops, op.ID)
 	}
-	return ops, err
+	if err != nil {
+		return ops, err
+	}
+	return ops, w.noteUnkeptDelete(call, scope, operations)
 }
 
 func (w *Workspace) checkpoint(ctx context.Context, only []string, owners *owners) (*trash.Checkpointed, error) {
 	open := trash.Open // A folder that was deleted and made again has no store yet.
-	if !paths.Exists(w.source) {
+	switch {
+	case !paths.Exists(w.source):
 		open = trash.Find
+	case owners.rest.Call != "":
+		open = trash.OpenRemade
 	}
 	store, err := w.openStore(open)
 	if err != nil {
@@ -84,7 +90,7 @@ func (w *Workspace) checkpointOptions(owners *owners) trash.CheckpointOptions {
 	return trash.CheckpointOptions{
 		Skip:      func(folder string) bool { return classes.Disposable(folder, true) || w.isOwnFolder(folder) },
 		Immutable: isGitObject,
-		Charge:    w.sparingServers(owners, classes),
+		Charge:    w.sparingLaterWork(owners.open, w.sparingServers(owners, classes)),
 		Limits:    w.baselineLimits(),
 		Classify: func(d trash.Difference) trash.By {
 			by := trash.By{Refresh: w.refreshesIndex(d)}
@@ -130,6 +136,7 @@ func (w *Workspace) refreshesIndex(d trash.Difference) bool {
 type owners struct {
 	named  map[string]trash.Info
 	rest   trash.Info
+	open   []sessions.Call // under way, as far as their events tell
 	claims []claim
 	// hasCall means that a call has just ended, so that more checkpoints will follow.
 	hasCall bool
@@ -145,6 +152,9 @@ func (w *Workspace) owners(ended ...sessions.Call) *owners {
 	slices.SortFunc(open, func(a, b sessions.Call) int { return b.Time.Compare(a.Time) })
 	o := &owners{named: map[string]trash.Info{}, rest: w.nobody(), claims: claimsOn(w.source), hasCall: len(ended) > 0}
 	calls := slices.Concat(ended, open)
+	o.open = slices.DeleteFunc(open, func(call sessions.Call) bool {
+		return slices.ContainsFunc(ended, func(e sessions.Call) bool { return e.Call == call.Call })
+	})
 	for _, c := range o.claims {
 		calls = append(calls, c.Call)
 	}

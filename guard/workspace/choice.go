@@ -51,8 +51,9 @@ type Chosen struct {
 	// PassedOver is what a person might have expected among them, newest first.
 	PassedOver []PassedOver
 
-	places      []place // of the choice's paths, if it has any
-	fromCommand int     // see trash.UndoOptions
+	places      []place   // of the choice's paths, if it has any
+	fromCommand int       // see trash.UndoOptions
+	since       time.Time // of a choice that takes everyone's work
 }
 
 // PassedOver is an operation that a choice leaves out, and why.
@@ -71,6 +72,7 @@ func (s *Selection) Choose(ctx context.Context, choice Choice) (chosen Chosen, e
 	case len(choice.IDs) > 0:
 		err = s.chooseNamed(ctx, choice.IDs, &chosen)
 	case choice.takesAllWork():
+		chosen.since = choice.Since
 		chosen.Operations, err = s.allSince(ctx, choice)
 		s.addRestOfCalls(ctx, &chosen.Operations)
 	default:
@@ -282,6 +284,7 @@ func (c Chosen) pathsIn(in *Client) (paths []string) {
 type chosenIn struct {
 	in         *Client
 	ids, paths []string
+	since      time.Time
 }
 
 // byWorkspace leads with the workspace that the user is in.
@@ -289,7 +292,7 @@ func (c Chosen) byWorkspace() (all []chosenIn) {
 	for _, op := range c.Operations {
 		i := slices.IndexFunc(all, func(found chosenIn) bool { return found.in == op.In })
 		if i < 0 {
-			i, all = len(all), append(all, chosenIn{in: op.In, paths: c.pathsIn(op.In)})
+			i, all = len(all), append(all, chosenIn{in: op.In, paths: c.pathsIn(op.In), since: c.since})
 		}
 		all[i].ids = append(all[i].ids, op.ID)
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -50,6 +51,7 @@ type DiffOptions struct {
 
 type diffArgs struct {
 	Ops, Paths []string
+	Since      time.Time
 	DiffOptions
 }
 
@@ -69,7 +71,7 @@ func (c chosenIn) diff(ctx context.Context, options DiffOptions, visit func(*Cli
 	reader, writer := io.Pipe()
 	var streaming sync.WaitGroup
 	streaming.Go(func() {
-		_, err := diffRequest.Stream(ctx, endpoint, diffArgs{c.ids, c.paths, options}, control.Stream{Output: writer})
+		_, err := diffRequest.Stream(ctx, endpoint, diffArgs{c.ids, c.paths, c.since, options}, control.Stream{Output: writer})
 		writer.CloseWithError(err)
 	})
 	defer streaming.Wait()
@@ -98,7 +100,7 @@ func (w *Workspace) diff(ctx context.Context, peer control.Peer, args diffArgs) 
 	if err != nil {
 		return none, err
 	}
-	changes, err := store.Changes(args.Ops...)
+	changes, err := store.ChangesSince(args.Since, args.Ops...)
 	if err != nil {
 		return none, coded(err)
 	}

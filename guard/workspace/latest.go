@@ -210,18 +210,6 @@ func hasNote(op trash.Operation, kinds ...string) bool {
 	return slices.ContainsFunc(op.Notes, func(note trash.Note) bool { return slices.Contains(kinds, note.Kind) })
 }
 
-// checkNoDeletePassed fails where the latest command is a delete of which nothing was kept, since the person means that one.
-func (c Chosen) checkNoDeletePassed() error {
-	for _, p := range c.PassedOver {
-		if p.Why == passedNotKept && hasNote(p.Operation.Operation, trash.NoteSkippedGone) && len(c.Operations) > 0 {
-			earlier := c.Operations[0]
-			return fmt.Errorf("nothing was undone: nothing was kept of %s (%s), since checkpoints leave out disposable folders.\n"+
-				"For the command before it (%s): guardian undo %s", p.ID, shortCommand(p.Command), shortCommand(earlier.Command), earlier.ID)
-		}
-	}
-	return nil
-}
-
 func shortCommand(command string) string { return display.Text(display.Shorten(command, 80)) }
 
 // mayBeServer holds for a command that has not ended, where no hook says that it is a call and it has not been told to delete anything.

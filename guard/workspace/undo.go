@@ -81,8 +81,8 @@ func (s *Selection) Undo(ctx context.Context, options UndoOptions, progress func
 	options.Info.Call = trash.NewID() // It ties the parts together, so that one id redoes all.
 	for {
 		chosen, err := s.Choose(ctx, options.Choice)
-		if err == nil && options.isLatest() {
-			err = chosen.checkNoDeletePassed()
+		if err == nil {
+			err = chosen.stopAtUnkeptDelete(ctx, options)
 		}
 		if err != nil {
 			return Undone{}, err
@@ -120,11 +120,8 @@ func (c Chosen) undoParts(options UndoOptions) (parts []undoPart) {
 	byWorkspace := c.byWorkspace()
 	for _, found := range byWorkspace {
 		args := undoArgs{
-			Ops: found.ids, Paths: found.paths, FromCommand: c.fromCommand,
+			Ops: found.ids, Paths: found.paths, Since: c.since, FromCommand: c.fromCommand,
 			DryRun: options.DryRun, Force: options.Force, Info: options.Info, MaxSteps: options.MaxSteps,
-		}
-		if options.takesAllWork() {
-			args.Since = options.Since
 		}
 		args.NeedsPrecious = options.isLatest() && len(byWorkspace) == 1 && !slices.ContainsFunc(c.Operations, func(op Operation) bool { return op.ExplicitDelete })
 		parts = append(parts, undoPart{found.in, args})

@@ -198,6 +198,7 @@ func (w *Workspace) handlers() *control.Mux {
 	purgePathsRequest.Handle(mux, w.purge)
 	upkeepRequest.Handle(mux, w.upkeepNow)
 	latestRequest.Handle(mux, w.latest)
+	stoppedRequest.Handle(mux, w.stopped)
 	projectRequest.Handle(mux, w.projectAround)
 	undoRequest.Handle(mux, w.undo)
 	surveyRequest.Handle(mux, w.survey)

@@ -1,0 +1,68 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/sessions"
+	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
+)
+
+// Checkpoints keep no disposable folder. Whoever types undo after a delete in one means that delete,
+// and not the good work before it. So the delete is on record, and undo stops at it once.
+
+const stoppedRequest control.Request[string, control.None] = "stopped"
+
+// noteStopped is the kind of the note on a delete at which an undo has stopped.
+const noteStopped = "undo"
+
+// noteUnkeptDelete records a call that deleted in a skipped folder, unless its operations stop an undo already.
+func (w *Workspace) noteUnkeptDelete(call sessions.Call, scope sessions.Scope, recorded []trash.Operation) error {
+	stopsUndo := func(op trash.Operation) bool { return op.ChangedPrecious() || hasNote(op, trash.NoteSkippedGone) }
+	if len(scope.Explicit) == 0 || slices.ContainsFunc(recorded, stopsUndo) {
+		return nil
+	}
+	for _, left := range w.Baseline().LeftOut {
+		isDeletedIn := slices.ContainsFunc(scope.Explicit, func(path string) bool { return subpath.Within(path, left.Path) })
+		if left.Why == trash.GapSkipped && isDeletedIn {
+			op := w.store.Begin(call.Info)
+			return errors.Join(op.Note(trash.NoteSkippedGone, left.Path, "it deleted in "+left.Path+", and checkpoints keep no disposable folder"), op.End())
+		}
+	}
+	return nil
+}
+
+// stopAtUnkeptDelete fails the first undo that would go past such a delete to earlier work.
+func (c Chosen) stopAtUnkeptDelete(ctx context.Context, options UndoOptions) error {
+	if len(c.Operations) == 0 {
+		return nil
+	}
+	earlier := c.Operations[0]
+	for _, p := range c.PassedOver {
+		op := p.Operation.Operation
+		isChosenToo := options.idOf(op) == options.idOf(earlier.Operation) || op.Call == earlier.Call
+		if p.Why != passedNotKept || !hasNote(op, trash.NoteSkippedGone) || hasNote(op, noteStopped) || isChosenToo {
+			continue
+		}
+		var err error
+		if !options.DryRun {
+			_, err = stoppedRequest.Call(ctx, p.In.endpoint(), p.ID)
+		}
+		return errors.Join(fmt.Errorf("nothing was undone: nothing was kept of %s (%s), since checkpoints leave out disposable folders.\n"+
+			"The next undo goes on to the work before it (%s), as does: guardian undo %s",
+			p.ID, shortCommand(p.Command), shortCommand(earlier.Command), options.idOf(earlier.Operation)), err)
+	}
+	return nil
+}
+
+func (w *Workspace) stopped(_ context.Context, peer control.Peer, id string) (none control.None, err error) {
+	store, err := w.history(peer)
+	if err != nil {
+		return none, err
+	}
+	return none, store.Note(id, noteStopped, "", "an undo stopped here, and the next one goes on")
+}
