@@ -38,16 +38,17 @@ type Plan struct {
 	Fingerprint string
 
 	paths []string
+	moves *Moves
 }
 
 // NewPlan picks the paths to copy. It fails if they hold too much.
 func NewPlan(effects []screen.Effect, maxBytes int64) (Plan, error) {
-	paths := worthKeeping(effects)
+	paths, moves := worthKeeping(effects)
 	fingerprint, fits := survey(paths, maxFiles, maxBytes)
 	if !fits {
 		return Plan{}, fmt.Errorf("it is more than %s (max_bytes) or %d files", humanize.Bytes(uint64(maxBytes)), maxFiles)
 	}
-	return Plan{fingerprint, paths}, nil
+	return Plan{fingerprint, paths, moves}, nil
 }
 
 // Keep copies the files, as one operation in each workspace. commandLine is what
@@ -55,7 +56,10 @@ func NewPlan(effects []screen.Effect, maxBytes int64) (Plan, error) {
 // names what was kept.
 func (p Plan) Keep(info trash.Info, commandLine string) (Ticket, error) {
 	kept, err := workspace.Keep(info, p.paths)
-	ticket := Ticket{Kept: kept, Lingers: detaches(commandLine)}
+	ticket := Ticket{Kept: kept, Moves: p.moves, Lingers: detaches(commandLine)}
+	if p.moves != nil {
+		p.moves.Info = info
+	}
 	if commandLine == "" || len(kept) == 0 {
 		return ticket, err
 	}
@@ -72,13 +76,13 @@ func NotKept(verdict screen.Result, cause error) screen.Result {
 	return verdict
 }
 
-func worthKeeping(effects []screen.Effect) []string {
+func worthKeeping(effects []screen.Effect) (paths []string, uncopied *Moves) {
 	lossless := pathsOf(effects, func(e screen.Effect) bool { return e.Lossless && e.Kind != screen.Creates })
 	if _, fits := survey(lossless, losslessFiles, losslessBytes); fits {
-		return pathsOf(effects, func(screen.Effect) bool { return true })
+		return pathsOf(effects, func(screen.Effect) bool { return true }), nil
 	}
 	// Creations go unrecorded too, or an undo would remove the new name of what it cannot put back.
-	return pathsOf(effects, func(e screen.Effect) bool { return !e.Lossless && e.Kind != screen.Creates })
+	return pathsOf(effects, func(e screen.Effect) bool { return !e.Lossless && e.Kind != screen.Creates }), expectMoves(effects)
 }
 
 func pathsOf(effects []screen.Effect, wanted func(screen.Effect) bool) []string {

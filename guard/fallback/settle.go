@@ -1,6 +1,7 @@
 package fallback
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -12,21 +13,29 @@ import (
 
 // Ticket names what was kept for a call. It is stored as JSON, since another process may settle it.
 type Ticket struct {
-	Kept []workspace.Kept
+	Kept  []workspace.Kept
+	Moves *Moves `json:",omitempty"`
 	// Lingers means that the command may go on where no process shows it.
 	Lingers bool `json:",omitempty"`
 	// Began is a process that none of the command's own precedes. It is zero for a file tool.
 	Began proc.ID `json:",omitzero"`
 }
 
+// IsEmpty reports whether there is nothing to settle.
+func (t Ticket) IsEmpty() bool { return len(t.Kept) == 0 && t.Moves == nil }
+
 // Settle records what the call left and drops the needless copies, unless the
 // call may yet change a file. stillRunning is what the caller knows of that.
 func (t Ticket) Settle(stillRunning bool) error {
 	isAtWork := func(k workspace.Kept) bool { return LeftOrphans(t.Began, k.Source) }
-	if len(t.Kept) == 0 || stillRunning || t.Lingers || slices.ContainsFunc(t.Kept, isAtWork) {
+	if t.IsEmpty() || stillRunning || t.Lingers || slices.ContainsFunc(t.Kept, isAtWork) {
 		return nil
 	}
-	return workspace.Settle(t.Kept)
+	err := workspace.Settle(t.Kept)
+	if t.Moves != nil {
+		err = errors.Join(err, t.Moves.record())
+	}
+	return err
 }
 
 // detaches reports whether a command line may hand work to a server or to a new

@@ -26,7 +26,7 @@ func (c *call) snapshot(j judgement) error {
 		commandLine = c.describe()
 	}
 	kept, err := plan.Keep(c.info(), commandLine)
-	if len(kept.Kept) == 0 {
+	if kept.IsEmpty() {
 		return err
 	}
 	t := ticket{Ticket: kept}

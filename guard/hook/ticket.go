@@ -30,7 +30,7 @@ func (c *call) settle() error {
 	}
 	name := c.ticketName()
 	t, age, _ := tickets.Get(name) // There is none if nothing was kept.
-	if len(t.Kept) == 0 || !tickets.Take(name) {
+	if t.IsEmpty() || !tickets.Take(name) {
 		return nil
 	}
 	return t.Settle(c.isCommand() && age > foregroundLimit)

@@ -235,7 +235,7 @@ func appendNew(operations, more []Operation) []Operation {
 
 // allSince returns the project's operations from a time on.
 func (s *Selection) allSince(ctx context.Context, choice Choice) ([]Operation, error) {
-	places := s.projectPlaces(ctx)
+	places := s.workPlaces(ctx)
 	if len(choice.Paths) > 0 {
 		places, _ = s.locateAll(choice.Paths)
 	}

@@ -48,7 +48,7 @@ func (s *Selection) Operations(ctx context.Context, choice Choice, all bool, pag
 	case ids != nil:
 		places = s.everywhere()
 	default:
-		places = s.projectPlaces(ctx)
+		places = s.workPlaces(ctx)
 	}
 	if err != nil {
 		return nil, false, err

@@ -55,7 +55,7 @@ type latestOperation struct {
 
 // latest finds the project's latest foreground command. For a prompt or a session it is the latest that has one.
 func (s *Selection) latest(ctx context.Context, choice Choice) (latest latestOperation, err error) {
-	places := s.projectPlaces(ctx)
+	places := s.workPlaces(ctx)
 	if choice.isLatest() && len(choice.Paths) > 0 {
 		places, _ = s.locateAll(choice.Paths) // The caller has reported paths that cannot be located.
 	}

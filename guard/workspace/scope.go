@@ -47,6 +47,31 @@ func (s *Selection) projectPlaces(ctx context.Context) []place {
 	return s.placesOf(s.projectRoot(ctx))
 }
 
+// workPlaces is projectPlaces, and the unmounted workspaces elsewhere that a command has changed from the project.
+// Their scope is the project's path from there, which leads out of them.
+func (s *Selection) workPlaces(ctx context.Context) []place {
+	places, root := s.projectPlaces(ctx), s.projectRoot(ctx)
+	if s.Everywhere && config.IsProjectRoot(s.project()) {
+		root = s.project()
+	}
+	if root == "" {
+		return places
+	}
+	sources, _ := s.known() // Inside `guardian run` the stores are out of reach.
+	for _, source := range sources {
+		scope, err := filepath.Rel(source, root)
+		if err != nil || subpath.Within(root, source) || subpath.Within(source, root) || s.isServed(source) {
+			continue
+		}
+		p := place{in: s.client(source), scope: filepath.ToSlash(scope)}
+		// A damaged store of another project must not block this one's undo.
+		if found, _ := p.in.operations(ctx, trash.OpQuery{Limit: 1}, p.scope); len(found) > 0 {
+			places = append(places, p)
+		}
+	}
+	return places
+}
+
 // projectRoot returns the project's folder on the source's side, or "". In a mount
 // it asks the daemon, since a look through the mount would wait for a hold to end.
 func (s *Selection) projectRoot(ctx context.Context) string {
@@ -100,7 +125,10 @@ func (w *Workspace) scoped(q trash.OpQuery, scope string) ([]trash.Operation, er
 	if q.Limit > 0 {
 		touching.Limit = q.Offset + q.Limit
 	}
-	touched, err := w.store.Operations(touching)
+	var touched []trash.Operation
+	if subpath.IsLocal(scope) {
+		touched, err = w.store.Operations(touching)
+	}
 	ids, ranThere := idsOf(touched), w.ranIn(scope)
 	all = slices.DeleteFunc(all, func(op trash.Operation) bool { return !ids[op.ID] && !ranThere(op.Dir) })
 	return cutPage(all, q.Offset, q.Limit), err

@@ -101,3 +101,20 @@ func TestAnUnknownAgentsCommandsReachOnlyItsSession(t *testing.T) {
 		t.Error("the agent's undo did not keep to its own work")
 	}
 }
+
+func TestUndoTakesACallThatChangedOnlyFilesElsewhere(t *testing.T) {
+	t.Parallel()
+	for _, line := range []string{"echo bad > ~/out/small", "mv ~/out/big ~/out/moved", "mv ~/out/big ~/out/far/"} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			p := newHookProject(t)
+			p.Sh("mkdir -p ~/out/big ~/out/far; echo a > ~/out/small; echo b > ~/out/big/b; truncate -s 20M ~/out/big/large").OK()
+			p.passes(p.call("echo good >> notes.md"))
+			p.passes(p.call(line))
+			p.Guardian("log").OK().Says("~/out")
+			p.Guardian("undo").OK()
+			p.Sh("cd ~/out; grep -x a small && grep -x b big/b && test ! -e moved && test ! -e far/big").OK()
+			p.wantText("notes.md", "draft\ngood\n")
+		})
+	}
+}
