@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -21,17 +22,12 @@ func (w *Workspace) sparingLaterWork(open []sessions.Call, charge func(file stri
 	began := map[string]time.Time{}
 	for _, call := range open {
 		began[call.Call] = call.Time
-		ends[call.Call] = sync.OnceValue(func() time.Time {
-			if end := call.Transcript.ResultTime(); !end.IsZero() && !call.HasProcess() {
-				return end.Add(resultGrace)
-			}
-			return time.Time{}
-		})
+		ends[call.Call] = sync.OnceValue(call.Transcript.ResultTime)
 	}
 	return func(file string) trash.Info {
 		info := charge(file)
 		end := ends[info.Call]
-		if end != nil && !end().IsZero() && w.changeTime(file, began[info.Call]).After(end()) {
+		if end != nil && !end().IsZero() && w.changeTime(file, began[info.Call]).After(end().Add(resultGrace)) {
 			return w.nobody()
 		}
 		return info
@@ -41,14 +37,12 @@ func (w *Workspace) sparingLaterWork(open []sessions.Call, charge func(file stri
 // changeTime returns when a file that differs from a checkpoint's came to do so. One that is older than
 // that checkpoint arrived with a folder above it. The time of a delete is not known, and is zero.
 func (w *Workspace) changeTime(file string, checkpointed time.Time) time.Time {
-	gate, err := w.openGate()
-	for ; err == nil && file != "."; file, _ = subpath.Split(file) {
-		st, _ := gate.Lstat(file)
+	for ; file != "."; file, _ = subpath.Split(file) {
+		st := trash.StatAt(filepath.Join(w.source, filepath.FromSlash(file)))
 		if !st.Exists() {
 			break
 		}
-		// A ctime lags behind the clock, so one just before the call began may be the call's.
-		if changed := time.Unix(0, st.Ctime); changed.After(checkpointed.Add(-resultGrace)) {
+		if changed := time.Unix(0, st.Ctime); changed.After(checkpointed) {
 			return changed
 		}
 	}
