@@ -11,6 +11,9 @@ import (
 )
 
 func TestASmallMonthKeepsTheTrashSmall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	needNothingMissing(t)
 	guardian := os.Getenv("GUARDIAN_TEST_BINARY")
 	if guardian == "" {
