@@ -122,8 +122,3 @@ func (f *fixture) readNode(id uint64) string {
 	f.expect("read", status, fuse.OK)
 	return string(text)
 }
-
-// renameIn renames within one folder.
-func (f *fixture) renameIn(folder uint64, from, to string) fuse.Status {
-	return f.Rename(nil, &fuse.RenameIn{InHeader: header(folder), Newdir: folder}, from, to)
-}

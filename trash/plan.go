@@ -198,7 +198,7 @@ func (p *planner) traceLives(records []*journal.Record) {
 		default:
 			l = of(r.Subject())
 		}
-		if r.Kind == journal.KindRemove && r.Gone {
+		if r.Kind == journal.KindRemove { // A restore that was killed has not marked it as gone.
 			removed[r.ID()] = l
 		}
 		l.note(r)

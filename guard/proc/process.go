@@ -59,7 +59,7 @@ type Process struct {
 	parent  lazy[*Process]
 	program lazy[Program]
 	agent   lazy[string]
-	serving serving
+	serving serving //nolint:unused,nolintlint // only Linux looks
 }
 
 type lazy[T any] struct {

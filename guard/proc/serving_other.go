@@ -2,7 +2,7 @@
 
 package proc
 
-type serving struct{}
+type serving struct{} //nolint:unused // only Linux looks
 
 // Serves is known only on Linux.
 func (p *Process) Serves() bool { return false }
