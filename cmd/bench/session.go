@@ -82,7 +82,7 @@ func (l *lab) measureSessions() error {
 
 func (l *lab) measureSession(project sessionProject, arrangements []*arrangement) error {
 	listing, err := l.sh(l.root, `mkdir "$1"; cd "$1"; `+project.prepare+`
-		echo guardian.out >> .gitignore; git init -q; git add -A; git commit -qm first; git gc -q; git ls-files "*$2" | grep -v testdata`, project.name, project.extension)
+		echo release.out >> .gitignore; git init -q; git add -A; git commit -qm first; git gc -q; git ls-files "*$2" | grep -v testdata`, project.name, project.extension)
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,8 @@ func (p *player) timed(kind string, do func() error) error {
 }
 
 func (p *player) use(call toolCall) error {
-	const addition = "// A line from the agent.\n"
+	// No two sessions make the same edit, or a build cache would serve the later ones.
+	addition := fmt.Sprintln("// A line from", p.event["session_id"])
 	file := filepath.Join(p.dir, call.Target)
 	input := map[string]string{"file_path": file, "new_string": addition}
 	if call.Tool == "Bash" {

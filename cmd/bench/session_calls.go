@@ -34,11 +34,11 @@ var sessionProjects = []sessionProject{
 	{
 		// guardian's own source, from the clone in which the benchmark is started.
 		name: "go", extension: ".go", word: "errors",
-		prepare: `git -C "$CLONE" archive HEAD | tar -x; go build -o /dev/null ./cmd/guardian; go test ./guard/display ./guard/config >/dev/null`,
-		install: "go mod verify",
+		prepare: `git -C "$CLONE" archive HEAD | tar -x; go build ./cmd/release ./trash/...; go test ./guard/display ./trash/subpath >/dev/null`,
+		install: "go mod download",
 		format:  "gofmt -l -w guard trash",
-		build:   "go build -o guardian.out ./cmd/guardian",
-		test:    "go test -count=1 ./guard/display ./guard/config",
+		build:   "go build -o release.out ./cmd/release && go build ./trash/...",
+		test:    "go test -count=1 ./guard/display ./trash/subpath",
 	},
 }
 
