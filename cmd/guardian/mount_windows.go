@@ -9,14 +9,9 @@ import (
 )
 
 var errNoMounts = errors.New(`there is no mount on Windows; guardian protects it through the agents' hooks instead.
-<<<<<<< HEAD
-Run 'guardian setup'. The hook then screens each command, and takes a checkpoint around it,
-so 'guardian trash', 'log' and 'undo' work. For a mount, work in WSL 2`)
-=======
 Run 'guardian setup'. The hook then checks each command before it runs, and records what
 it changed afterwards, so 'guardian trash', 'log' and 'undo' work.
 To guard against programs that no agent starts too, work in WSL 2 and mount there`)
->>>>>>> db8868e (wip)
 
 func runMount(*cobra.Command, mountOptions) error { return errNoMounts }
 
