@@ -94,8 +94,8 @@ func TestCheckpointsUndoACallOnEverySystem(t *testing.T) {
 
 	call := p.shell("s", "1", "make clean").begin()
 	p.Write(p.dir, map[string]string{"notes.md": "DRAFT\n", "made/new.txt": "new"})
-	if err := os.RemoveAll(filepath.Join(p.dir, "src")); err != nil {
-		t.Fatal(err)
+	for _, name := range []string{"src/a.go", "src"} {
+		mustSucceed(t, os.Remove(filepath.Join(p.dir, name)))
 	}
 	p.passes(call.end())
 	p.wantHistory("make clean: made notes.md src")

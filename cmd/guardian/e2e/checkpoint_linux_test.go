@@ -95,8 +95,7 @@ func TestCheckpointsUnderWine(t *testing.T) {
 	w := newWine(t)
 	w.Write("notes.md", "draft\r\n")
 	w.Write("src/deep/é.go", "package deep\r\n")
-	w.Write("clean.cmd", "@echo off\r\nset /p GONE=<gone.txt\r\nrd /s /q %GONE%\r\necho formatted> notes.md\r\n")
-	w.Write("gone.txt", "src")
+	w.Write("clean.cmd", "@echo off\r\nrd /s /q src\r\necho formatted> notes.md\r\n")
 	original := rig.Snapshot(t, w.Project).Timeless()
 	call := func(line, told string) {
 		hook := w.Command("wine", wineProgram, "hook")

@@ -13,7 +13,7 @@ import (
 type caller struct {
 	terminal bool
 	agent    string // the parent's name
-	ownName  string // the name that the command is called by
+	ownName  string //nolint:unused,nolintlint // Windows cannot run a program under another name
 }
 
 func (r *Rig) with(change func(*Rig)) *Rig {
@@ -70,9 +70,9 @@ type Process struct {
 	rig            *Rig
 	line           string
 	stdout, stderr output
-	terminal
-	exited chan struct{}
-	status int
+	terminal       //nolint:unused,nolintlint // there is none on Windows
+	exited         chan struct{}
+	status         int
 }
 
 func (r *Rig) pipe() (read, write *os.File) {

@@ -23,7 +23,7 @@ const (
 )
 
 // terminal is empty, as no test has a console here.
-type terminal struct{}
+type terminal struct{} //nolint:unused // the shared code names it
 
 func (r *Rig) systemVariables() []string {
 	variables := []string{
