@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -83,7 +84,7 @@ func (f Folder[T]) Put(name string, record T) error {
 		err = root.Rename(temporary, name)
 	}
 	if err != nil {
-		_ = root.Remove(temporary)
+		_ = remove(root, temporary)
 	}
 	return err
 }
@@ -119,7 +120,7 @@ func (f Folder[T]) with(name string, use func(root *os.Root, age time.Duration) 
 	}
 	age := time.Since(info.ModTime())
 	if f.Life > 0 && age.Abs() > f.Life {
-		_ = root.Remove(name)
+		_ = remove(root, name)
 		return fs.ErrNotExist
 	}
 	return use(root, age)
@@ -132,7 +133,7 @@ func (f Folder[T]) Has(name string) bool {
 
 // Take removes the record. Of several processes that try, one succeeds.
 func (f Folder[T]) Take(name string) bool {
-	return f.with(name, func(root *os.Root, _ time.Duration) error { return root.Remove(name) }) == nil
+	return f.with(name, func(root *os.Root, _ time.Duration) error { return remove(root, name) }) == nil
 }
 
 // Get returns a record and its age, or else the zero value. The error for a missing one is fs.ErrNotExist.
@@ -144,7 +145,7 @@ func (f Folder[T]) Get(name string) (record T, age time.Duration, err error) {
 		}
 		var decoded T
 		if gob.NewDecoder(bytes.NewReader(content)).Decode(&decoded) != nil {
-			return errors.Join(fmt.Errorf("the record of %s is damaged; run the command again", name), root.Remove(name))
+			return errors.Join(fmt.Errorf("the record of %s is damaged; run the command again", name), remove(root, name))
 		}
 		record, age = decoded, found
 		return nil
@@ -202,3 +203,11 @@ func (l *Listing) Names() []string {
 
 // Close releases the folder.
 func (l *Listing) Close() { l.folder.Close() }
+
+// remove goes by path on Windows, where a Root deletes with a call that not every filesystem has, nor Wine.
+func remove(root *os.Root, name string) error {
+	if runtime.GOOS == "windows" {
+		return os.Remove(filepath.Join(root.Name(), name))
+	}
+	return root.Remove(name)
+}
