@@ -216,7 +216,9 @@ func (v *view) applyMarks() {
 			}
 			target.PartlyUndone = target.UndoneBy == "" && (target.PartlyUndone || mark.IsPartial())
 		}
-		e.Undoes = slices.Compact(e.Undoes)
+		if len(e.Marks) > 0 { // The other entries are shared with every view.
+			e.Undoes = slices.Compact(e.Undoes)
+		}
 	}
 }
 

@@ -174,6 +174,7 @@ func TestMCPToolsWorkInTheirAgentsSessionAndPrompt(t *testing.T) {
 }
 
 func TestWithoutAMountAServersLogAndOutputAreNotTheCalls(t *testing.T) {
+	rig.NeedLinux(t, "a view of the files that a server has open")
 	t.Parallel()
 	rig.Need(t, "node", "git")
 	r := rig.New(t)

@@ -210,7 +210,7 @@ func TestHistoryUpkeepInTheDaemon(t *testing.T) {
 	t.Parallel()
 	r, big := rig.New(t), strings.Repeat("x", 5000)
 	r.Configure("trash_budget = \"1kB\"\n")
-	r.Write(r.Dir("work"), map[string]string{"package.json": "{}", "node_modules/big": big, "precious": big})
+	r.Write(r.Dir("work"), map[string]string{"package.json": "{}", "node_modules/big": big + "y", "precious": big})
 	r = r.In(r.Mount(r.Path("work"), "").Point)
 	r.Sh("rm -r precious node_modules").OK()
 	r.Eventually("the disposable file expires", func() bool {

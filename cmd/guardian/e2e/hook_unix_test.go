@@ -49,6 +49,7 @@ func TestHookFallbackDoesNotCopyWhatIsLargeAndLosesNothing(t *testing.T) {
 	for _, script := range []string{"echo x >> data/big", "mv data archive"} {
 		p.use("Bash", hookCommand(script), script)
 	}
+	p.Guardian("undo").OK().Says("archive/ -> data/")
 	p.Guardian("undo").Fails("nothing to undo")
 }
 

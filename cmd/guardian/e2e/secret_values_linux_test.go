@@ -151,6 +151,7 @@ func TestWhatWasRecordedBeforeAValueWasKnownIsMaskedWhenShown(t *testing.T) {
 }
 
 func TestATerminalThatAProgramMadeIsNoPersons(t *testing.T) {
+	rig.NeedLinux(t, "a view of who holds a terminal")
 	rig.Need(t, "script", "tmux", "python3", "make")
 	r := rig.New(t)
 	source := r.Dir("shop")
