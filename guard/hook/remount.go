@@ -2,7 +2,6 @@ package hook
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,6 +18,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/notify"
 	"github.com/guardian-fs/guardian/guard/records"
+	"github.com/guardian-fs/guardian/trash"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
@@ -37,7 +37,7 @@ func (c *call) mendMount() string {
 		return ""
 	}
 	m := lapsed[at]
-	stamp := fmt.Sprintf("%.12x", sha256.Sum256([]byte(c.session+"\x00"+m.Source)))
+	stamp := trash.IDFor(c.session + "\x00" + m.Source)
 	if toldOfLapse.Has(stamp) {
 		return ""
 	}
