@@ -58,11 +58,13 @@ type patternList struct {
 
 // keepCovered makes a list of guarded paths cover all that it did.
 func (l patternList) keepCovered() (loosened []string) {
-	loosened = l.describe(missingFrom(*l.next, l.was, false), missingFrom(l.was, *l.next, true))
+	newExceptions := missingFrom(l.was, *l.next, true)
+	loosened = l.describe(missingFrom(*l.next, l.was, false), newExceptions)
 	if len(loosened) == 0 {
 		return nil
 	}
-	both := slices.Clone(*l.next)
+	// An exception that came into force here would pass for an agreed one when the file is next read.
+	both := without(*l.next, newExceptions)
 	for _, pattern := range l.was {
 		pattern.Origin.Source = formerPrefix + strings.TrimPrefix(pattern.Origin.Source, formerPrefix)
 		if !slices.Contains(both, pattern) {
@@ -76,7 +78,7 @@ func (l patternList) keepCovered() (loosened []string) {
 // coverNoMore keeps a list that lifts a guard from covering anything new.
 func (l patternList) coverNoMore() (loosened []string) {
 	dropped, added := missingFrom(*l.next, l.was, true), missingFrom(l.was, *l.next, false)
-	*l.next = append(slices.DeleteFunc(slices.Clone(*l.next), func(p Pattern) bool { return slices.Contains(added, p) }), dropped...)
+	*l.next = append(without(*l.next, added), dropped...)
 	return l.describe(dropped, added)
 }
 
@@ -98,4 +100,8 @@ func missingFrom(list, patterns []Pattern, negated bool) []Pattern {
 		has[pattern.Text] = true
 	}
 	return slices.DeleteFunc(slices.Clone(patterns), func(p Pattern) bool { return has[p.Text] || strings.HasPrefix(p.Text, "!") != negated })
+}
+
+func without(list, unwanted []Pattern) []Pattern {
+	return slices.DeleteFunc(slices.Clone(list), func(p Pattern) bool { return slices.Contains(unwanted, p) })
 }
