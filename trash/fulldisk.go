@@ -34,12 +34,31 @@ type shortage struct {
 
 // withRoom runs fn, and while the disk is full makes room and runs it again.
 func (op *Op) withRoom(fn func() error) error {
-	for round := 0; ; round++ {
+	search := roomSearch{op: op}
+	for {
 		err := fn()
-		if !fsys.IsFull(err) || !op.makeRoom(round) {
+		if !fsys.IsFull(err) || !search.next() {
 			return op.explain(err)
 		}
 	}
+}
+
+// roomSearch makes room for one change that has found the disk full.
+type roomSearch struct {
+	op        *Op
+	round     int
+	exhausted bool
+}
+
+// next reports whether the change is worth another try. It gets one even when nothing
+// is left to drop, since expiry may have dropped the last of it meanwhile.
+func (r *roomSearch) next() bool {
+	if r.exhausted {
+		return false
+	}
+	r.exhausted = !r.op.makeRoom(r.round)
+	r.round++
+	return true
 }
 
 // makeRoom reports whether it freed anything.

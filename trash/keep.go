@@ -21,7 +21,8 @@ func (op *Op) keep(r *journal.Record, put func(to fsys.Dir, name string) error) 
 	if err := op.withRoom(func() error { return op.choosePlace(r) }); err != nil {
 		return fmt.Errorf("start an operation in the trash: %w", err)
 	}
-	for round := 0; ; round++ {
+	search := roomSearch{op: op}
+	for {
 		err := op.fill(r, put)
 		var unusable *unusablePlace
 		switch {
@@ -29,7 +30,7 @@ func (op *Op) keep(r *journal.Record, put func(to fsys.Dir, name string) error) 
 			op.store.growth.add(max(r.Stat.Size, cmp.Or(r.Details, journal.NoDetails).Bytes))
 			return nil
 		case fsys.IsFull(err):
-			if !op.makeRoom(round) {
+			if !search.next() {
 				return err
 			}
 		case r.Kept != journal.KeptExtra && (errors.As(err, &unusable) || errors.Is(err, fs.ErrExist) || errors.Is(err, syscall.ENAMETOOLONG)):

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/guardian-fs/guardian/cmd/guardian/internal/rig"
 	"github.com/guardian-fs/guardian/trash/trashtest"
 )
@@ -145,7 +147,10 @@ func TestUndoOnAFullDisk(t *testing.T) {
 	m := r.Mount(disk+"/work", r.Path("guarded"), "--confirm-by", "anyone")
 	r = r.In(m.Point)
 	r.Sh("rm -r node_modules").OK()
+	// A running daemon could drop that folder early, and the filler would take its room.
+	mustSucceed(t, unix.Kill(m.Daemon.PID, unix.SIGSTOP))
 	trashtest.Fill(t, disk)
+	mustSucceed(t, unix.Kill(m.Daemon.PID, unix.SIGCONT))
 	r.Sh(": > first").OK()
 	trashtest.Fill(t, disk)
 	r.Sh(": > second").Fails("No space left")
