@@ -18,7 +18,11 @@ import (
 	"github.com/guardian-fs/guardian/guard/secrets"
 )
 
-var projects = records.Folder[record]{Name: "known", Life: 14 * 24 * time.Hour}
+var (
+	projects = records.Folder[record]{Name: "known", Life: 14 * 24 * time.Hour, Plain: true}
+	// projectPrints reads the fingerprints alone from the same records.
+	projectPrints = records.Folder[struct{ Prints secrets.Packed }]{Name: projects.Name, Life: projects.Life, Plain: true}
+)
 
 // Mask hides every known value in text.
 func Mask(text string) string { return All().Mask(text) }
@@ -44,7 +48,7 @@ func All() *secrets.Finder {
 	defer loaded.Unlock()
 	if loaded.finder == nil || loaded.folder != folder || !now.same(loaded.stamp) {
 		var lists [][]secrets.Fingerprint
-		for _, r := range projects.List() {
+		for _, r := range projectPrints.List() {
 			lists = append(lists, r.Prints)
 		}
 		loaded.folder, loaded.stamp, loaded.finder = folder, now, secrets.NewFinder(lists...)

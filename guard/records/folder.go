@@ -1,6 +1,6 @@
 // Package records has the small files through which guardian's processes tell each other things.
 //
-// A [Folder] holds one file for each record. Each change is one rename or one unlink, so no
+// A [Folder] holds one file for each record. Each change is one system call, so no
 // process takes a lock. [Append] and [LogFault] add lines to a file in the data folder.
 package records
 
@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -30,6 +31,9 @@ type Folder[T any] struct {
 	Lasting bool
 	// Life is the age at which a record expires; 0 is never.
 	Life time.Duration
+	// Plain is for the records that the hook reads at each call, and replaces gob with a quicker encoding.
+	// They are made of strings, integers, booleans, times, lists, maps and structs.
+	Plain bool
 
 	pinned func() (*os.Root, error)
 }
@@ -69,8 +73,8 @@ func (f *Folder[T]) Pin() (release func()) {
 
 // Put writes a record in place of any earlier one of that name.
 func (f Folder[T]) Put(name string, record T) error {
-	var content bytes.Buffer
-	if err := gob.NewEncoder(&content).Encode(record); err != nil {
+	content, err := f.encode(record)
+	if err != nil {
 		return err
 	}
 	root, err := f.open(true)
@@ -79,7 +83,7 @@ func (f Folder[T]) Put(name string, record T) error {
 	}
 	defer root.Close()
 	temporary := "." + rand.Text()
-	err = root.WriteFile(temporary, content.Bytes(), 0o600)
+	err = root.WriteFile(temporary, content, 0o600)
 	if err == nil {
 		err = root.Rename(temporary, name)
 	}
@@ -87,6 +91,40 @@ func (f Folder[T]) Put(name string, record T) error {
 		_ = remove(root, temporary)
 	}
 	return err
+}
+
+// Overwrite is Put for a Plain record of a few bytes that changes at every call. It spares making a file.
+func (f Folder[T]) Overwrite(name string, record T) error {
+	content := appendPlain(nil, reflect.ValueOf(record))
+	err := f.with(name, func(root *os.Root, _ time.Duration) error {
+		file, err := root.OpenFile(name, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		_, err = file.Write(content) // The record states its length, so what is left of a longer one does no harm.
+		return errors.Join(err, file.Close())
+	})
+	if err != nil {
+		return f.Put(name, record)
+	}
+	return nil
+}
+
+func (f Folder[T]) encode(record T) ([]byte, error) {
+	if f.Plain {
+		return appendPlain(nil, reflect.ValueOf(record)), nil
+	}
+	var content bytes.Buffer
+	err := gob.NewEncoder(&content).Encode(record)
+	return content.Bytes(), err
+}
+
+func (f Folder[T]) decode(content []byte, record *T) error {
+	if f.Plain {
+		_, err := readPlain(content, reflect.ValueOf(record).Elem())
+		return err
+	}
+	return gob.NewDecoder(bytes.NewReader(content)).Decode(record)
 }
 
 // Stamp makes an empty record, or fails with fs.ErrExist if there is one. Of several processes that try, one succeeds.
@@ -144,7 +182,7 @@ func (f Folder[T]) Get(name string) (record T, age time.Duration, err error) {
 			return err
 		}
 		var decoded T
-		if gob.NewDecoder(bytes.NewReader(content)).Decode(&decoded) != nil {
+		if f.decode(content, &decoded) != nil {
 			return errors.Join(fmt.Errorf("the record of %s is damaged; run the command again", name), remove(root, name))
 		}
 		record, age = decoded, found

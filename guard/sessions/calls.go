@@ -111,6 +111,5 @@ func (s *Session) closeCalls() {
 
 // noteEnd records that whatever the session's commands have left running so far has outlived its call.
 func (s *Session) noteEnd() {
-	user.ends.Take(s.ID)                    // Writing over the old one would make ext4 wait for the disk.
-	_ = user.ends.Put(s.ID, proc.Self().ID) // Without it, such a program is taken for a command that still runs.
+	_ = user.ends.Overwrite(s.ID, proc.Self().ID) // Without it, such a program is taken for a command that still runs.
 }

@@ -38,9 +38,9 @@ type record struct {
 }
 
 var user = record{
-	sessions: records.Folder[Session]{Name: "sessions"},
-	calls:    records.Folder[Call]{Name: "open-calls", Life: 24 * time.Hour},
-	ends:     records.Folder[proc.ID]{Name: "call-ends"},
+	sessions: records.Folder[Session]{Name: "sessions", Plain: true},
+	calls:    records.Folder[Call]{Name: "open-calls", Life: 24 * time.Hour, Plain: true},
+	ends:     records.Folder[proc.ID]{Name: "call-ends", Plain: true},
 }
 
 // Session is one conversation of one agent.

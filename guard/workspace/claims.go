@@ -17,7 +17,7 @@ type claim struct {
 	Name string // of its record
 }
 
-var claims = records.Folder[claim]{Name: "claims", Life: 24 * time.Hour}
+var claims = records.Folder[claim]{Name: "claims", Life: 24 * time.Hour, Plain: true}
 
 // byHand names the claim of `guardian checkpoint`.
 const byHand = "by-hand"
