@@ -10,11 +10,7 @@ import (
 
 // report answers after a tool has run.
 func (c *call) report() answer {
-	news, err := within(screenLimit, func() ([]notice.Notice, error) { return notice.Unseen(ancestors()), nil })
-	if err != nil {
-		logFault("could not read what the mount refused", err)
-	}
-	news = append(news, c.endCheckpoints()...)
+	news := append(unseenNotices(), c.endCheckpoints()...)
 	c.closeOvertaken()
 	if _, err := within(keepLimit, func() (any, error) { return nil, c.settle() }); err != nil {
 		logFault("could not record the result of "+c.tool, err)
@@ -26,6 +22,17 @@ func (c *call) report() answer {
 	}
 	c.forPerson = describeHolds(news)
 	return answer{pass, describeNews(news)}
+}
+
+func unseenNotices() []notice.Notice {
+	if !notice.PostedLately() {
+		return nil
+	}
+	unseen, err := within(screenLimit, func() ([]notice.Notice, error) { return notice.Unseen(ancestors()), nil })
+	if err != nil {
+		logFault("could not read what the mount refused", err)
+	}
+	return unseen
 }
 
 // heldNow answers while a tool runs, with the deletes of this agent that wait for a person.

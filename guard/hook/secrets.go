@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 
@@ -49,7 +50,9 @@ func (c *call) learnSecrets() {
 	if err != nil { // A hold may have locked the project's folder.
 		logFault("could not read the project's secrets", err)
 		c.secrets = known.Values{Finder: known.All(), Root: c.dir}
+		return
 	}
+	c.root = c.secrets.Root
 }
 
 // guardOutput adds to the answer after a tool, if its output holds a known value.
@@ -86,8 +89,22 @@ func (c *call) canReplace() bool {
 	return c.replaces.format != "" && !failed
 }
 
+// mentionsSecret reports whether a JSON text holds a known value or its marker, neither of which spans lines.
+func (c *call) mentionsSecret(raw string) bool {
+	for lines := range unescapedLines(raw) {
+		text := unsafe.String(unsafe.SliceData(lines), len(lines)) // Nothing keeps it.
+		if len(c.secrets.Find(text))+len(c.secrets.Markers(text)) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // maskJSON marks the known values in each string of a JSON text, and returns one fingerprint for each key.
 func (c *call) maskJSON(raw string) (masked string, found []secrets.Fingerprint) {
+	if !c.mentionsSecret(raw) {
+		return raw, nil
+	}
 	var out strings.Builder
 	done, allowed := 0, map[string]bool{}
 	isAllowed := func(m secrets.Match) bool {
@@ -164,32 +181,15 @@ func (c *call) replaceResult(text string) Reply {
 	return Reply{Stdout: strings.TrimSpace(fill(head, pairs...)) + c.maskedOutput + tail + "\n"}
 }
 
-// writtenText returns all the text in the input of a tool that writes.
+// writtenText returns all the text in the input of a tool that writes, or "" if it gives the screen nothing to object to.
 func (c *call) writtenText() string {
+	if !c.mentionsSecret(c.input.Raw) {
+		return ""
+	}
 	var text strings.Builder
 	for _, literal := range jsonStrings(c.input.Raw) {
 		text.WriteString(gjson.Parse(literal).Str)
 		text.WriteByte('\n')
 	}
 	return text.String()
-}
-
-// jsonStrings yields each string of a JSON text, with its quotes, and where it starts. It does not recurse, however deep the text.
-func jsonStrings(raw string) func(yield func(int, string) bool) {
-	return func(yield func(int, string) bool) {
-		start := -1
-		for i := 0; i < len(raw); i++ {
-			switch {
-			case raw[i] == '\\':
-				i++
-			case raw[i] != '"':
-			case start < 0:
-				start = i
-			case !yield(start, raw[start:i+1]):
-				return
-			default:
-				start = -1
-			}
-		}
-	}
 }

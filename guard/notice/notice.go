@@ -182,9 +182,6 @@ func Recent(workspace, path string, limit int) []Notice {
 // Unseen returns the latest notices, oldest first, for the agent that has one
 // of these pids, and does not return them again.
 func Unseen(pids []int) (found []Notice) {
-	if !postedLately() {
-		return nil
-	}
 	for n := range newestFirst {
 		if time.Since(n.Time) > unseenLife {
 			break
@@ -223,8 +220,8 @@ func Waiting(pids []int) (held []Notice) {
 	return held
 }
 
-// postedLately spares most hooks the reading of the log.
-func postedLately() bool {
+// PostedLately reports whether any notice may be unseen, which spares most hooks the search.
+func PostedLately() bool {
 	dir, _ := config.RuntimePath()
 	info, err := os.Stat(filepath.Join(dir, currentLog))
 	return err == nil && time.Since(info.ModTime()) <= unseenLife
