@@ -33,9 +33,11 @@ type CheckpointOptions struct {
 	Begin bool
 	// Watched lets a look at the whole tree go by the reports of [Store.Watch], if that runs and has no doubt.
 	Watched bool
-	// Skip picks the folders to leave out, and Immutable the files that are never written, such as git's objects,
-	// which a link keeps. Several goroutines call them at once.
+	// Skip picks the folders to leave out, and Immutable the files that are not meant to be written, such as git's packs.
+	// A link keeps those of them that would be costly to copy. Several goroutines call both at once.
 	Skip, Immutable func(path string) bool
+	// IsIntact checks an immutable file that only a link holds, and whose time has changed. Without it, that counts as spoilt.
+	IsIntact func(path string, content *io.SectionReader) bool
 	// Charge says whose the change of a path is. Each distinct answer makes an operation. Without it, all is unseen work.
 	Charge func(path string) Info
 	// Classify gives a change's Class, Reason and Refresh. Without it, all is precious.
@@ -46,6 +48,8 @@ type CheckpointOptions struct {
 // BaselineLimits says what a baseline leaves out. A zero value turns that limit off.
 type BaselineLimits struct {
 	MaxFileSize int64
+	// Immutable files below this size are copied like any other, if there is room.
+	LinkFrom int64
 	// MaxFiles counts folders too. A larger tree gets no baseline, and one that grows past it takes in no further folders.
 	MaxFiles int
 	Budget   int64 // bytes that all baselines of the pool hold together
@@ -324,7 +328,7 @@ func (c *checkpoint) findChanges(ctx context.Context, scope *baseline.Scope) ([]
 		return nil, fmt.Errorf("%s has been replaced by another folder: open its trash again", s.source)
 	}
 	tree := baseline.Tree{
-		Root: root, Skip: c.Skip, Ignore: s.isOwnPlace, Immutable: c.Immutable,
+		Root: root, Skip: c.Skip, Ignore: s.isOwnPlace, Immutable: c.Immutable, PinFrom: c.Limits.LinkFrom,
 		MaxEntries: c.Limits.MaxFiles, MaxFileSize: c.Limits.MaxFileSize,
 	}
 	changes, err := b.Scan(ctx, tree, scope)

@@ -2,6 +2,7 @@ package trash
 
 import (
 	"cmp"
+	"io"
 	"slices"
 
 	"github.com/guardian-fs/guardian/trash/internal/baseline"
@@ -150,16 +151,43 @@ func (p *replay) cannotBeTakenBack(x *pair) bool {
 
 // gapOf returns why what a change has destroyed cannot be kept, if anything.
 func (p *replay) gapOf(x *pair) Gap {
-	old, session := x.old, p.checkpoint.session
+	old := x.old
 	switch {
+	case old.Pinned && p.checkpoint.isSpoilt(x):
+		return baseline.Spoilt
 	case !old.Exists() || x.movedAway || old.IsDir() && x.new.IsDir() || x.staysInPlace() && baseline.SameBytes(old, x.new):
 		return baseline.NoGap
 	case !old.HasContent():
 		return old.Gap
-	case old.Pinned && session.Stat(old.Hash).Size == old.Size || session.Has(old.Hash, old.Size):
+	case old.Pinned || p.checkpoint.session.Has(old.Hash, old.Size):
 		return baseline.NoGap
 	}
 	return GapUnreadable
+}
+
+// isSpoilt reports whether the link that holds a pinned file no longer has what the baseline took in.
+func (c *checkpoint) isSpoilt(x *pair) bool {
+	old, link := x.old, c.session.Stat(x.old.Hash)
+	isRedated, isStillThere := link.Mtime != old.Mtime, x.movedAway || x.new.Ino == old.Ino
+	// git touches a pack whenever it would write one of its objects again, which is too often for reading it all.
+	// Unlike a write, that sets the time of access too, though so may a read after the write.
+	looksWritten := isRedated && link.Atime < link.Mtime
+	switch {
+	case !link.Exists():
+		return !isStillThere
+	case link.Size != old.Size:
+		return true
+	case !isRedated && !old.Touched:
+		return false
+	case isStillThere && !looksWritten:
+		return false // The check waits until it is to be kept.
+	}
+	f, err := c.session.Open(old.Hash)
+	if err != nil {
+		return true
+	}
+	defer f.Close()
+	return c.IsIntact == nil || !c.IsIntact(x.oldPath, io.NewSectionReader(f, 0, link.Size))
 }
 
 // noteFolderTimes comes first, so that an undo sets them last.

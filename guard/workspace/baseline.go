@@ -23,6 +23,8 @@ const (
 	// A project with more files and folders than this gets no baseline, and no baseline takes a larger file.
 	maxBaselineFiles = 250_000
 	maxBaselineFile  = 1_000_000_000
+	// From this size on, a copy of one of git's packs would hold up a call, so a link keeps it.
+	smallestLinked = 64_000_000
 	// Baselines leave this much free on the disk, or this share of a small one.
 	baselineFloor, baselineFloorShare = 2_000_000_000, 20
 
@@ -34,7 +36,8 @@ const (
 
 func (w *Workspace) baselineLimits() trash.BaselineLimits {
 	return trash.BaselineLimits{
-		MaxFiles: maxBaselineFiles, MaxFileSize: maxBaselineFile, Budget: w.settings().CheckpointBudget, MaxBytes: w.settings().CheckpointBudget / 2,
+		MaxFiles: maxBaselineFiles, MaxFileSize: maxBaselineFile, LinkFrom: smallestLinked,
+		Budget: w.settings().CheckpointBudget, MaxBytes: w.settings().CheckpointBudget / 2,
 		MinFree: min(baselineFloor, w.store.Space().Capacity/baselineFloorShare),
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/guardian-fs/guardian/guard/background"
 	"github.com/guardian-fs/guardian/guard/blast"
@@ -89,7 +88,8 @@ func (w *Workspace) checkpointOptions(owners *owners) trash.CheckpointOptions {
 	classes := blast.New(w.settings(), w.source, paths.DirFS(w.source))
 	return trash.CheckpointOptions{
 		Skip:      func(folder string) bool { return classes.Disposable(folder, true) || w.isOwnFolder(folder) },
-		Immutable: isGitObject,
+		Immutable: repo.IsSealed,
+		IsIntact:  repo.MatchesItsSeal,
 		Charge:    w.sparingLaterWork(owners.open, w.sparingServers(owners, classes)),
 		Limits:    w.baselineLimits(),
 		Classify: func(d trash.Difference) trash.By {
@@ -107,14 +107,6 @@ func (w *Workspace) checkpointOptions(owners *owners) trash.CheckpointOptions {
 func (w *Workspace) isOwnFolder(folder string) bool {
 	folders, _ := Folders(w.settings())
 	return slices.Contains([]string{folders.Data, folders.Trash, folders.Temporary}, filepath.Join(w.source, filepath.FromSlash(folder)))
-}
-
-// isGitObject knows the files that git and git-lfs name by their content.
-func isGitObject(file string) bool {
-	const shortestHash = 38 // without the two digits that name its folder
-	hash, _, _ := strings.Cut(strings.TrimPrefix(path.Base(file), "pack-"), ".")
-	isHashed := len(hash) >= shortestHash && strings.Trim(hash, "0123456789abcdef") == ""
-	return isHashed && blast.InGit(file) && strings.Contains(file, "/objects/") && !strings.HasSuffix(file, ".keep")
 }
 
 // refreshesIndex reports whether git has only rewritten its notes on files' times, as `git status` does.

@@ -150,7 +150,7 @@ func (c *capturer) leaveOut(change *Change, gap Gap) {
 	if was := c.held[e.Ino]; was != nil && SameBytes(was, e) {
 		e.Gap, e.Hash, e.Added, e.Xattrs, e.Recheck = NoGap, was.Hash, was.Added, was.Xattrs, true
 		if was.Pinned {
-			e.Pinned, e.Nlink = true, 1
+			e.Pinned, e.Nlink, e.Touched = true, 1, was.Touched || was.Mtime != e.Mtime
 		}
 	}
 }
@@ -160,11 +160,8 @@ func (c *capturer) captureFile(parent fsys.Dir, name string, change *Change) err
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
-	if c.Immutable != nil && c.Immutable(change.Path) {
-		if hash, err := c.session.Pin(parent, name, e.Stat); err == nil {
-			e.Hash, e.Pinned, e.Nlink = hash, true, 1
-			return nil
-		}
+	if c.wantsPin(parent, name, change) && c.pin(parent, name, change) {
+		return nil
 	}
 	if c.isTooLarge(e.Stat) {
 		c.leaveOut(change, TooLarge)
@@ -185,6 +182,39 @@ func (c *capturer) captureFile(parent fsys.Dir, name string, change *Change) err
 			return err
 		}
 	}
+}
+
+// wantsPin picks the immutable files of which a copy would cost too much. A copy is safer: a link shares the file's fate if that is written after all.
+func (c *capturer) wantsPin(parent fsys.Dir, name string, change *Change) bool {
+	e, was := &change.New, c.held[change.New.Ino]
+	switch {
+	case c.Immutable == nil || !c.Immutable(change.Path):
+		return false
+	case was != nil && was.Size == e.Size:
+		return was.Pinned
+	case c.isTooLarge(e.Stat) || e.Size > c.room.Load():
+		return true
+	case e.Size < c.PinFrom:
+		return false
+	}
+	f, err := openQuietly(parent, name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return !c.session.CanClone(fsys.HandleOf(f))
+}
+
+// pin fails where the pool is on another mount, or the user may not link to the file.
+func (c *capturer) pin(parent fsys.Dir, name string, change *Change) (ok bool) {
+	e, was := &change.New, c.held[change.New.Ino]
+	hash, err := c.session.Pin(parent, name, e.Ino)
+	if err != nil {
+		return false
+	}
+	e.Hash, e.Pinned, e.Nlink = hash, true, 1
+	e.Touched = was != nil && was.Pinned && (was.Touched || was.Mtime != e.Mtime)
+	return true
 }
 
 // openQuietly leaves the time of access alone, which only a file's owner may ask for.

@@ -31,6 +31,7 @@ const (
 	flagRecheck = 1 << iota
 	flagPinned
 	flagAdded
+	flagTouched
 )
 
 func flagIf(set bool, flag int64) int64 {
@@ -53,7 +54,7 @@ func appendRow(b []byte, k key, e *Entry, previousFolder string) []byte {
 	if !e.Exists() {
 		return b
 	}
-	flags := flagIf(e.Recheck, flagRecheck) | flagIf(e.Pinned, flagPinned) | flagIf(e.Added, flagAdded)
+	flags := flagIf(e.Recheck, flagRecheck) | flagIf(e.Pinned, flagPinned) | flagIf(e.Added, flagAdded) | flagIf(e.Touched, flagTouched)
 	for _, n := range [...]int64{
 		int64(e.Ino), int64(e.Nlink), int64(e.UID), int64(e.GID), e.Size, e.Mtime, e.Atime - e.Mtime, e.Ctime - e.Mtime,
 		int64(e.Rdev), int64(e.Gap), flags, int64(len(e.Xattrs)),
@@ -132,7 +133,7 @@ func (d *decoder) entry(e *Entry) {
 	e.Atime, e.Ctime = e.Mtime+d.number(), e.Mtime+d.number()
 	e.Rdev, e.Gap = uint64(d.number()), Gap(d.number())
 	flags := d.number()
-	e.Recheck, e.Pinned, e.Added = flags&flagRecheck != 0, flags&flagPinned != 0, flags&flagAdded != 0
+	e.Recheck, e.Pinned, e.Added, e.Touched = flags&flagRecheck != 0, flags&flagPinned != 0, flags&flagAdded != 0, flags&flagTouched != 0
 	for count := d.number(); count > 0 && !d.failed; count-- {
 		e.Xattrs = append(e.Xattrs, fsys.Xattr{Name: d.string(), Value: d.string()})
 	}

@@ -27,10 +27,14 @@ const (
 	NoRoom         // the budget or the disk is used up
 	Unreadable     // the user may not read it, or it would not hold still
 	Mounted        // the folder is another filesystem
+	Spoilt         // a link held the file, and it was written in place; only a checkpoint's result has this
 )
 
 func (g Gap) String() string {
-	names := [...]string{"covered", "skipped", "not copied yet", "too large", "too many files", "no room", "unreadable", "another filesystem"}
+	names := [...]string{
+		"covered", "skipped", "not copied yet", "too large", "too many files", "no room", "unreadable", "another filesystem",
+		"overwritten in place, and too large for a copy",
+	}
 	if int(g) >= len(names) {
 		return "unknown"
 	}
@@ -47,6 +51,7 @@ type Entry struct {
 	// Recheck says that an equal Stat does not prove the file, or the folder's list of names, to be the same.
 	Recheck bool
 	Pinned  bool // the pool holds the file itself, by a link
+	Touched bool // a pinned file's mtime has changed since, so that it may have been written
 	Added   bool // this entry brought its content into the pool, so it counts toward the budget
 }
 
@@ -78,7 +83,7 @@ func SameBytes(a, b *Entry) bool {
 
 func (e *Entry) equal(other *Entry) bool {
 	return e.Stat == other.Stat && e.Hash == other.Hash && e.Target == other.Target && slices.Equal(e.Xattrs, other.Xattrs) &&
-		e.Gap == other.Gap && e.Recheck == other.Recheck && e.Pinned == other.Pinned && e.Added == other.Added
+		e.Gap == other.Gap && e.Recheck == other.Recheck && e.Pinned == other.Pinned && e.Touched == other.Touched && e.Added == other.Added
 }
 
 const (

@@ -25,8 +25,9 @@ type Tree struct {
 	Skip func(path string) bool
 	// Ignore picks the folders that are no part of the tree at all, by their names.
 	Ignore func(path string) bool
-	// Immutable picks the files that are never written, so that a link keeps them.
+	// Immutable picks the files that are never written, so that a link may keep them. It does from PinFrom bytes on.
 	Immutable   func(path string) bool
+	PinFrom     int64
 	MaxEntries  int
 	MaxFileSize int64
 }

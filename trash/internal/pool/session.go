@@ -330,21 +330,27 @@ func (s *Session) renew(h Hash, size int64) error {
 	return root.Rename(name, root, h.name(), fsys.Replace)
 }
 
-// Pin holds a file that is never written, such as one of git's objects, by a link. The result is no hash of its
+// Pin holds a file that is not meant to be written, such as one of git's packs, by a link. The result is no hash of its
 // content: it names the inode, whose number the link keeps from being used again. The file keeps its mode and time.
-func (s *Session) Pin(d fsys.Dir, name string, st fsys.Stat) (Hash, error) {
-	h := Hash(sha256.Sum256(fmt.Appendf(nil, "inode %d of %d bytes", st.Ino, st.Size)))
+func (s *Session) Pin(d fsys.Dir, name string, ino uint64) (Hash, error) {
+	h := Hash(sha256.Sum256(fmt.Appendf(nil, "inode %d", ino)))
 	err := s.pool.inFolder(h, func() error { return d.Link(name, s.pool.root, h.name()) })
 	if fsys.IgnoreExisting(err) != nil {
 		return h, err
 	}
-	if s.Stat(h).Inode() == st.Inode() {
+	if file, _ := d.Lstat(name); file.Ino == ino && s.Stat(h).Inode() == file.Inode() {
 		return h, nil
 	}
 	if err == nil {
 		_ = s.pool.root.Unlink(h.name())
 	}
 	return h, fsys.ErrNameChanged
+}
+
+// CanClone reports whether Add would share a file's blocks, and so copy nothing.
+func (s *Session) CanClone(from fsys.Handle) bool {
+	name, err := s.temporaryName()
+	return err == nil && s.pool.root.Clone(name, from) == nil && s.pool.root.Unlink(name) == nil
 }
 
 // Link gives an object another name. It fails on another mount, and when the object has as many as it can have.
