@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"text/tabwriter"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -22,65 +22,75 @@ import (
 // callsPerRound is how many calls of each sort are timed in one round.
 const callsPerRound = 5
 
-// shadowSetup makes the repository $1 in which OpenCode keeps its snapshots.
-const shadowSetup = `git init -q --bare "$1"
-	for setting in core.bare=false core.autocrlf=false core.fsmonitor=false feature.manyFiles=true index.version=4 core.untrackedCache=true; do
-		git --git-dir "$1" config "${setting%=*}" "${setting#*=}"
-	done`
-
 // measureCheckpoints times the hook where nothing is mounted, beside the git calls by which OpenCode takes a snapshot.
 func (l *lab) measureCheckpoints(sizes []string) error {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "files\tfirst baseline\tfirst snapshot\twith borrowed objects\tpeak MB\tchanging call\ttwo snapshots\tratio\tedit\tread-only\t")
+	var projects []*project
 	for _, size := range sizes {
 		files, err := strconv.Atoi(size)
 		if err != nil || files < 1 {
 			return fmt.Errorf("%q is not a number of files", size)
 		}
 		p := &project{lab: l, dir: filepath.Join(l.root, "project-"+size), files: files}
-		row, err := p.measure()
-		if err != nil {
+		if err := p.measure(); err != nil {
 			return err
 		}
-		fmt.Fprintln(table, row)
+		projects = append(projects, p)
 	}
 	fmt.Println("Times are in milliseconds. A call is both of its hooks.")
+	table := newTable(projects)
+	table.row("files", func(p *project) string { return strconv.Itoa(p.files) })
+	for _, step := range []string{firstBaseline, firstSnapshot, firstBorrowing, changingCall, twoSnapshots, editCall, readingCall} {
+		table.row(step, func(p *project) string { return fmt.Sprintf("%.1f", median(p.times[step])) })
+	}
+	table.row("call over snapshots", func(p *project) string {
+		return fmt.Sprintf("%.2f", median(p.times[changingCall])/median(p.times[twoSnapshots]))
+	})
+	table.row("peak MB", func(p *project) string { return fmt.Sprint(p.peakKB / 1000) })
 	return table.Flush()
 }
 
-// project is a committed tree. Its methods do nothing once one has failed.
+// What is timed on each project.
+const (
+	firstBaseline, firstSnapshot, firstBorrowing = "first baseline", "first snapshot", "with borrowed objects"
+	changingCall, twoSnapshots                   = "changing call", "two snapshots"
+	editCall, readingCall                        = "edit", "read-only call"
+)
+
+// project is a committed tree. Its methods gather their failures in err.
 type project struct {
 	*lab
-	dir, shadow  string
+	dir          string
+	shadow       shadowGit
 	files, calls int
+	times        map[string][]float64
 	peakKB       int64 // of guardian's processes
 	err          error
 }
 
-func (p *project) measure() (string, error) {
+func (p *project) measure() error {
+	p.times = map[string][]float64{}
+	note := func(step string, milliseconds float64) { p.times[step] = append(p.times[step], milliseconds) }
 	p.make()
-	firstSnapshot := p.firstSnapshot("plain", "")
-	borrowing := p.firstSnapshot("borrowing", filepath.Join(p.dir, ".git", "objects"))
+	note(firstSnapshot, p.firstSnapshot("plain", ""))
+	note(firstBorrowing, p.firstSnapshot("borrowing", filepath.Join(p.dir, ".git", "objects")))
 	unix.Sync()
-	firstBaseline := p.guardianTakes("", "checkpoint")
-	var changing, snapshots, edits, reads []float64
+	note(firstBaseline, p.guardianTakes("", "checkpoint"))
 	for i := range p.rounds * callsPerRound {
-		changing = append(changing, p.call("Bash", map[string]string{"command": "make format"}, i))
-		edits = append(edits, p.call("Edit", map[string]string{"file_path": p.file(i), "old_string": "a", "new_string": "b"}, i))
-		reads = append(reads, p.call("Bash", map[string]string{"command": "ls"}, -1))
-		p.snapshot() // It catches up, which is not timed.
-		before := timed(p.snapshot)
+		note(changingCall, p.call("Bash", map[string]string{"command": "make format"}, i))
+		note(editCall, p.call("Edit", map[string]string{"file_path": p.file(i), "old_string": "a", "new_string": "b"}, i))
+		note(readingCall, p.call("Bash", map[string]string{"command": "ls"}, -1))
+		p.timed(p.shadow.snapshot) // It catches up, which does not count.
+		before := p.timed(p.shadow.snapshot)
 		p.change(i)
-		snapshots = append(snapshots, before+timed(p.snapshot))
+		note(twoSnapshots, before+p.timed(p.shadow.snapshot))
 	}
 	p.checkRecorded()
-	return fmt.Sprintf("%d\t%.0f\t%.0f\t%.0f\t%d\t%.1f\t%.1f\t%.2f\t%.1f\t%.1f\t", p.files, firstBaseline, firstSnapshot, borrowing, p.peakKB/1000,
-		median(changing), median(snapshots), median(changing)/median(snapshots), median(edits), median(reads)), p.err
+	return p.err
 }
 
-func timed(work func()) (milliseconds float64) {
+func (p *project) timed(work func() error) (milliseconds float64) {
 	start := time.Now()
-	work()
+	p.err = cmp.Or(p.err, work())
 	return time.Since(start).Seconds() * 1000
 }
 
@@ -107,21 +117,16 @@ func (p *project) script(script string, args ...string) (printed string) {
 	return printed
 }
 
-// start runs a program without a shell, whose own start would be timed too.
-func (p *project) start(input, program string, args ...string) (output string, peakKB int64, err error) {
-	command := exec.CommandContext(p.ctx, program, args...)
-	command.Dir, command.Env, command.Stdin = p.dir, p.env, strings.NewReader(input)
-	printed, err := command.Output()
-	if err != nil {
-		return "", 0, fmt.Errorf("%s %s: %w", program, strings.Join(args, " "), err)
-	}
-	return string(printed), command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss, nil
-}
-
+// guardianTakes starts no shell, whose own start would be timed too.
 func (p *project) guardianTakes(input string, args ...string) float64 {
-	return timed(func() {
-		_, peakKB, err := p.start(input, p.guardian, args...)
-		p.peakKB, p.err = max(p.peakKB, peakKB), errors.Join(p.err, err)
+	return p.timed(func() error {
+		command := exec.CommandContext(p.ctx, p.guardian, args...)
+		command.Dir, command.Env, command.Stdin = p.dir, p.env, strings.NewReader(input)
+		if _, err := command.Output(); err != nil {
+			return fmt.Errorf("guardian %s: %w", strings.Join(args, " "), err)
+		}
+		p.peakKB = max(p.peakKB, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+		return nil
 	})
 }
 
@@ -159,38 +164,9 @@ func (p *project) checkRecorded() {
 	}
 }
 
-func (p *project) git(input string, args ...string) (string, error) {
-	printed, _, err := p.start(input, "git", append([]string{"--git-dir", p.shadow, "--work-tree", p.dir}, args...)...)
-	return printed, err
-}
-
-// firstSnapshot adds the tree without naming each file, which is quicker than what OpenCode does.
 func (p *project) firstSnapshot(name, borrowed string) float64 {
-	p.shadow = p.dir + "." + name
-	p.script(shadowSetup+`; test -z "$2" || echo "$2" > "$1/objects/info/alternates"`, p.shadow, borrowed)
+	p.shadow = shadowGit{dir: p.dir, repository: p.dir + "." + name, env: p.env}
+	p.err = cmp.Or(p.err, p.shadow.create(borrowed))
 	unix.Sync()
-	return timed(func() {
-		_, addErr := p.git("", "add", "--all")
-		_, err := p.git("", "write-tree")
-		p.err = errors.Join(p.err, addErr, err)
-	})
-}
-
-func (p *project) snapshot() {
-	_, _, excludeErr := p.start("", "git", "rev-parse", "--git-path", "info/exclude")
-	var untracked string
-	listed := make(chan error)
-	go func() {
-		var err error
-		untracked, err = p.git("", "ls-files", "--others", "--exclude-standard", "-z")
-		listed <- err
-	}()
-	changed, err := p.git("", "diff-files", "--name-only", "-z")
-	p.err = errors.Join(p.err, excludeErr, err, <-listed)
-	if paths := changed + untracked; paths != "" {
-		_, _, _ = p.start(paths, "git", "check-ignore", "--no-index", "--stdin", "-z") // It fails where none is ignored.
-		_, err = p.git(paths, "add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul")
-	}
-	_, writeErr := p.git("", "write-tree")
-	p.err = errors.Join(p.err, err, writeErr)
+	return p.timed(p.shadow.firstSnapshot)
 }

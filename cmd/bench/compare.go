@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -122,23 +121,16 @@ func median(values []float64) float64 {
 }
 
 func report(contenders []*contender, chosen []step, withCPU bool) {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
-	row := func(label string, cell func(*contender) string) {
-		fmt.Fprint(table, label, "\t")
-		for _, c := range contenders {
-			fmt.Fprint(table, cell(c), "\t")
-		}
-		fmt.Fprintln(table)
-	}
+	table := newTable(contenders)
 	ratio := func(c *contender, s step) float64 {
 		return median(c.times[s.name]) / median(contenders[0].times[s.name])
 	}
 
-	row("", func(c *contender) string { return c.name })
+	table.row("", func(c *contender) string { return c.name })
 	for _, s := range chosen {
-		row(s.name, func(c *contender) string { return fmt.Sprintf("%.3fs %5.2fx", median(c.times[s.name]), ratio(c, s)) })
+		table.row(s.name, func(c *contender) string { return fmt.Sprintf("%.3fs %5.2fx", median(c.times[s.name]), ratio(c, s)) })
 	}
-	row("geometric mean", func(c *contender) string {
+	table.row("geometric mean", func(c *contender) string {
 		sum := 0.0
 		for _, s := range chosen {
 			sum += math.Log(ratio(c, s))
@@ -146,7 +138,7 @@ func report(contenders []*contender, chosen []step, withCPU bool) {
 		return fmt.Sprintf("%.2fx", math.Exp(sum/float64(len(chosen))))
 	})
 	if withCPU {
-		row("CPU, all cores", func(c *contender) string { return fmt.Sprintf("%.1fs", median(c.cpu)) })
+		table.row("CPU, all cores", func(c *contender) string { return fmt.Sprintf("%.1fs", median(c.cpu)) })
 	}
 	_ = table.Flush() // there is nowhere left to report to
 }

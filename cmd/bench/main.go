@@ -27,6 +27,7 @@ type options struct {
 	scale       string
 	session     bool
 	screen      string
+	only        string
 	follow      int
 	checkpoints string
 	month       float64
@@ -51,6 +52,7 @@ func main() {
 	flag.IntVar(&o.follow, "follow", 0, "in place of the comparison, time how soon the mount shows changes in a source of this many `files`")
 	flag.BoolVar(&o.session, "session", false, "in place of the comparison, time an agent's whole session on two projects; start it in guardian's clone")
 	flag.StringVar(&o.screen, "screen", "", "with -session, the `command` of the hook that the peers are given")
+	flag.StringVar(&o.only, "only", "", "with -session, the `list` of arrangements to compare with a plain folder, such as checkpoints,mount (default: all)")
 	flag.StringVar(&o.checkpoints, "checkpoints", "", "in place of the comparison, time checkpoints beside shadow git on trees of these `sizes`, such as 1000,10000,100000")
 	flag.Float64Var(&o.month, "month", 0, "in place of the comparison, replay this `multiple` of a month's work on a web project, and check the size of the trash")
 	flag.Parse()

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,11 +26,6 @@ type arrangement struct {
 
 const guardianHook = `"$GUARDIAN" hook`
 
-// sessionSnapshot has the calls with which OpenCode takes a snapshot.
-const sessionSnapshot = `export GIT_DIR="$PWD.shadow" GIT_WORK_TREE="$PWD"; [ -d "$GIT_DIR" ] || git init -q
-	git rev-parse --git-path info/exclude; changed=$(git diff-files --name-only & git ls-files --others --exclude-standard; wait)
-	[ -z "$changed" ] || { echo "$changed" | git check-ignore --no-index --stdin; git add --all --sparse; }; git write-tree`
-
 func (l *lab) arrangements() []*arrangement {
 	all := []*arrangement{
 		{name: plainName, filesystem: plainName},
@@ -39,12 +33,14 @@ func (l *lab) arrangements() []*arrangement {
 		{name: "mount", filesystem: guardianName, play: play{Hook: guardianHook}},
 		{name: "run", filesystem: plainName, confined: true, play: play{Hook: guardianHook}},
 	}
-	if l.screen == "" {
-		return all
+	if l.screen != "" {
+		all = append(all,
+			&arrangement{name: "shadow git", filesystem: plainName, play: play{Screen: l.screen, Snapshots: true}},
+			&arrangement{name: "fuse-overlayfs", filesystem: "fuse-overlayfs", play: play{Screen: l.screen}})
 	}
-	return append(all,
-		&arrangement{name: "shadow git", filesystem: plainName, play: play{Screen: l.screen, Snapshot: sessionSnapshot}},
-		&arrangement{name: "fuse-overlayfs", filesystem: "fuse-overlayfs", play: play{Screen: l.screen}})
+	return slices.DeleteFunc(all, func(a *arrangement) bool {
+		return l.only != "" && a.name != plainName && !slices.Contains(strings.Split(l.only, ","), a.name)
+	})
 }
 
 // measureSessions plays an agent's session on each project, under each arrangement in turn.
@@ -144,21 +140,14 @@ func (a *arrangement) median(kind string) float64 {
 }
 
 func reportSessions(arrangements []*arrangement) {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
-	row := func(label string, cell func(*arrangement) string) {
-		fmt.Fprint(table, label, "\t")
-		for _, a := range arrangements {
-			fmt.Fprint(table, cell(a), "\t")
-		}
-		fmt.Fprintln(table)
-	}
+	table := newTable(arrangements)
 	plain := arrangements[0].median(wholeSession)
-	row("", func(a *arrangement) string { return a.name })
+	table.row("", func(a *arrangement) string { return a.name })
 	for _, kind := range slices.Sorted(maps.Keys(arrangements[0].rounds[0])) {
-		row(kind, func(a *arrangement) string { return fmt.Sprintf("%.3fs", a.median(kind)) })
+		table.row(kind, func(a *arrangement) string { return fmt.Sprintf("%.3fs", a.median(kind)) })
 	}
-	row("added", func(a *arrangement) string { return fmt.Sprintf("%.3fs", a.median(wholeSession)-plain) })
-	row("over plain", func(a *arrangement) string { return fmt.Sprintf("%.2fx", a.median(wholeSession)/plain) })
+	table.row("added", func(a *arrangement) string { return fmt.Sprintf("%.3fs", a.median(wholeSession)-plain) })
+	table.row("over plain", func(a *arrangement) string { return fmt.Sprintf("%.2fx", a.median(wholeSession)/plain) })
 	_ = table.Flush() // there is nowhere left to report to
 }
 

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -23,14 +24,16 @@ const (
 // play is what the stand-in for an agent is to do.
 type play struct {
 	Prompts [][]toolCall
-	// Hook is given every event, and Screen those before a tool. Snapshot runs before and after each call that may write.
-	Hook, Screen, Snapshot string
+	// Hook is given every event, and Screen those before a tool.
+	Hook, Screen string
+	Snapshots    bool // by shadow git, before and after each call that may write
 }
 
 // player makes tool calls as Claude Code does: edits in its own process, commands and hooks in shells.
 type player struct {
 	play
 	dir     string
+	shadow  shadowGit
 	event   map[string]any
 	seconds map[string]float64 // by kind of call
 }
@@ -49,8 +52,11 @@ func playSession() error {
 	if err := p.timed("prompt", func() error { return p.send(p.Hook, "SessionStart") }); err != nil {
 		return err
 	}
-	if err := p.run(p.Snapshot, nil); err != nil {
-		return err
+	if p.Snapshots {
+		p.shadow = shadowGit{dir: dir, repository: dir + ".shadow"}
+		if err := errors.Join(p.shadow.create(""), p.shadow.firstSnapshot()); err != nil {
+			return err
+		}
 	}
 	time.Sleep(typingTime)
 	for number, calls := range p.Prompts {
@@ -91,16 +97,16 @@ func (p *player) use(call toolCall) error {
 	}
 	p.event["tool_name"], p.event["tool_input"] = call.Tool, input
 	delete(p.event, "tool_response")
-	snapshot := p.Snapshot
-	if call.Kind == "read" || call.Kind == "search" {
-		snapshot = ""
+	snapshot := p.shadow.snapshot
+	if !p.Snapshots || call.Kind == "read" || call.Kind == "search" {
+		snapshot = func() error { return nil }
 	}
 	var output []byte
 	for _, step := range []func() error{
 		func() error { return p.send(p.Hook+p.Screen, "PreToolUse") },
-		func() error { return p.run(snapshot, nil) },
+		snapshot,
 		func() (err error) { output, err = act(call, file, addition); return err },
-		func() error { return p.run(snapshot, nil) },
+		snapshot,
 	} {
 		if err := step(); err != nil {
 			return err
