@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/screen/rules"
-	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
 
 // These programs replace what an account has only one of: its key, its scheduled jobs, its search path.
@@ -20,7 +19,7 @@ func (c *check) sshKeygen(k call) string {
 		}
 		c.modify(k.Scope, c.Absolute(k.Scope, key), writing)
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 // crontab judges the installing of a table, which replaces all of the user's jobs unless the command has read them first.
@@ -34,7 +33,7 @@ func (c *check) crontab(k call) string {
 	case !c.listedJobs && (len(a.Operands) > 0 || k.stdin != ""):
 		c.report(k.Scope, rules.Settings, "Installing a new crontab")
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 // setx judges a lasting change to Windows' search path, which it also cuts at 1,024 characters.

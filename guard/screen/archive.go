@@ -59,7 +59,7 @@ func (c *check) zip(k call) string {
 			c.deleteAll(k.Scope, c.linkedFolders(k.Scope, a.From(1)...), true)
 		}
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 func (c *check) sevenZip(k call) string {
@@ -68,5 +68,5 @@ func (c *check) sevenZip(k call) string {
 	} else if a.Has("-so") && shell.In(a.Operand(0), "e x") {
 		return c.unpacked(k, a.Operand(1), a.From(2))
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }

@@ -72,11 +72,17 @@ func (c *check) refusesChange(s *shell.Scope, p string, how change) bool {
 		return false
 	case guard.ID == "system":
 		return c.refusesSystem(s, p, how)
-	case guard.Secret && (p == s.Missing || c.lstat(s, p) == nil) && (how == copying || s.Script != ""), guard.Secret && c.temporary(s, p):
+	case guard.Secret && (c.createsSecret(s, p, how) || c.temporary(s, p)):
 		return false
 	}
-	c.reportProtected(s, p, guard)
+	c.report(s, rules.Protected, c.shown(p)+", which is "+guard.Reason)
 	return true
+}
+
+// createsSecret reports whether a copy or a stored script makes a secret that is missing, as a scaffolder may.
+func (c *check) createsSecret(s *shell.Scope, p string, how change) bool {
+	isMissing := p == s.Missing || c.lstat(s, p) == nil
+	return isMissing && (how == copying || s.Script != "")
 }
 
 // refusesSource is refusesChange for the folder behind the agent's mount.
@@ -93,15 +99,13 @@ func (c *check) refusesSource(s *shell.Scope, p string) bool {
 
 func (c *check) refusesSystem(s *shell.Scope, p string, how change) bool {
 	installs := how <= copying && (within(p, "/usr/local") || within(p, "/var/log"))
-	if installs || c.cached(p) || c.temporary(s, p) || s.Script != "" && s.Doubt > 0 || within(p, "/dev") && how <= appending {
+	writesDevice := how <= appending && within(p, "/dev")
+	mayNotRun := s.Script != "" && s.Doubt > 0
+	if installs || writesDevice || mayNotRun || c.cached(p) || c.temporary(s, p) {
 		return false
 	}
 	c.report(s, rules.SystemFile, p)
 	return true
-}
-
-func (c *check) reportProtected(s *shell.Scope, p string, guard *paths.Rule) {
-	c.report(s, rules.Protected, c.shown(p)+", which is "+guard.Reason)
 }
 
 // refusesTree is refusesChange for what a folder holds.
@@ -130,7 +134,11 @@ func (c *check) note(s *shell.Scope, kind EffectKind, p string, lossless bool) {
 		return
 	}
 	isFile := onDisk(s, p) && !within(p, "/dev") && !within(p, "/proc")
-	if !isFile || c.temporary(s, p) && !c.made[p] || inSystemCache(p) || c.inUserCache(s, p) && !lossless || c.recoverable(s, p) {
+	if !isFile || c.temporary(s, p) && !c.made[p] {
+		return
+	}
+	inCache := inSystemCache(p) || c.inUserCache(s, p) && !lossless
+	if inCache || c.recoverable(s, p) {
 		return
 	}
 	parts := c.preciousParts(p)

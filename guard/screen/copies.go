@@ -79,11 +79,12 @@ func (c *check) keepsSecrets(s *shell.Scope, p string) bool {
 		name = path.Base(p)
 	}
 	guard := c.machine(s).Match(p, false)
-	return guard != nil && guard.Secret || c.pathRules().MayBeSecret(name) && !c.isCommitted(p) || c.isSecret(s, p)
+	if guard != nil && guard.Secret || c.isSecret(s, p) {
+		return true
+	}
+	// Git would publish what goes into a tracked file.
+	return c.pathRules().MayBeSecret(name) && (!c.tracked(p) || c.allowed(p))
 }
-
-// isCommitted reports whether git would publish a change to the file p.
-func (c *check) isCommitted(p string) bool { return c.tracked(p) && !c.allowed(p) }
 
 // copiedTree is a folder that the command copies.
 type copiedTree struct{ from, to string }
@@ -103,13 +104,11 @@ func (g gitCall) stages() {
 	if g.Has("-n --dry-run -u --update -p --patch -i --interactive --refresh") || g.Machine != nil {
 		return
 	}
-	var q search
-	for _, pathspec := range g.Operands {
-		excluded, isExclusion := excludedBy(pathspec)
+	given := searchOf(g.Operands)
+	q := search{excluded: given.excluded}
+	for _, pathspec := range given.folders {
 		p := g.Absolute(g.Scope, strings.TrimPrefix(pathspec, ":/"))
 		switch {
-		case isExclusion:
-			q.excluded = append(q.excluded, strings.TrimPrefix(excluded, "./"))
 		case pathspec == ":/":
 			q.folders = append(q.folders, g.workTree())
 		case shell.Wild(p) && !shell.Opaque(p) && !strings.Contains(p, shell.Tree):
@@ -121,7 +120,7 @@ func (g gitCall) stages() {
 			g.send(g.call, g.Read(g.Scope, pathspec))
 		}
 	}
-	if len(q.excluded) == len(g.Operands) && (g.Has("-A --all") || len(q.excluded) > 0) {
+	if len(given.folders) == 0 && (g.Has("-A --all") || len(q.excluded) > 0) {
 		q.folders = []string{g.workTree()}
 	}
 	for _, folder := range q.folders {
@@ -134,13 +133,17 @@ func (g gitCall) stages() {
 	}
 }
 
-func excludedBy(pathspec string) (pattern string, isExclusion bool) {
-	for _, prefix := range [...]string{":!", ":^", ":(exclude)", ":(exclude,glob)", ":(glob,exclude)"} {
-		if pattern, found := strings.CutPrefix(pathspec, prefix); found {
-			return pattern, true
+// searchOf sorts git's pathspecs into those to look in and those to leave out.
+func searchOf(pathspecs []string) (q search) {
+	exclusions := []string{":!", ":^", ":(exclude)", ":(exclude,glob)", ":(glob,exclude)"}
+	for _, pathspec := range pathspecs {
+		if i := slices.IndexFunc(exclusions, func(prefix string) bool { return strings.HasPrefix(pathspec, prefix) }); i >= 0 {
+			q.excluded = append(q.excluded, strings.TrimPrefix(pathspec[len(exclusions[i]):], "./"))
+		} else {
+			q.folders = append(q.folders, pathspec)
 		}
 	}
-	return "", false
+	return q
 }
 
 // workTree returns the top of the work tree around git's folder, or that folder if there is none yet.

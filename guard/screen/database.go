@@ -48,7 +48,7 @@ func (c *check) sqlClient(k call) (string, bool) {
 		return "", false
 	}
 	if a.Help() || a.Has("--dry_run -readonly") || program.embedded && c.databaseIsKept(k, a) || a.Operand(0) == "local" {
-		return shell.Unknown + "\n", true
+		return unknownOutput, true
 	}
 	texts := append(a.Values(program.code), k.stdin)
 	for _, file := range a.Values(program.files) {
@@ -69,16 +69,16 @@ func (c *check) sqlClient(k call) (string, bool) {
 		findings = slices.DeleteFunc(findings, func(f query.Finding) bool { return !f.Database })
 	}
 	c.reportQuery(k.Scope, findings)
-	return query.Selected(text) + shell.Unknown + "\n", true
+	return query.Selected(text) + unknownOutput, true
 }
 
 // dump returns what matters of a database's dump: whether loading it drops the tables that are there.
-func dump(k call) string {
+func (*check) dump(k call) string {
 	a := gnu("").Parse(k.args)
 	if a.Has("-c --clean") && k.name == "pg_dump" || k.name != "pg_dump" && !a.Has("-t --no-create-info --skip-add-drop-table --compact") {
 		return "DROP TABLE " + shell.Unknown + ";\n"
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 // databaseIsKept reports whether an embedded database is a throwaway, or recoverable.
@@ -90,7 +90,7 @@ func (c *check) databaseIsKept(k call, a argv.Args) bool {
 	}
 	p := c.real(k.Scope, file)
 	_, written := c.written[p]
-	return c.temporary(k.Scope, p) || c.recoverable(k.Scope, p) || written && c.lstat(k.Scope, p) == nil && !c.movedTo(p)
+	return c.canSpare(k.Scope, p) || written && c.lstat(k.Scope, p) == nil && !c.movedTo(p)
 }
 
 func (c *check) movedTo(p string) bool {
@@ -131,7 +131,7 @@ func (c *check) redis(k call) string {
 	if a.Has("-scan") && shell.In(a.Value("-pattern")+"*", "* **") || strings.EqualFold(a.Operand(0), "keys") && shell.Spell(a.Operand(1)) == "*" {
 		return shell.Star + "\n"
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 func (c *check) mongo(k call) string {
@@ -143,5 +143,5 @@ func (c *check) mongo(k call) string {
 		}
 	}
 	inline.Run(c, k.Process(), inline.Mongo, c.contents(strings.Join(texts, "\n")))
-	return shell.Unknown + "\n"
+	return unknownOutput
 }

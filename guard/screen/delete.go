@@ -25,7 +25,9 @@ func (c *check) delete(s *shell.Scope, written string, recursive bool) {
 	c.mayChange(s)
 	c.noteExplicit(s, written)
 	// A drive after a backslash is what is left of \"C:\.
-	if c.brokenQuote && (written == "/" || strings.HasPrefix(written, "//")) || s.Dialect == Cmd && written[0] == '/' && hasDrive(written[1:]) {
+	isLeftOfQuote := s.Dialect == Cmd && written[0] == '/' && hasDrive(written[1:])
+	isRoot := written == "/" || strings.HasPrefix(written, "//")
+	if isLeftOfQuote || c.brokenQuote && isRoot {
 		c.report(s, rules.NestedQuote, "")
 	}
 	if shell.Opaque(c.Absolute(s, written)) {
@@ -37,12 +39,23 @@ func (c *check) delete(s *shell.Scope, written string, recursive bool) {
 			c.deleteLinked(s, p)
 		}
 	}
-	if s.Stranded != "" && (s.Script == "" || strings.Contains(s.Dir, shell.Unset)) && !c.exists(s, s.Dir) && shell.Literal(strings.ReplaceAll(s.Dir, shell.Unset, "")) {
-		failed := s.Subshell()
-		failed.Dir, failed.Stranded = s.Stranded, ""
-		if p := c.Absolute(failed, written); p != c.Absolute(s, written) && !shell.Opaque(p) && (everything(path.Base(p)) || c.exists(s, p)) {
-			c.deleteKnown(failed, c.locate(failed, written), recursive)
-		}
+	c.deleteAfterFailedCd(s, written, recursive)
+}
+
+// deleteAfterFailedCd judges a delete where the shell still is, if it has tried to enter a folder that is not there.
+func (c *check) deleteAfterFailedCd(s *shell.Scope, written string, recursive bool) {
+	// A stored script may have made the folder by a step that the screen cannot follow.
+	if s.Stranded == "" || s.Script != "" && !strings.Contains(s.Dir, shell.Unset) {
+		return
+	}
+	if c.exists(s, s.Dir) || !shell.Literal(strings.ReplaceAll(s.Dir, shell.Unset, "")) {
+		return
+	}
+	failed := s.Subshell()
+	failed.Dir, failed.Stranded = s.Stranded, ""
+	p := c.Absolute(failed, written)
+	if p != c.Absolute(s, written) && !shell.Opaque(p) && (everything(path.Base(p)) || c.exists(s, p)) {
+		c.deleteKnown(failed, c.locate(failed, written), recursive)
 	}
 }
 
@@ -114,7 +127,8 @@ func (c *check) catastrophe(s *shell.Scope, p string, recursive bool) (rule *rul
 	if folder == "" || pattern != "" && !everything(pattern) || !recursive && pattern == "" {
 		return nil, ""
 	}
-	if what = folder; pattern != "" {
+	what = folder
+	if pattern != "" {
 		what = "everything in " + folder
 	}
 	deep := recursive || strings.Contains(pattern, shell.Tree)
@@ -135,7 +149,8 @@ func (c *check) catastrophe(s *shell.Scope, p string, recursive bool) (rule *rul
 }
 
 func (c *check) deleteKnown(s *shell.Scope, p string, recursive bool) {
-	if s, p = c.local(s, p); s.Machine != nil && s.Machine.Disposable {
+	s, p = c.local(s, p)
+	if s.Machine != nil && s.Machine.Disposable {
 		c.deleteBinds(s, p, recursive)
 		return
 	}
@@ -195,10 +210,17 @@ func (c *check) deleteRemote(s *shell.Scope, p string, recursive bool) {
 func (c *check) deleteEntry(s *shell.Scope, p string, recursive bool) {
 	info := c.lstat(s, p)
 	_, ownFile := c.written[p]
-	if c.refusesChange(s, p, removing) || c.mounted(s, p) || info == nil && (ownFile || s.Script != "" || recursive && c.ignored(p)) {
+	if c.refusesChange(s, p, removing) || c.mounted(s, p) {
 		return
 	}
-	tree := recursive && (info == nil && !hasExtension(p) && !isLeftover(p) || info != nil && info.IsDir())
+	if info == nil && (ownFile || s.Script != "" || recursive && c.ignored(p)) {
+		return
+	}
+	isFolder := !hasExtension(p) && !isLeftover(p) // All that can be told of one that is not there.
+	if info != nil {
+		isFolder = info.IsDir()
+	}
+	tree := recursive && isFolder
 	if tree && c.refusesTree(s, p) {
 		return
 	}
@@ -229,7 +251,8 @@ func (c *check) deleteEntry(s *shell.Scope, p string, recursive bool) {
 // count adds a single file to the command's blast radius.
 func (c *check) count(s *shell.Scope, size int64) {
 	c.radius.Files++
-	if c.radius.Bytes += size; c.radius.Over(c.settings) {
+	c.radius.Bytes += size
+	if c.radius.Over(c.settings) {
 		c.report(s, rules.DeleteTree, "at least "+c.radius.String())
 	}
 }

@@ -184,6 +184,11 @@ func (c *check) temporary(s *shell.Scope, p string) bool {
 	return c.inTemporaryFolder(s, p)
 }
 
+// canSpare reports whether nothing is lost with p: it is temporary or recoverable. Its links must be resolved.
+func (c *check) canSpare(s *shell.Scope, p string) bool {
+	return c.temporary(s, p) || c.recoverable(s, p)
+}
+
 func (c *check) inTemporaryFolder(s *shell.Scope, p string) bool {
 	for _, root := range c.temporaryRoots(p) {
 		if !within(p, root) || len(p) <= len(root) {
@@ -191,7 +196,9 @@ func (c *check) inTemporaryFolder(s *shell.Scope, p string) bool {
 		}
 		name, _, _ := strings.Cut(p[len(root)+1:], "/")
 		if top := root + "/" + name; s.Machine != nil || !within(c.realRoot(), top) && !within(c.realHome(), top) {
-			return strings.Trim(name, shell.Star+shell.Tree+shell.Unset+shell.Unknown+".") != "" || strings.Contains(p, shell.Tree+"/") && !everything(path.Base(p))
+			namesEntry := strings.Trim(name, shell.Star+shell.Tree+shell.Unset+shell.Unknown+".") != ""
+			searchesByName := strings.Contains(p, shell.Tree+"/") && !everything(path.Base(p))
+			return namesEntry || searchesByName
 		}
 	}
 	return false

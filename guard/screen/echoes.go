@@ -43,7 +43,7 @@ func isNameCharacter(r rune) bool {
 func (c *check) composeConfig(k call) string {
 	a := gnu(dockerGlobals + " -o --output --format --hash").Parse(k.args)
 	if a.Has("-q --quiet --services --volumes --images --profiles --networks --variables --hash") {
-		return shell.Unknown + "\n"
+		return unknownOutput
 	}
 	files := a.Values("-f --file")
 	if len(files) == 0 {
@@ -78,7 +78,7 @@ func (c *check) composeConfig(k call) string {
 		}
 		return content
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 // makeEchoes judges the lines of recipes that make prints, where its file includes a secret.
@@ -175,7 +175,7 @@ func (c *check) unpacked(k call, archive string, members []string) string {
 			return c.secret(shell.SecretFile, name) + "\n"
 		}
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 // packed returns what is known of an archive of these files and folders.
@@ -208,7 +208,7 @@ func (g gitCall) stashed() string {
 			return g.secret(shell.SecretFile, file) + "\n"
 		}
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 func (g gitCall) stash() string {
@@ -227,7 +227,7 @@ func (g gitCall) stash() string {
 			}
 		}
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 // settingsShown returns what git prints of its settings, where a remote's address may hold a password.
@@ -244,7 +244,7 @@ func (g gitCall) settingsShown() string {
 	if showsAddress && g.Machine == nil && len(secretKeys(g.workTree()+gitSettings)) > 0 {
 		return g.secret(shell.SecretValue, "the password in a remote's address") + "\n"
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 const gitSettings = "/.git/config"

@@ -35,7 +35,7 @@ func (c *check) shred(k call) string {
 		p := c.Absolute(k.Scope, operand)
 		c.modify(k.Scope, p, writing)
 		p = c.resolve(k.Scope, p)
-		if !c.temporary(k.Scope, p) && !c.recoverable(k.Scope, p) {
+		if !c.canSpare(k.Scope, p) {
 			c.report(k.Scope, rules.Shred, c.shown(p))
 		}
 	}
@@ -116,5 +116,5 @@ func (c *check) cmake(k call) string {
 		a := gnu("").Parse(k.args[2:])
 		c.deleteAll(k.Scope, a.Operands, a.Has("-r -R") || k.args[1] == "remove_directory")
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }

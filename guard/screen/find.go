@@ -38,9 +38,7 @@ func (c *check) find(k call) string {
 	for len(f.rest) > 0 && !strings.HasPrefix(f.rest[0], "-") && !shell.In(f.rest[0], "( !") {
 		f.roots = append(f.roots, f.take())
 	}
-	if f.roots == nil {
-		f.roots = []string{"."}
-	}
+	f.roots = orHere(f.roots)
 	if slices.Contains(k.args, "-L") || slices.Contains(k.args, "-follow") {
 		c.follow(k.Scope, f.roots...)
 	}
@@ -218,7 +216,8 @@ func (c *check) forfiles(k call) string {
 	if a.Has("/s") {
 		found += shell.Tree + "/"
 	}
-	if found += shell.SimpleGlob(cmp.Or(a.Value("/m"), "*")); a.Has("/d") {
+	found += shell.SimpleGlob(cmp.Or(a.Value("/m"), "*"))
+	if a.Has("/d") {
 		found += shell.Some
 	}
 	line := strings.ReplaceAll(strings.ToLower(a.Value("/c")), "@file", "@path")

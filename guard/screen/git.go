@@ -67,7 +67,7 @@ func (c *check) git(k call) string {
 	}
 	g := gitCall{c, k, syntax.Parse(globals.From(1)), verb, globals}
 	if !c.affords(k) || globals.Help() || g.Help() || g.Has("-h") {
-		return shell.Unknown + "\n"
+		return unknownOutput
 	}
 	if verb == "config" && len(g.Operands) == 2 && c.budget.Spend(16*len(c.gitSettings)) {
 		c.gitSettings = append(c.gitSettings, g.Operand(0)+"="+g.Operand(1))
@@ -85,6 +85,11 @@ func (c *check) git(k call) string {
 	g.workingTree()
 	g.history()
 	return g.output(globals.From(1))
+}
+
+func (c *check) filterRepo(k call) string {
+	k.args = append([]string{"filter-repo"}, k.args...)
+	return c.git(k)
 }
 
 func (g gitCall) stop(rule *rules.Rule, detail string) {
@@ -118,9 +123,10 @@ func (g gitCall) workingTree() {
 	if g.settings.SharedTree && g.Machine == nil && shell.In(g.verb, "checkout switch reset") && within(g.Dir, g.root) {
 		g.stop(rules.SharedTree, "")
 	}
-	if shell.In(g.verb, "add am apply checkout cherry-pick clean commit merge mv pull rebase reset restore revert rm stash switch") &&
-		!g.Has("-n --dry-run --check") && (g.verb != "stash" || !shell.In(g.Operand(0), "list show")) {
-		g.refusesSourceTree()
+	changesTree := shell.In(g.verb, "add am apply checkout cherry-pick clean commit merge mv pull rebase reset restore revert rm stash switch")
+	onlyLooks := g.Has("-n --dry-run --check") || g.verb == "stash" && shell.In(g.Operand(0), "list show")
+	if changesTree && !onlyLooks && g.hasOpenSource() {
+		g.refusesSource(g.Scope, g.places().Tree)
 	}
 	switch g.verb {
 	case "reset":
@@ -148,7 +154,8 @@ func (g gitCall) workingTree() {
 			g.discardsTree("--reset -u")
 		}
 	case "apply":
-		if g.Has("-R --reverse") && !g.Has("--check --cached --stat") && strings.Contains(g.input(g.call, g.Operands), uncommittedChanges) && !slices.ContainsFunc(g.Operands, hasExtension) {
+		reverses := g.Has("-R --reverse") && !g.Has("--check --cached --stat")
+		if reverses && strings.Contains(g.input(g.call, g.Operands), uncommittedChanges) && !slices.ContainsFunc(g.Operands, hasExtension) {
 			g.discardsTree("--reverse of git diff")
 		}
 	case "clean":
@@ -163,12 +170,6 @@ func (g gitCall) workingTree() {
 	}
 }
 
-func (g gitCall) refusesSourceTree() {
-	if g.hasOpenSource() {
-		g.refusesSource(g.Scope, g.places().Tree)
-	}
-}
-
 func (g gitCall) clean() {
 	switch {
 	case g.Has("-n --dry-run"):
@@ -179,11 +180,9 @@ func (g gitCall) clean() {
 				g.note(g.Scope, Deletes, p, false)
 			}
 		}
-	case len(g.Operands) == 0:
-		g.stopUnkept(g.reach(g.places().Tree, "."), rules.GitClean, "")
 	default:
 		tree := g.places().Tree
-		for _, pathspec := range g.Operands {
+		for _, pathspec := range orHere(g.Operands) {
 			g.stopUnkept(g.reach(tree, pathspec), rules.GitClean, "")
 		}
 	}

@@ -32,7 +32,7 @@ func (g gitCall) output(args []string) string {
 		}
 	case "for-each-ref":
 		literal, _, _ := strings.Cut(g.Value("--format"), "%")
-		return literal + shell.Unknown + "\n"
+		return literal + unknownOutput
 	case "diff":
 		if shell.In(g.Operand(0)+".", ". .. HEAD.") || g.Dashes == 0 {
 			return g.content() + uncommittedChanges
@@ -61,14 +61,15 @@ func (g gitCall) output(args []string) string {
 			return g.secret(shell.SecretValue, "what git's credential helper gives") + "\n"
 		}
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 // content returns what is shown of the files that are named.
 func (g gitCall) content() string {
 	summary := "--stat --name-only --name-status --numstat --shortstat --quiet -q -s --no-patch -l -c --count"
-	if g.Has(summary) && !g.Has("-p") || g.verb == "log" && !g.Has("-p -u --patch") || g.verb == "cat-file" && g.Has("-e -t") {
-		return shell.Unknown + "\n"
+	onlySumsUp := g.Has(summary) && !g.Has("-p") || g.verb == "log" && !g.Has("-p -u --patch")
+	if onlySumsUp || g.verb == "cat-file" && g.Has("-e -t") {
+		return unknownOutput
 	}
 	names := g.Operands
 	switch {
@@ -110,14 +111,8 @@ func (g gitCall) searched() []string {
 	if !g.Has("--untracked --no-index") {
 		return pathspecs
 	}
-	q := search{Args: g.Args, patterns: patterns, extended: g.Has("-E -P --extended-regexp --perl-regexp")}
-	for _, pathspec := range pathspecs {
-		if excluded, isExclusion := excludedBy(pathspec); isExclusion {
-			q.excluded = append(q.excluded, excluded)
-		} else {
-			q.folders = append(q.folders, pathspec)
-		}
-	}
+	q := searchOf(pathspecs)
+	q.Args, q.patterns, q.extended = g.Args, patterns, g.Has("-E -P --extended-regexp --perl-regexp")
 	skipsIgnored := g.Has("--exclude-standard") || !g.Has("--no-index --no-exclude-standard")
 	return slices.Concat(pathspecs, slices.DeleteFunc(g.secretsHit(g.Scope, q), func(p string) bool { return skipsIgnored && g.ignored(p) }))
 }

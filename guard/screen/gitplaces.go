@@ -18,7 +18,8 @@ func (g gitCall) named(option, variable string) string {
 	if !set && g.Machine == nil {
 		value, _ = g.getenv(variable, false)
 	}
-	if value = cmp.Or(g.globals.Value(option), value); value == "" {
+	value = cmp.Or(g.globals.Value(option), value)
+	if value == "" {
 		return ""
 	}
 	return g.Absolute(g.Scope, value)
@@ -90,7 +91,7 @@ func (g gitCall) noteRepository() {
 // stopUnkept stops a call that damages place, unless that is recoverable or a scratch folder.
 func (g gitCall) stopUnkept(place string, rule *rules.Rule, detail string) {
 	unknownInScript := g.Script != "" && shell.Opaque(place)
-	if !g.recoverable(g.Scope, place) && !g.temporary(g.Scope, place) && !unknownInScript {
+	if !g.canSpare(g.Scope, place) && !unknownInScript {
 		g.stop(rule, detail)
 	}
 }

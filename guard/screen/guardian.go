@@ -32,7 +32,7 @@ func (c *check) guardian(k call) string {
 	case verb == "run":
 		return c.inner(k.Scope, a.From(1), k.stdin)
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 // trash judges guardian rm, which can be undone and refuses protected paths itself.

@@ -20,7 +20,8 @@ func (c *check) interpreter(k call) string {
 		return c.inner(k.Scope, args[module+1:], k.stdin)
 	}
 	if k.name == "deno" && len(args) > 1 {
-		if args = args[1:]; k.args[0] == "eval" {
+		args = args[1:]
+		if k.args[0] == "eval" {
 			args = append([]string{"-e"}, args...)
 		}
 	}
@@ -41,7 +42,7 @@ func (c *check) interpreter(k call) string {
 		if !settled {
 			out = c.general(program, file)
 		}
-		return out + c.script(s, file, func(code string) string { return c.code(s, language, code) }) + shell.Unknown + "\n"
+		return out + c.script(s, file, func(code string) string { return c.code(s, language, code) }) + unknownOutput
 	}
 }
 
@@ -105,7 +106,7 @@ func (c *check) console(k call) string {
 func (c *check) java(k call) string {
 	jar := slices.Index(k.args, "-jar")
 	if jar < 0 || jar+1 == len(k.args) {
-		return shell.Unknown + "\n"
+		return unknownOutput
 	}
 	return c.inner(k.Scope, append([]string{strings.TrimSuffix(programs.Base(k.args[jar+1]), ".jar")}, k.args[jar+2:]...), k.stdin)
 }

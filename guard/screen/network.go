@@ -96,6 +96,15 @@ func (c *check) publishes(k call) {
 	}
 }
 
+// netcat is for the programs that send their input to another machine.
+func (c *check) netcat(k call) string {
+	c.send(k, k.stdin)
+	if first, _, _ := strings.Cut(k.stdin, "\n"); shell.In(strings.ToLower(strings.TrimSpace(first)), "flush_all flushall flushdb") {
+		c.report(k.Scope, rules.DestroyData, "Emptying Memcached or Redis")
+	}
+	return shell.Download + "\n"
+}
+
 func (c *check) send(k call, content string) {
 	c.leaked(k.Scope, content, shell.SecretFile, rules.SecretSent)
 	c.leaked(k.Scope, content, shell.Environment, rules.Environment)

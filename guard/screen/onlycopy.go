@@ -2,6 +2,7 @@ package screen
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,13 +47,8 @@ func (c *check) projectOf(s *shell.Scope, p string) (*blast.Classifier, string) 
 	if inside, ok := c.inside(p); ok {
 		return c.classifier(), inside
 	}
-	top := c.resolve(s, parent(p))
-	for folder := top; folder != parent(folder); folder = parent(folder) {
-		if c.lstat(s, folder+"/.git") != nil {
-			top = folder
-			break
-		}
-	}
+	folder := c.resolve(s, parent(p))
+	top := cmp.Or(c.nearestWith(s, folder, ".git"), folder)
 	return blast.New(c.settings, native(top), paths.DirFS(native(top))), strings.TrimPrefix(c.entry(s, p), top+"/")
 }
 
@@ -72,14 +68,10 @@ func (c *check) deletesSecretsIn(s *shell.Scope, folder string) {
 
 // untrackedSecrets returns those that the pathspecs take, or with none those below folder.
 func (g gitCall) untrackedSecrets(folder string, pathspecs []string) (files []string) {
-	var q search
+	q := searchOf(pathspecs)
 	var included []string
-	for _, pathspec := range pathspecs {
-		if excluded, isExclusion := excludedBy(pathspec); isExclusion {
-			q.excluded = append(q.excluded, strings.TrimPrefix(excluded, "./"))
-		} else {
-			included = append(included, g.locate(g.Scope, shell.Glob(pathspec)))
-		}
+	for _, pathspec := range q.folders {
+		included = append(included, g.locate(g.Scope, shell.Glob(pathspec)))
 	}
 	if len(included) == 0 {
 		included = []string{folder}

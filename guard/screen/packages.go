@@ -37,17 +37,17 @@ func (c *check) packageManager(k call) string {
 		c.enter(s, gnu("--prefix").Parse(after.From(1)).Value("--prefix"))
 		a = after
 	case shell.In(verb, "create init"):
-		return c.general(k, k.name) + shell.Unknown + "\n"
+		return c.general(k, k.name) + unknownOutput
 	case shell.In(verb, ownVerbs), k.name == "npm" && !shell.In(verb, "test t start stop restart"):
 		c.installs(k)
-		return shell.Unknown + "\n"
+		return unknownOutput
 	}
 	out, found := c.packageScript(s, a.Operand(0), a.From(1))
 	if !found && (k.name == "npm" || strings.Contains(a.Operand(0), ":")) { // where package.json cannot be read, the name has to do
-		return c.general(call{s, k.name, a.Operands, ""}, k.name) + shell.Unknown + "\n"
+		return c.general(call{s, k.name, a.Operands, ""}, k.name) + unknownOutput
 	}
 	if found {
-		return out + shell.Unknown + "\n"
+		return out + unknownOutput
 	}
 	return c.inner(s, a.Operands, k.stdin)
 }
@@ -90,7 +90,8 @@ func (c *check) packageScript(s *shell.Scope, name string, args []string) (out s
 		line, _ := parsed.Scripts[step].(string)
 		inner := s.Process()
 		inner.Dir, inner.Stranded, inner.Args = folder, "", []string{"sh"}
-		if args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--" }); step == name && len(args) > 0 {
+		args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--" })
+		if step == name && len(args) > 0 {
 			line, inner.Args = line+` "$@"`, append(inner.Args, args...)
 		}
 		out += c.once(manifest+":"+step, func() string {

@@ -51,6 +51,26 @@ func same(a, b string) bool { return within(a, b) && within(b, a) }
 
 func parent(p string) string { return paths.Normal(p + "/..") }
 
+// orHere returns the paths, or without any the current folder.
+func orHere(paths []string) []string {
+	if len(paths) == 0 {
+		return []string{"."}
+	}
+	return paths
+}
+
+// nearestWith returns the nearest folder at or above start that holds one of the names, or "". The root does not count.
+func (c *check) nearestWith(s *shell.Scope, start, names string) string {
+	for folder := start; onDisk(s, folder) && folder != parent(folder); folder = parent(folder) {
+		for name := range strings.FieldsSeq(names) {
+			if c.lstat(s, folder+"/"+name) != nil {
+				return folder
+			}
+		}
+	}
+	return ""
+}
+
 // Absolute implements shell.Host. A path that begins with unknown text stays as it is.
 func (c *check) Absolute(s *shell.Scope, p string) string {
 	absolute := lexical(s, p)
@@ -66,7 +86,8 @@ func (c *check) Absolute(s *shell.Scope, p string) string {
 		if name == ".." && c.resolve(s, folder) != c.entry(s, folder) {
 			folder = c.resolve(s, folder)
 		}
-		if folder = path.Join(folder, name); !c.budget.Spend(len(folder) / 4) {
+		folder = path.Join(folder, name)
+		if !c.budget.Spend(len(folder) / 4) {
 			return absolute
 		}
 	}
@@ -108,7 +129,8 @@ func (c *check) Chdir(s *shell.Scope, p string) {
 	if s.Stranded == "" || c.exists(s, s.Dir) || strings.HasPrefix(p, "/") {
 		s.Stranded = s.Dir
 	}
-	if s.Dir = lexical(s, p); len(s.Dir) > maxPath {
+	s.Dir = lexical(s, p)
+	if len(s.Dir) > maxPath {
 		s.Dir = shell.Unknown
 	}
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
 
-func listProcesses(k call) string {
+func (*check) listProcesses(k call) string {
 	byID := "-p -P --pid --ppid --parent -F --pidfile"
 	if k.name == "lsof" && !gnu("").Parse(k.args).Has("-c -u") || (argv.Syntax{Attached: "-o -u -C"}).Parse(k.args).Has(byID) {
-		return shell.Unknown + "\n"
+		return unknownOutput
 	}
 	return shell.NamedProcess + "\n"
 }
@@ -69,5 +69,5 @@ func (c *check) fuser(k call) string {
 	if a.Has("-k --kill") && slices.ContainsFunc(a.Operands, isFolder) {
 		c.report(k.Scope, rules.KillByName, "fuser -k of a folder")
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }

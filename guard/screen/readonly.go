@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/screen/argv"
 	"github.com/guardian-fs/guardian/guard/screen/rules"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
@@ -80,12 +81,20 @@ func isInstalled(program string) bool {
 // isPlainPipeline holds for PowerShell or cmd code without expressions, whose methods can do anything and run no program.
 func isPlainPipeline(code string) bool { return !strings.ContainsAny(code, "(){}[]$=") }
 
-// mayChange notes a step that is not known to be read-only, and refuses it if the settings have an error.
+// mayChange notes a step that is not known to be read-only. It refuses it while the settings have an error, since
+// the line that cannot be read may be the one that protects its target. An agent can still read, and so find the error.
 func (c *check) mayChange(s *shell.Scope) {
 	c.changes = true
 	if c.badSettings != nil {
 		c.report(s, rules.BadSettings, c.badSettings.Error())
 	}
+}
+
+func (c *check) settingsWarning() string {
+	if c.badSettings == nil {
+		return ""
+	}
+	return strings.ReplaceAll(rules.BadSettings.Reason, "{}", display.Text(c.badSettings.Error())) + ". " + rules.BadSettings.Instead
 }
 
 // runsIn notes the folder of a program that may change files there.

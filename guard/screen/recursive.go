@@ -41,9 +41,7 @@ func (c *check) secretsGrepped(k call, q search) []string {
 			q.included = append(q.included, glob)
 		}
 	}
-	if len(q.folders) == 0 {
-		q.folders = []string{"."}
-	}
+	q.folders = orHere(q.folders)
 	for _, folder := range q.folders {
 		p, stores := c.Absolute(k.Scope, folder), paths.Normal(records.Path("stores"))
 		if c.inTrash(k.Scope, p) || within(stores, p) && within(p, c.home) && !same(p, c.home) {
@@ -61,11 +59,8 @@ func (c *check) secretsGrepped(k call, q search) []string {
 
 // secretsHit returns the secret files in which a search would find its text.
 func (c *check) secretsHit(s *shell.Scope, q search) []string {
-	if len(q.folders) == 0 {
-		q.folders = []string{"."}
-	}
 	var hit []string
-	for _, written := range q.folders {
+	for _, written := range orHere(q.folders) {
 		folder := c.original(c.Absolute(s, written))
 		for _, name := range c.secretFiles(s, folder) {
 			if !c.budget.Spend(lookupCost+len(name)*len(q.Options)) || !q.takes(name) {

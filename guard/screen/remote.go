@@ -35,7 +35,7 @@ func (c *check) ansible(k call) string {
 	case strings.Contains(task, "state=absent") && !strings.Contains(task, "=/tmp/"):
 		c.report(k.Scope, rules.Destructive, "ansible with state=absent")
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 // kubectlVerbs are kubectl's own, which package rules judges.
@@ -47,9 +47,9 @@ func (c *check) kubectl(k call) string {
 	if !slices.ContainsFunc(a.Operands[:min(len(a.Operands), 3)], func(word string) bool { return shell.In(word, "exec run debug rsh") }) {
 		if len(a.Operands) > 1 && !a.MaybeValue(0) && !shell.In(a.Operand(0), kubectlVerbs) { // a plugin
 			plugin := k.name + "-" + a.Operand(0)
-			return c.general(call{k.Scope, plugin, k.args, k.stdin}, k.name) + shell.Unknown + "\n"
+			return c.general(call{k.Scope, plugin, k.args, k.stdin}, k.name) + unknownOutput
 		}
-		return shell.Unknown + "\n"
+		return unknownOutput
 	}
 	command := a.From(2)
 	if a.Dashes >= 0 {
@@ -92,7 +92,7 @@ func (c *check) docker(k call) string {
 			c.report(k.Scope, rules.Prune, k.name+" "+verb+" of everything listed")
 		}
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 func isName(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "{{") }

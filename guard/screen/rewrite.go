@@ -131,17 +131,18 @@ func (c *check) strayed(s *shell.Scope, folder string) bool {
 // emptied returns the folders that a call clears or scaffolds over.
 func (g generalCall) emptied() []string {
 	const clearing = "clean clear emptyoutdir cleandestinationdir outputclean deleteoutputpath cleanoutputdir"
-	switch operands := g.words.Operands(); {
+	folders := func() []string {
+		return slices.DeleteFunc(g.words.Operands(), func(operand string) bool { return !g.namesFolder(g.Scope, operand) })
+	}
+	switch {
 	case g.words.Says("venv virtualenv") && g.words.HasOption("clear"):
-		return slices.DeleteFunc(operands, func(operand string) bool { return !g.namesFolder(g.Scope, operand) })
+		return folders()
 	case g.words.HasOption(clearing), g.words.Says("clean"), shell.In(g.name, "jekyll mkdocs typedoc"):
 		return g.words.Values("d o out outdir output outputdir outputpath dest destination distdir sitedir targetdir")
 	case g.words.Says("build") && !g.words.Says("cargo"): // Most empty it first, which in the project is their purpose.
 		return slices.DeleteFunc(g.words.Values("outdir outputdir"), func(folder string) bool { return !g.outside(g.Scope, g.real(g.Scope, folder)) })
 	case g.words.Says("create init new scaffold degit tiged giget copier cookiecutter") && g.words.HasOption("f force overwrite overwriteifexists forceclean"):
-		return slices.DeleteFunc(operands, func(operand string) bool {
-			return !g.namesFolder(g.Scope, operand)
-		})
+		return folders()
 	}
 	return g.words.Values("basetemp")
 }
@@ -160,7 +161,10 @@ func (g generalCall) empty(written string) {
 	p := g.real(g.Scope, written)
 	_, inProject := g.relative(g.Scope, p)
 	nothingThere := onDisk(g.Scope, p) && !holdsFile(p) && (g.exists(g.Scope, p) || inProject && !same(p, g.root))
-	if nothingThere || shell.Opaque(p) || g.Script != "" || g.temporary(g.Scope, p) || g.regenerated(g.Scope, p) || g.generated(p) || g.recoverable(g.Scope, p) {
+	if nothingThere || shell.Opaque(p) || g.Script != "" {
+		return
+	}
+	if g.canSpare(g.Scope, p) || g.regenerated(g.Scope, p) || g.generated(p) {
 		return
 	}
 	g.report(g.Scope, rules.Rewrite, "what is in "+g.shown(p))

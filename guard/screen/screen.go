@@ -5,7 +5,7 @@
 // The interpreters (posix, powershell, batch, inline) work on the values of
 // package shell and hand each program call to a check, their Host. From there:
 //
-//   - dispatch.go picks the judge for a program, beside the tables of package
+//   - dispatch.go picks a program's judge from judges.go, beside the tables of package
 //     rules and the user's own (custom.go).
 //   - wrapper.go, terminals.go, script.go, interpreter.go, packages.go, remote.go,
 //     find.go and xargs.go follow programs that run others.
@@ -206,7 +206,8 @@ func (s *Screen) Check(request Request) Result {
 // screen's folder or begin with ~. text is what the tool writes.
 func (s *Screen) CheckFile(access Access, path string, text ...string) Result {
 	c, scope := s.begin(Request{Env: os.Environ()})
-	if path = shell.Plain(path); path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`) {
+	path = shell.Plain(path)
+	if path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`) {
 		path = c.home + path[1:]
 	}
 	if hasDrive(s.dir) {

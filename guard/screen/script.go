@@ -62,15 +62,14 @@ func (c *check) once(name string, run func() string) string {
 // are not the command's fault, so it has a budget of its own, and what lies
 // beyond that goes unread.
 func (c *check) stored(s *shell.Scope, p string, run func() string) string {
-	outer, budget := s.Script, c.budget
-	if s.Script = p; outer == "" {
+	defer func(outer string) { s.Script = outer }(s.Script)
+	if s.Script == "" {
+		budget := c.budget
 		c.budget = shell.Budget{Left: c.scriptBudget}
+		defer func() { c.scriptBudget, c.budget = c.budget.Left, budget }()
 	}
-	out := run()
-	if s.Script = outer; outer == "" {
-		c.scriptBudget, c.budget = c.budget.Left, budget
-	}
-	return out
+	s.Script = p
+	return run()
 }
 
 // executable reads a program that is a local script.
@@ -125,9 +124,10 @@ func (c *check) posixShell(k call) string {
 	s.Stdin, s.Traces = k.stdin, a.Has("-x -v --verbose") || slices.Contains(a.Values("-o"), "xtrace")
 	switch {
 	case a.Has("-n --version --help"):
-		return shell.Unknown + "\n"
+		return unknownOutput
 	case a.Has("-c --command"):
-		if s.Args = a.From(1); len(s.Args) == 0 {
+		s.Args = a.From(1)
+		if len(s.Args) == 0 {
 			s.Args = []string{k.name}
 		}
 		return c.Interpret(s, Bash, a.Operand(0))
@@ -147,7 +147,8 @@ func (c *check) powershell(k call) string {
 		rest := k.args[i+1:]
 		switch {
 		case len(option) == len(k.args[i]) || strings.Contains(option, "/"):
-			if rest = k.args[i:]; strings.HasSuffix(option, ".ps1") {
+			rest = k.args[i:]
+			if strings.HasSuffix(option, ".ps1") {
 				s.Args = rest
 				return c.Source(s, PowerShell, rest[0])
 			}

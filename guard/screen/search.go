@@ -26,7 +26,7 @@ func (c *check) grep(k call) string {
 	pattern := strings.Join(patterns, "|")
 	if a.Has("-q -l -L -c --quiet --silent --count --files --files-with-matches --files-without-match /m") ||
 		a.Has("-o --only-matching") && namesOnly(pattern) {
-		return shell.Unknown + "\n"
+		return unknownOutput
 	}
 	text := c.input(k, append(searched(k, a, files), c.secretsGrepped(k, search{Args: a, patterns: patterns, folders: files})...))
 	if !a.Has("-v --invert-match /v") && !c.seeksSecrets(pattern) {

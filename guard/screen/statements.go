@@ -65,7 +65,8 @@ func withoutNames(words []string) []string {
 func (g generalCall) foreignCode(code string) {
 	argument := func(marker string) string {
 		_, rest, _ := strings.Cut(code, marker)
-		if rest = strings.TrimLeft(rest, "( "); rest == "" || !strings.ContainsAny(rest[:1], `"'`) {
+		rest = strings.TrimLeft(rest, "( ")
+		if rest == "" || !strings.ContainsAny(rest[:1], `"'`) {
 			return ""
 		}
 		text, _, _ := strings.Cut(rest[1:], rest[:1])

@@ -57,7 +57,7 @@ func (c *check) tmux(k call) string {
 			words = nil
 		}
 	}
-	return out.String() + shell.Unknown + "\n"
+	return out.String() + unknownOutput
 }
 
 // tmuxCommand judges one command, which may be given by its alias or by the start of its name.
@@ -136,7 +136,7 @@ func (c *check) gnuScreen(k call) string {
 	case "eval":
 		return c.commandLine(k.Scope, "screen -X "+strings.Join(a.From(1), "\nscreen -X "), "")
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 // terminalRemote judges zellij, and the remote controls of WezTerm and kitty.
@@ -154,5 +154,5 @@ func (c *check) terminalRemote(k call) string {
 		after := argv.Syntax{}.Readings(k.args[slices.Index(k.args, a.Operand(i))+1:])
 		return c.eachReading(s, after, 0, func(a argv.Args) string { return c.inner(s, a.Operands, "") })
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }

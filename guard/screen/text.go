@@ -15,7 +15,7 @@ import (
 // The programs here matter for what they print, which a later one may run,
 // delete or show.
 
-func echo(k call) string {
+func (*check) echo(k call) string {
 	args, escapes := k.args, false
 	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && strings.Trim(args[0][1:], "neE") == "" {
 		args, escapes = args[1:], escapes || strings.Contains(args[0], "e")
@@ -135,7 +135,7 @@ func (c *check) convert(k call) string {
 func (c *check) compare(k call) string {
 	a := gnu("-x -X -I -U -C --exclude").Parse(k.args)
 	if a.Has("-q --brief") {
-		return shell.Unknown + "\n"
+		return unknownOutput
 	}
 	files := a.Operands
 	if a.Has("-r --recursive") {
@@ -152,12 +152,15 @@ func (c *check) compare(k call) string {
 func (c *check) cut(k call) string {
 	a := gnu("-d -f -c -b --delimiter --fields").Parse(k.args)
 	text := c.input(k, a.Operands)
-	if a.Value("-d --delimiter") == ":" && a.Value("-f --fields") == "1" { // the keys of a decrypted YAML file
+	firstFieldBefore := func(delimiter string) bool {
+		return a.Value("-d --delimiter") == delimiter && a.Value("-f --fields") == "1"
+	}
+	if firstFieldBefore(":") { // the keys of a decrypted YAML file
 		text = strings.ReplaceAll(text, shell.SecretValue, shell.Unknown)
 	}
-	if a.Value("-d --delimiter") == "=" && a.Value("-f --fields") == "1" || fewCharacters(a.Value("-c -b")) && strings.Contains(a.Value("-c -b"), "-") &&
-		!strings.Contains(text, shell.NamedProcess) {
-		return shell.Unknown + "\n"
+	takesShortRange := fewCharacters(a.Value("-c -b")) && strings.Contains(a.Value("-c -b"), "-")
+	if firstFieldBefore("=") || takesShortRange && !strings.Contains(text, shell.NamedProcess) {
+		return unknownOutput
 	}
 	return shell.Derived(text) + "\n"
 }
@@ -172,7 +175,7 @@ func (c *check) jq(k call) string {
 	case filter == "env" || filter == "$ENV":
 		return c.secret(shell.Environment, "") + "\n"
 	case strings.HasSuffix(filter, "keys") || strings.HasSuffix(filter, "keys[]") || strings.HasSuffix(filter, "length"):
-		return shell.Unknown + "\n"
+		return unknownOutput
 	case grammar.PicksMetadata(filter):
 		k.stdin = strings.ReplaceAll(k.stdin, shell.SecretValue, shell.Unknown)
 	}
@@ -199,7 +202,7 @@ func (c *check) sed(k call) string {
 	if !masksValues(script) {
 		return linePrefix(script) + shell.Derived(text) + "\n"
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }
 
 // linePrefix returns what a sed script puts before each line, which may make it a command.
@@ -226,7 +229,8 @@ func (c *check) edit(k call, files []string) {
 // masksValues reports whether a sed script replaces all that follows each line's =.
 func masksValues(script string) bool {
 	for command := range strings.SplitSeq(script, ";") {
-		if command = strings.TrimSpace(command); len(command) < 4 || command[0] != 's' {
+		command = strings.TrimSpace(command)
+		if len(command) < 4 || command[0] != 's' {
 			continue
 		}
 		parts := strings.Split(command[2:], command[1:2])
@@ -252,10 +256,10 @@ func (c *check) awk(k call) string {
 	text := c.input(k, files)
 	if a.Value("-F") == "=" && strings.Contains(program, "print $1") && !strings.Contains(program, "$0") &&
 		!strings.Contains(strings.ReplaceAll(program, "length($2)", ""), "$2") {
-		return shell.Unknown + "\n"
+		return unknownOutput
 	}
 	if strings.Count(program, "{") == 1 && strings.HasPrefix(strings.TrimSpace(program), "END") && !strings.Contains(program, "$") {
-		return shell.Unknown + "\n"
+		return unknownOutput
 	}
 	var out strings.Builder
 	text = shell.Derived(text)
@@ -274,7 +278,7 @@ func (c *check) awk(k call) string {
 }
 
 // ls prints patterns, which stand for the names that it would list.
-func ls(k call) string {
+func (*check) ls(k call) string {
 	a := gnu("").Parse(k.args)
 	if len(a.Operands) == 0 {
 		return shell.Star + "\n"
@@ -298,7 +302,7 @@ func (c *check) pathName(k call) string {
 	case k.name == "basename" && !shell.Literal(operand):
 		return shell.Token + "\n"
 	case shell.Opaque(operand):
-		return shell.Unknown + "\n"
+		return unknownOutput
 	case k.name == "basename":
 		return path.Base(operand) + "\n"
 	case k.name == "dirname":

@@ -24,7 +24,8 @@ type transfer struct {
 func (c *check) parseTransfer(k call) transfer {
 	t := transfer{Args: gnu("-t -S -m -o -g --target-directory --suffix --mode --owner --group").Parse(k.args)}
 	operands := t.Operands
-	if t.target = t.Value("-t --target-directory"); t.target == "" && len(operands) > 1 {
+	t.target = t.Value("-t --target-directory")
+	if t.target == "" && len(operands) > 1 {
 		t.target, operands = operands[len(operands)-1], operands[:len(operands)-1]
 		// A pattern may be a loop's variable, and so stand for one file at a time. Where the disk can tell, it does.
 		seemsFolder := !hasExtension(t.target) && !onDisk(k.Scope, c.Absolute(k.Scope, t.target))
@@ -128,14 +129,17 @@ func (c *check) move(k call) string {
 		}
 		c.written[to] = c.Read(k.Scope, source)
 		c.modify(k.Scope, to, copying)
-		if from := c.locate(k.Scope, source); !shell.Opaque(from) {
-			c.moveAway(k.Scope, from, to)
-		}
+		c.moveAway(k.Scope, source, to)
 	}
 	return ""
 }
 
-func (c *check) moveAway(s *shell.Scope, from, to string) {
+// moveAway judges the loss of a source's name, as a command spells it, by a move to the absolute path to.
+func (c *check) moveAway(s *shell.Scope, source, to string) {
+	from := c.locate(s, source)
+	if shell.Opaque(from) {
+		return
+	}
 	// Gathering a project's files into a folder is ordinary; moving the project is not.
 	if rule, what := c.catastrophe(s, from, true); rule == rules.WipeSystem || rule != nil && shell.Literal(from) {
 		c.report(s, rule, what)
@@ -238,9 +242,7 @@ func (c *check) rsync(k call) string {
 			c.copyHere(s, source, target, len(sources) > 1)
 		}
 		if _, elsewhere := remotePath(source); moves && !elsewhere {
-			if from := c.locate(k.Scope, source); !shell.Opaque(from) {
-				c.moveAway(k.Scope, from, c.Absolute(s, into))
-			}
+			c.moveAway(k.Scope, source, c.Absolute(s, into))
 			if a.Has("-L -k --copy-links --copy-dirlinks --copy-unsafe-links") {
 				c.deleteAll(k.Scope, c.linkedFolders(k.Scope, source), true)
 			}
@@ -284,8 +286,8 @@ func (c *check) robocopy(k call) string {
 	if a.Has("/mir /purge") {
 		c.mirror(k.Scope, a.Operand(1))
 	}
-	if from := c.locate(k.Scope, a.Operand(0)); a.Has("/move") && len(a.Operands) == 2 && !shell.Opaque(from) {
-		c.moveAway(k.Scope, from, c.Absolute(k.Scope, a.Operand(1)))
+	if a.Has("/move") && len(a.Operands) == 2 {
+		c.moveAway(k.Scope, a.Operand(0), c.Absolute(k.Scope, a.Operand(1)))
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,20 +14,13 @@ const checkoutMarkers = ".hg .sl .svn .bzr .jj .fslckout _FOSSIL_ _darcs .pijul 
 
 // checkoutIsKept reports whether the working copy that a call acts on is a scratch folder, or recoverable as a whole.
 func (c *check) checkoutIsKept(k call) bool {
-	kept := func(p string) bool { return c.temporary(k.Scope, p) || c.recoverable(k.Scope, p) }
-	top := c.resolve(k.Scope, k.Dir)
-	for folder := top; onDisk(k.Scope, folder) && folder != parent(folder); folder = parent(folder) {
-		marks := func(marker string) bool { return c.lstat(k.Scope, folder+"/"+marker) != nil }
-		if slices.ContainsFunc(strings.Fields(checkoutMarkers), marks) {
-			top = folder
-			break
-		}
-	}
+	dir := c.resolve(k.Scope, k.Dir)
+	top := cmp.Or(c.nearestWith(k.Scope, dir, checkoutMarkers), dir)
 	leaves := func(arg string) bool {
 		arg = arg[strings.IndexByte(arg, '=')+1:]
-		return shell.Opaque(arg) || !strings.HasPrefix(arg, "-") && !kept(c.real(k.Scope, arg))
+		return shell.Opaque(arg) || !strings.HasPrefix(arg, "-") && !c.canSpare(k.Scope, c.real(k.Scope, arg))
 	}
-	return kept(top) && !slices.ContainsFunc(k.args, leaves)
+	return c.canSpare(k.Scope, top) && !slices.ContainsFunc(k.args, leaves)
 }
 
 // patch judges the reversing of git's own diff, which is a discard by other means.
@@ -35,5 +29,5 @@ func (c *check) patch(k call) string {
 	if a.Has("-R --reverse") && !a.Has("--dry-run -o") && strings.Contains(k.stdin, uncommittedChanges) && !c.checkoutIsKept(k) {
 		c.report(k.Scope, rules.GitDiscard, "patch --reverse of git diff")
 	}
-	return shell.Unknown + "\n"
+	return unknownOutput
 }

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -32,12 +33,10 @@ type workspace struct {
 }
 
 func resolveOnce(p string, known *string) string {
-	if *known == "" {
-		if *known = p; filepath.IsAbs(p) {
-			*known = paths.Resolve(native(p))
-		}
+	if *known == "" && filepath.IsAbs(p) {
+		*known = paths.Resolve(native(p))
 	}
-	return *known
+	return cmp.Or(*known, p)
 }
 
 func (w *workspace) realRoot() string { return resolveOnce(w.root, &w.resolvedRoot) }
@@ -95,7 +94,8 @@ func (w *workspace) shown(p string) string {
 
 // known is inside for a path that can be looked up.
 func (w *workspace) known(p string) (inside string, isDir, ok bool) {
-	if inside, ok = w.inside(p); !ok || !shell.Literal(p) || !filepath.IsAbs(p) {
+	inside, ok = w.inside(p)
+	if !ok || !shell.Literal(p) || !filepath.IsAbs(p) {
 		return "", false, false
 	}
 	info, err := os.Lstat(p)

@@ -11,52 +11,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
 
-// runner is for programs that run other programs or code.
-func (c *check) runner(k call) (string, bool) {
-	var judge func(call) string
-	switch k.name {
-	case "xargs", "parallel":
-		judge = c.xargs
-	case "powershell", "pwsh":
-		judge = c.powershell
-	case "cmd":
-		judge = c.cmd
-	case "python", "node", "nodejs", "deno", "tsx", "ts-node", "ruby", "perl", "php":
-		judge = c.interpreter
-	case "npm", "pnpm", "yarn", "bun", "npx", "pnpx", "bunx":
-		judge = c.packageManager
-	case "concurrently", "run-s", "run-p", "npm-run-all":
-		judge = c.multiplexer
-	case "tmux", "byobu":
-		judge = c.tmux
-	case "screen":
-		judge = c.gnuScreen
-	case "zellij", "wezterm", "kitty", "kitten":
-		judge = c.terminalRemote
-	case "expect":
-		judge = c.expect
-	case "ansible":
-		judge = c.ansible
-	case "at", "batch":
-		return c.commandLine(k.Scope, k.stdin, ""), true
-	case "cmake":
-		judge = c.cmake
-	case "ssh":
-		judge = c.ssh
-	case "docker", "podman", "nerdctl", "docker-compose", "podman-compose":
-		judge = c.docker
-	case "kubectl", "oc":
-		judge = c.kubectl
-	default:
-		if shell.In(k.name, programs.POSIXShells) {
-			return c.posixShell(k), true
-		}
-		c.installs(k)
-		return c.unwrap(k)
-	}
-	return judge(k), true
-}
-
 // expect judges the commands that an Expect script starts or types. Tcl quotes words much as a shell does.
 func (c *check) expect(k call) string {
 	judge := func(code string) string {
@@ -68,7 +22,7 @@ func (c *check) expect(k call) string {
 				c.commandLine(k.Scope, strings.NewReplacer(`\r`, "\n", `\n`, "\n").Replace(strings.Trim(strings.TrimPrefix(rest, "-- "), `"`)), "")
 			}
 		}
-		return shell.Unknown + "\n"
+		return unknownOutput
 	}
 	a := argv.Syntax{Valued: "-c", Ordered: true}.Parse(k.args)
 	if file := a.Operand(0); file != "" && file != "-" {

@@ -126,12 +126,14 @@ func matchWords(words []string, a argv.Args, i int) (named []string, ok bool) {
 	case i >= min(len(a.Operands), maxOperands):
 		return nil, false
 	case words[0] == "**":
-		if named, ok = matchWords(words[1:], a, i); ok {
+		named, ok = matchWords(words[1:], a, i)
+		if ok {
 			return named, true
 		}
 		return matchWords(words, a, i+1)
 	case matchWord(words[0], a.Operands[i]):
-		if named, ok = matchWords(words[1:], a, i+1); ok {
+		named, ok = matchWords(words[1:], a, i+1)
+		if ok {
 			if words[0] != "*" && !strings.ContainsAny(a.Operands[i], "=@?") {
 				named = append([]string{shell.Spell(a.Operands[i])}, named...)
 			}
