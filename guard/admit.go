@@ -47,10 +47,12 @@ func (g *Gate) scheduledJob(d *deletion) string {
 func (g *Gate) lookCloser(d *deletion) {
 	op, t := d.op, d.op.tally
 	atLimit := func() bool { return g.passed(plus(t.total, d)) != "" }
+	if d.ByGit && !d.askedGit { // It is about to replace the index that vouches for the file.
+		t.unlocked(func() { g.askIndex(d) })
+	}
 	wouldStop := op.hold != nil || op.verdict.covers(d.by) || atLimit()
-	// git is about to replace the index that vouches for the file, and a link cannot be read from the store.
-	nowOrNever := !d.askedGit && (d.ByGit || d.stat.IsSymlink())
-	if !wouldStop && !nowOrNever {
+	nowOrNever := !d.askedGit && d.stat.IsSymlink() // A link cannot be read from the store.
+	if !d.counts() || !wouldStop && !nowOrNever {
 		return
 	}
 	t.unlocked(func() { g.examine(d) })

@@ -99,6 +99,12 @@ func (g *Gate) examine(d *deletion) {
 	d.GitHolds, d.askedGit = g.repo.Committed(d.path, repo.File{Content: file, Size: d.stat.Size, Modified: d.stat.Mtime}), true
 }
 
+// askIndex is the part of examine that reads no content. If the answer is no, examine can still find otherwise.
+func (g *Gate) askIndex(d *deletion) {
+	d.GitHolds = g.repo.IndexVouches(d.path, repo.File{Size: d.stat.Size, Modified: d.stat.Mtime})
+	d.askedGit = d.GitHolds
+}
+
 // committedNow reports whether the file at path equals its committed version.
 func (g *Gate) committedNow(path string) bool { return g.repo.CommittedNow(path) != "" }
 

@@ -23,6 +23,19 @@ type File struct {
 // checked out has at that path. Content that is only staged is not committed.
 func (r *Repos) Committed(at string, file File) bool { return r.committedIn(at, file) != "" }
 
+// IndexVouches is Committed by the file's size and time alone.
+func (r *Repos) IndexVouches(at string, file File) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	repo, folder := r.locate(path.Dir(at))
+	if repo == nil {
+		return false
+	}
+	name := repo.inside(path.Join(folder, path.Base(at)))
+	blob := repo.unchangedBlob(name, file)
+	return blob != "" && slices.Contains(repo.versions(name, repo.head()), blob)
+}
+
 // HasBlob reports whether the repository around a path has a file's content among its objects, as after a commit or a stash.
 func (r *Repos) HasBlob(at string, file File) bool {
 	r.mu.Lock()
@@ -87,7 +100,7 @@ func (r *Repos) committedBlobs(at string, file File) (top string, blobs []string
 		if repo := r.known[top]; repo != nil {
 			name := repo.inside(absolute)
 			blobs = repo.versions(name, repo.head())
-			if repo.vouches(name, file, blobs) {
+			if slices.Contains(blobs, repo.unchangedBlob(name, file)) {
 				return top, blobs, true
 			}
 			blobs = append(blobs, repo.versions(name, repo.formerHeads())...)
@@ -113,13 +126,18 @@ func (repo *repository) versions(name string, commits []string) (blobs []string)
 	return blobs
 }
 
-// vouches applies git's own test for an unchanged file, which also holds where
-// a filter such as LFS makes it differ from its blob. A file as young as the index
+// unchangedBlob returns the index's blob for a file that passes git's own test for an unchanged one, or "".
+// That also holds where a filter such as LFS makes it differ from its blob. A file as young as the index
 // may have changed within one tick of the clock.
-func (repo *repository) vouches(name string, file File, blobs []string) bool {
+func (repo *repository) unchangedBlob(name string, file File) string {
 	e := repo.loadIndex().find(name)
-	return e != nil && repo.index.info != nil && slices.Contains(blobs, e.hash) && file.Modified != 0 &&
-		e.size == uint32(file.Size) && e.modified == file.Modified && e.modified < repo.index.info.ModTime().UnixNano()
+	if e == nil || repo.index.info == nil || file.Modified == 0 {
+		return ""
+	}
+	if e.size != uint32(file.Size) || e.modified != file.Modified || e.modified >= repo.index.info.ModTime().UnixNano() {
+		return ""
+	}
+	return e.hash
 }
 
 func blobHash(content io.Reader, size int64, hashSize int) string {
