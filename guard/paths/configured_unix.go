@@ -6,7 +6,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -16,15 +18,20 @@ import (
 // ConfiguredProjects lists the folders below source that have a settings file.
 // It enters no repository, where such a file would be a fixture or a dependency's.
 func ConfiguredProjects(source string) []string {
-	search := projectSearch{source: source}
+	search := projectSearch{source: source, busy: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	search.enter(".", projectDepth, false)
+	search.helpers.Wait()
 	slices.Sort(search.found)
 	return search.found
 }
 
 type projectSearch struct {
-	source string
-	found  []string
+	source  string
+	helpers sync.WaitGroup
+	busy    chan struct{} // has a place for each helper
+
+	mu    sync.Mutex
+	found []string
 }
 
 func (s *projectSearch) enter(folder string, depth int, linksCount bool) {
@@ -44,11 +51,26 @@ func (s *projectSearch) enter(folder string, depth int, linksCount bool) {
 			continue
 		}
 		if unix.Fstatat(int(dir.Fd()), name+"/"+config.WorkspaceFile, &st, unix.AT_SYMLINK_NOFOLLOW) == nil {
+			s.mu.Lock()
 			s.found = append(s.found, path.Join(folder, name))
+			s.mu.Unlock()
 		}
 		if depth > 1 {
-			s.enter(path.Join(folder, name), depth-1, linksCount)
+			s.share(func() { s.enter(path.Join(folder, name), depth-1, linksCount) })
 		}
+	}
+}
+
+// share gives work to a helper, or does it if all are busy.
+func (s *projectSearch) share(work func()) {
+	select {
+	case s.busy <- struct{}{}:
+		s.helpers.Go(func() {
+			work()
+			<-s.busy
+		})
+	default:
+		work()
 	}
 }
 
