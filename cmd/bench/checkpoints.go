@@ -23,14 +23,10 @@ import (
 const callsPerRound = 5
 
 // measureCheckpoints times the hook where nothing is mounted, beside the git calls by which OpenCode takes a snapshot.
-func (l *lab) measureCheckpoints(sizes []string) error {
+func (l *lab) measureCheckpoints(sizes []int) error {
 	var projects []*project
-	for _, size := range sizes {
-		files, err := strconv.Atoi(size)
-		if err != nil || files < 1 {
-			return fmt.Errorf("%q is not a number of files", size)
-		}
-		p := &project{lab: l, dir: filepath.Join(l.root, "project-"+size), files: files}
+	for _, files := range sizes {
+		p := &project{lab: l, dir: filepath.Join(l.root, fmt.Sprint("project-", files)), files: files}
 		if err := p.measure(); err != nil {
 			return err
 		}

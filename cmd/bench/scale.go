@@ -16,16 +16,12 @@ import (
 
 // measureScale walks trees of growing size, spread over folders and in a
 // single one, through a daemon that may have 1,024 descriptors.
-func (l *lab) measureScale(sizes []string) error {
+func (l *lab) measureScale(sizes []int) error {
 	if err := unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 1024, Max: 1024}); err != nil {
 		return err
 	}
 	fmt.Println("    files  per folder  mount ms  walk µs/file  daemon MB  idle CPU ms  MB once forgotten")
-	for _, size := range sizes {
-		files, err := strconv.Atoi(size)
-		if err != nil || files < 1 {
-			return fmt.Errorf("%q is not a number of files", size)
-		}
+	for _, files := range sizes {
 		for _, perFolder := range []int{50, files} {
 			if err := l.measureTree(files, perFolder); err != nil {
 				return err

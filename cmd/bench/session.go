@@ -55,7 +55,7 @@ func (l *lab) measureSessions() error {
 	}
 	l.env = append(l.env, "CLONE="+clone, "GOMODCACHE="+modules, "GOFLAGS=-trimpath -buildvcs=false", "GOTOOLCHAIN=local", "CGO_ENABLED=0",
 		"NODE_EXTRA_CA_CERTS="+os.Getenv("NODE_EXTRA_CA_CERTS"), "npm_config_update_notifier=false")
-	if _, err := l.sh(l.root, `git config --global user.name bench; git config --global user.email bench@example.com; ln -s "$BENCH" claude`); err != nil {
+	if _, err := l.sh(l.root, `git config --global user.name bench; git config --global user.email bench@example.com`); err != nil {
 		return err
 	}
 	arrangements := l.arrangements()
@@ -104,20 +104,8 @@ func (l *lab) playRound(a *arrangement, project string, round int) error {
 		return err
 	}
 	unix.Sync()
-	script, err := json.Marshal(a.play)
+	seconds, err := l.playIn(dir, a)
 	if err != nil {
-		return err
-	}
-	agent := `"$LAB/claude" ` + playCommand + ` <<<"$1"`
-	if a.confined {
-		agent = `"$GUARDIAN" run -- ` + agent
-	}
-	printed, err := l.sh(dir, agent, string(script))
-	if err != nil {
-		return err
-	}
-	var seconds map[string]float64
-	if err := json.NewDecoder(strings.NewReader(printed)).Decode(&seconds); err != nil {
 		return err
 	}
 	var total float64
@@ -127,6 +115,23 @@ func (l *lab) playRound(a *arrangement, project string, round int) error {
 	seconds[wholeSession] = total
 	a.rounds = append(a.rounds, seconds)
 	return nil
+}
+
+// playIn has the stand-in for an agent make its calls, and returns the seconds that each kind took.
+func (l *lab) playIn(dir string, a *arrangement) (seconds map[string]float64, err error) {
+	script, err := json.Marshal(a.play)
+	if err != nil {
+		return nil, err
+	}
+	agent := `"$LAB/claude" ` + playCommand + ` <<<"$1"`
+	if a.confined {
+		agent = `"$GUARDIAN" run -- ` + agent
+	}
+	printed, err := l.sh(dir, `ln -sf "$BENCH" "$LAB/claude"; `+agent, string(script))
+	if err == nil {
+		err = json.NewDecoder(strings.NewReader(printed)).Decode(&seconds)
+	}
+	return seconds, err
 }
 
 const wholeSession = "whole session"
