@@ -235,8 +235,7 @@ func (c *call) await(j *job, timeout time.Duration, waitsForHolds bool) string {
 }
 
 func (c *call) heldUntil(j *job) (until time.Time) {
-	status, _ := c.Status(c.ctx)
-	for _, held := range status.Held {
+	for _, held := range c.Status(c.ctx).Held {
 		if !held.Waiting() {
 			continue
 		}

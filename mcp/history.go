@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/consent"
+	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/workspace"
 	"github.com/guardian-fs/guardian/trash"
 )
@@ -198,11 +199,8 @@ func (out *undone) addSteps(part workspace.Undone) {
 }
 
 func conflicts(in *workspace.Client, list []trash.Conflict) (texts []string) {
-	for _, conflict := range list[:min(len(list), listedSteps)] {
+	for _, conflict := range list {
 		texts = append(texts, in.Show(conflict.Path)+" "+conflict.Reason)
 	}
-	if more := len(list) - listedSteps; more > 0 {
-		texts = append(texts, fmt.Sprintf("and %d more", more))
-	}
-	return texts
+	return display.FirstOf(texts, listedSteps)
 }

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -27,10 +28,7 @@ func (a listArguments) query() (workspace.Query, error) {
 	if a.Limit < 0 || a.Offset < 0 || a.Offset > 1<<30 {
 		return workspace.Query{}, errors.New(`"limit" or "offset" is out of range`)
 	}
-	page := workspace.Page{Offset: a.Offset, Limit: min(a.Limit, maxPage)}
-	if a.Limit == 0 {
-		page.Limit = defaultPage
-	}
+	page := workspace.Page{Offset: a.Offset, Limit: min(cmp.Or(a.Limit, defaultPage), maxPage)}
 	since, err := before("sinceMinutes", a.SinceMinutes, time.Minute)
 	return workspace.Query{Path: a.Path, Since: since, All: a.All, Page: page}, err
 }

@@ -9,13 +9,13 @@ import (
 )
 
 type status struct {
-	Mounts     []mount  `json:"mounts" jsonschema:"In a running mount, every delete and overwrite by any program can be undone."`
-	Held       []hold   `json:"held" jsonschema:"What waits for the user to run: guardian confirm ID."`
-	Refusals   []event  `json:"refusals" jsonschema:"The latest refusals, holds and answers, newest first."`
-	Precious   amount   `json:"precious" jsonschema:"In the trash until a person purges it."`
-	Disposable amount   `json:"disposable" jsonschema:"In the trash until it expires."`
-	ConfirmBy  string   `json:"confirmBy" jsonschema:"person, or anyone if confirm: true is enough."`
-	Problems   []string `json:"problems,omitempty"`
+	Mounts     []mount     `json:"mounts" jsonschema:"In a running mount, every delete and overwrite by any program can be undone."`
+	Held       []hold      `json:"held" jsonschema:"What waits for the user to run: guardian confirm ID."`
+	Refusals   []event     `json:"refusals" jsonschema:"The latest refusals, holds and answers, newest first."`
+	Precious   trash.Tally `json:"precious" jsonschema:"In the trash until a person purges it."`
+	Disposable trash.Tally `json:"disposable" jsonschema:"In the trash until it expires."`
+	ConfirmBy  string      `json:"confirmBy" jsonschema:"person, or anyone if confirm: true is enough."`
+	Problems   []string    `json:"problems,omitempty"`
 }
 
 type mount struct {
@@ -41,10 +41,7 @@ type event struct {
 }
 
 func guardianStatus(c *call, _ struct{}) (status, error) {
-	found, err := c.Status(c.ctx)
-	if err != nil {
-		return status{}, err
-	}
+	found := c.Status(c.ctx)
 	out := status{Mounts: []mount{}, Held: []hold{}, ConfirmBy: string(c.server.ConfirmBy)}
 	sources := []string{c.Home()}
 	for _, state := range found.Workspaces {
@@ -62,8 +59,8 @@ func (s *status) add(state workspace.State) {
 	for _, m := range state.Mounts {
 		s.Mounts = append(s.Mounts, mount{m.Source, m.Point, m.Live})
 	}
-	s.Precious = amount(workspace.Sum(trash.Tally(s.Precious), state.Usage.Precious))
-	s.Disposable = amount(workspace.Sum(trash.Tally(s.Disposable), state.Usage.Disposable))
+	s.Precious.Add(state.Usage.Precious)
+	s.Disposable.Add(state.Usage.Disposable)
 	if state.Err != nil {
 		s.Problems = append(s.Problems, state.Err.Error())
 	}

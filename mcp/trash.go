@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -65,7 +66,8 @@ func listTrash(c *call, in listTrashArguments) (page trashPage, err error) {
 	if err != nil {
 		return page, err
 	}
-	items, more, err := c.Items(c.cancelled, workspace.ItemQuery{Query: query, Op: in.Operation, Search: in.Search})
+	query.Op, query.Search = in.Operation, in.Search
+	items, more, err := c.Items(c.cancelled, query)
 	page.Items, page.paging = pageOf(c.Selection, items, more, query.Page, func(item workspace.Item) trashItem {
 		return trashItem{item.ID, item.In.Absolute(item.Path), string(item.Kind), workspace.TypeOf(item.Stat), item.Class.String(),
 			item.Files, item.Bytes, timestamp(item.Time), item.Op, shorten(item.Command)}
@@ -106,10 +108,7 @@ func restoreTrash(c *call, in restoreArguments) (restored, error) {
 		return restored{}, err
 	}
 	c.server.touch(item.In.Source)
-	path := result.Outside
-	if path == "" {
-		path = item.In.Absolute(result.Path)
-	}
+	path := cmp.Or(result.Outside, item.In.Absolute(result.Path))
 	message := fmt.Sprintf("Restored %s: %s.", path, workspace.DescribeTally(result.Tally))
 	if len(result.Left) > 0 {
 		message += " Left as they are: " + strings.Join(conflicts(item.In, result.Left), "; ") + "."
@@ -126,15 +125,10 @@ type purgeArguments struct {
 }
 
 type purged struct {
-	Message    string `json:"message"`
-	DryRun     bool   `json:"dryRun"`
-	Precious   amount `json:"precious"`
-	Disposable amount `json:"disposable"`
-}
-
-type amount struct {
-	Files int   `json:"files"`
-	Bytes int64 `json:"bytes"`
+	Message    string      `json:"message"`
+	DryRun     bool        `json:"dryRun"`
+	Precious   trash.Tally `json:"precious"`
+	Disposable trash.Tally `json:"disposable"`
 }
 
 func purgeTrash(c *call, in purgeArguments) (purged, error) {
@@ -167,7 +161,7 @@ func purgeResult(verb string, result trash.Purged, dryRun bool) purged {
 	if len(result.Needed) > 0 {
 		message += fmt.Sprintf(" Left in place, since older versions are built from them: %s.", workspace.Count(len(result.Needed), "item"))
 	}
-	return purged{message, dryRun, amount(result.Precious), amount(result.Disposable)}
+	return purged{message, dryRun, result.Precious, result.Disposable}
 }
 
 func (c *call) consentToPurge(in purgeArguments, criteria workspace.PurgeCriteria, plan *workspace.PurgePlan) error {

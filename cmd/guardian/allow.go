@@ -16,8 +16,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
-func init() { register(newAllowCommand) }
-
 const defaultAllowance = 10 * time.Minute
 
 func newAllowCommand() *cobra.Command {

@@ -14,10 +14,9 @@ import (
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
 
-func init() { register(newCheckCommand) }
-
 type checkOptions struct {
 	shell, dir string
+	language   screen.Shell // of shell
 	json       bool
 }
 
@@ -36,11 +35,11 @@ The exit status is 0 whatever the verdict.`,
 		Example: `  guardian check -- 'git reset --hard'
   guardian check --json --shell powershell -- 'Remove-Item ~ -Recurse'
   guardian check - < deploy.sh`,
-		Args: func(_ *cobra.Command, args []string) error {
+		Args: func(_ *cobra.Command, args []string) (err error) {
 			if len(args) == 0 {
 				return errors.New("no command to check: put it after --, in quotes")
 			}
-			_, err := screen.ParseShell(options.shell)
+			options.language, err = screen.ParseShell(options.shell)
 			return err
 		},
 		RunE: func(command *cobra.Command, args []string) error { return runCheck(command, options, args) },
@@ -54,11 +53,7 @@ The exit status is 0 whatever the verdict.`,
 }
 
 func runCheck(command *cobra.Command, options checkOptions, args []string) error {
-	language, err := screen.ParseShell(options.shell)
-	if err != nil {
-		return err
-	}
-	line, err := commandToCheck(command.InOrStdin(), language, args)
+	line, err := commandToCheck(command.InOrStdin(), options.language, args)
 	if err != nil {
 		return err
 	}
@@ -66,7 +61,7 @@ func runCheck(command *cobra.Command, options checkOptions, args []string) error
 	if err != nil {
 		return err
 	}
-	result := s.WithCheckpoints(checkpoint.Covered(s.Root())).Check(screen.Request{Command: line, Shell: language, CallersShell: true})
+	result := s.WithCheckpoints(checkpoint.Covered(s.Root())).Check(screen.Request{Command: line, Shell: options.language, CallersShell: true})
 	out := command.OutOrStdout()
 	switch {
 	case options.json:

@@ -1,20 +1,11 @@
 package main
 
 import (
-	"context"
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
-
-func init() {
-	register(newCheckpointCommand)
-	register(backgroundCommand(workspace.BaselineCommand, (*workspace.Workspace).MakeBaseline))
-	register(backgroundCommand(workspace.WatchCommand, (*workspace.Workspace).Watch))
-}
 
 func newCheckpointCommand() *cobra.Command {
 	var asJSON bool
@@ -63,17 +54,4 @@ func runCheckpoint(in invocation, asJSON bool) error {
 		in.out.paragraph("", 0, styleYellow, "Left out: "+leftOut+".")
 	}
 	return nil
-}
-
-// backgroundCommand makes one that guardian starts for a workspace, and that is not for people.
-func backgroundCommand(name string, run func(*workspace.Workspace, context.Context) error) func() *cobra.Command {
-	return func() *cobra.Command {
-		return &cobra.Command{
-			Use: name + " SOURCE", Hidden: true, Args: cobra.ExactArgs(1),
-			RunE: func(command *cobra.Command, args []string) error {
-				w := workspace.Unmounted(args[0])
-				return errors.Join(run(w, command.Context()), w.Close())
-			},
-		}
-	}
 }

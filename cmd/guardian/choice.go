@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -91,12 +92,8 @@ func promptTitle(op trash.Operation) string {
 
 // onePrompt reports whether all of the operations followed the same message.
 func onePrompt(operations []workspace.Operation) bool {
-	for _, op := range operations {
-		if op.Prompt == "" || op.Prompt != operations[0].Prompt {
-			return false
-		}
-	}
-	return len(operations) > 0
+	isOther := func(op workspace.Operation) bool { return op.Prompt == "" || op.Prompt != operations[0].Prompt }
+	return len(operations) > 0 && !slices.ContainsFunc(operations, isOther)
 }
 
 func printPassedOver(out *page, passedOver []workspace.PassedOver) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,12 +27,7 @@ func completeWith(limit int, candidates func(context.Context, *workspace.Selecti
 		selection.SkipCatchUp()
 		ctx, cancel := context.WithTimeout(command.Context(), 2*time.Second)
 		defer cancel()
-		var found []cobra.Completion
-		for _, candidate := range candidates(ctx, selection, prefix) {
-			if strings.HasPrefix(candidate, prefix) {
-				found = append(found, candidate)
-			}
-		}
+		found := slices.DeleteFunc(candidates(ctx, selection, prefix), func(c cobra.Completion) bool { return !strings.HasPrefix(c, prefix) })
 		return found, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	}
 }
@@ -62,7 +58,7 @@ func operationIDs(ctx context.Context, selection *workspace.Selection, _ string)
 }
 
 func recentItems(ctx context.Context, selection *workspace.Selection) []workspace.Item {
-	items, _, _ := selection.Items(ctx, workspace.ItemQuery{Query: workspace.Query{Page: workspace.Page{Limit: completionPage}}})
+	items, _, _ := selection.Items(ctx, workspace.Query{Page: workspace.Page{Limit: completionPage}})
 	return items
 }
 

@@ -10,8 +10,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/display"
 )
 
-func init() { register(newConfirmCommand) }
-
 func newConfirmCommand() *cobra.Command {
 	var always bool
 	command := &cobra.Command{

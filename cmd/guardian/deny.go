@@ -9,8 +9,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/display"
 )
 
-func init() { register(newDenyCommand) }
-
 func newDenyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "deny OP",

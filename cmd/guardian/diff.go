@@ -11,8 +11,6 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-func init() { register(newDiffCommand) }
-
 type diffOptions struct {
 	choiceFlags
 	all, stat, json bool

@@ -12,8 +12,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/display"
 )
 
-func init() { register(newDoctorCommand) }
-
 func newDoctorCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{

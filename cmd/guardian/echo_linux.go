@@ -12,24 +12,15 @@ import (
 	"github.com/guardian-fs/guardian/fusefs"
 )
 
+// echoCommandName is the daemon's helper for file watchers.
 const echoCommandName = "mount-echo"
 
 func init() {
-	register(newEchoCommand)
+	helpers = append(helpers, helper{echoCommandName + " MOUNTPOINT", func(_ *cobra.Command, args []string) error {
+		return fusefs.RunEcho(args[0], os.Stdin, os.Stdout)
+	}})
 	if len(os.Args) > 1 && os.Args[1] == echoCommandName {
 		runtime.LockOSThread() // only during init does this keep main on the main thread
-	}
-}
-
-// newEchoCommand is the daemon's helper for file watchers, not a command for people.
-func newEchoCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:    echoCommandName + " MOUNTPOINT",
-		Hidden: true,
-		Args:   cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			return fusefs.RunEcho(args[0], os.Stdin, os.Stdout)
-		},
 	}
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,23 +35,8 @@ const firstSteps = `  guardian mount ~/work      # guard a folder
   guardian watch             # see what they do, and confirm or deny
   guardian undo --prompt     # take back all since your last message`
 
-// addHelp sorts the commands under headings, and completes those that cobra adds.
+// addHelp adds cobra's own commands, and describes them.
 func addHelp(root *cobra.Command) {
-	for _, group := range []struct{ title, names string }{
-		{"Guard:", "mount unmount setup run checkpoint doctor"},
-		{"See what happened:", "watch status log diff why"},
-		{"Answer:", "confirm deny allow"},
-		{"Take back:", "undo trash"},
-		{"Tools:", "rm check keys sweep leaks"},
-		{"For agents:", "hook mcp"},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, command := range root.Commands() {
-			if slices.Contains(strings.Fields(group.names), command.Name()) {
-				command.GroupID = group.title
-			}
-		}
-	}
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {

@@ -13,18 +13,14 @@ import (
 	"github.com/guardian-fs/guardian/guard/proc"
 )
 
+// foldersCommandName is the daemon's helper for reading its callers' folders.
 const foldersCommandName = "mount-folders"
 
-func init() { register(newFoldersCommand) }
-
-// newFoldersCommand is the daemon's helper for reading its callers' folders, not a command for people.
-func newFoldersCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:    foldersCommandName,
-		Hidden: true,
-		Args:   cobra.NoArgs,
-		Run:    func(*cobra.Command, []string) { proc.AnswerFolders(os.Stdin, os.Stdout) },
-	}
+func init() {
+	helpers = append(helpers, helper{foldersCommandName, func(*cobra.Command, []string) error {
+		proc.AnswerFolders(os.Stdin, os.Stdout)
+		return nil
+	}})
 }
 
 func startFolderHelper() error {

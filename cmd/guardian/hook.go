@@ -11,8 +11,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/hook"
 )
 
-func init() { register(newHookCommand) }
-
 func newHookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "hook",

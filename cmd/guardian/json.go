@@ -40,11 +40,6 @@ func newPathJSON(path string) pathJSON {
 	return pathJSON{path, []byte(path)}
 }
 
-type tallyJSON struct {
-	Files int   `json:"files"`
-	Bytes int64 `json:"bytes"`
-}
-
 type itemJSON struct {
 	ID string `json:"id"`
 	pathJSON
@@ -80,34 +75,34 @@ type noteJSON struct {
 }
 
 type operationJSON struct {
-	ID          string     `json:"id"`
-	Command     string     `json:"command"`
-	Workspace   string     `json:"workspace"`
-	Dir         string     `json:"dir"`
-	Agent       string     `json:"agent,omitempty"`
-	Session     string     `json:"session"`
-	Prompt      string     `json:"prompt"`
-	PromptText  string     `json:"prompt_text,omitempty"`
-	Run         string     `json:"run,omitempty"`
-	Role        string     `json:"role,omitempty"`
-	PID         int        `json:"pid,omitempty"`
-	Kind        string     `json:"kind"`
-	Start       time.Time  `json:"start"`
-	End         time.Time  `json:"end"`
-	Deleted     tallyJSON  `json:"deleted"`
-	Changed     tallyJSON  `json:"changed"`
-	Created     tallyJSON  `json:"created"`
-	Renamed     tallyJSON  `json:"renamed"`
-	Disposable  int        `json:"disposable_changes"`
-	Paths       []string   `json:"paths"`
-	Kept        tallyJSON  `json:"kept"`
-	Notes       []noteJSON `json:"notes"`
-	Undoes      []string   `json:"undoes,omitempty"`
-	UndoneBy    string     `json:"undone_by,omitempty"`
-	Running     bool       `json:"running,omitempty"`
-	Interrupted bool       `json:"interrupted,omitempty"`
-	Damaged     bool       `json:"damaged,omitempty"`
-	Versions    []itemJSON `json:"versions,omitempty"`
+	ID          string      `json:"id"`
+	Command     string      `json:"command"`
+	Workspace   string      `json:"workspace"`
+	Dir         string      `json:"dir"`
+	Agent       string      `json:"agent,omitempty"`
+	Session     string      `json:"session"`
+	Prompt      string      `json:"prompt"`
+	PromptText  string      `json:"prompt_text,omitempty"`
+	Run         string      `json:"run,omitempty"`
+	Role        string      `json:"role,omitempty"`
+	PID         int         `json:"pid,omitempty"`
+	Kind        string      `json:"kind"`
+	Start       time.Time   `json:"start"`
+	End         time.Time   `json:"end"`
+	Deleted     trash.Tally `json:"deleted"`
+	Changed     trash.Tally `json:"changed"`
+	Created     trash.Tally `json:"created"`
+	Renamed     trash.Tally `json:"renamed"`
+	Disposable  int         `json:"disposable_changes"`
+	Paths       []string    `json:"paths"`
+	Kept        trash.Tally `json:"kept"`
+	Notes       []noteJSON  `json:"notes"`
+	Undoes      []string    `json:"undoes,omitempty"`
+	UndoneBy    string      `json:"undone_by,omitempty"`
+	Running     bool        `json:"running,omitempty"`
+	Interrupted bool        `json:"interrupted,omitempty"`
+	Damaged     bool        `json:"damaged,omitempty"`
+	Versions    []itemJSON  `json:"versions,omitempty"`
 }
 
 func newOperationJSON(op workspace.Operation) operationJSON {
@@ -118,8 +113,8 @@ func newOperationJSON(op workspace.Operation) operationJSON {
 	return operationJSON{
 		ID: op.ID, Command: op.Command, Workspace: op.In.Source, Dir: op.Dir, Agent: op.Agent, PID: op.PID, Kind: kind,
 		Session: op.Session, Prompt: op.Prompt, PromptText: op.PromptText, Run: op.Run, Role: string(op.Role), Start: op.Start, End: op.End,
-		Deleted: tallyJSON(op.Deleted), Changed: tallyJSON(op.Changed), Created: tallyJSON(op.Created), Renamed: tallyJSON(op.Renamed),
-		Disposable: op.DisposableChanges, Paths: append([]string{}, op.Paths...), Kept: tallyJSON(workspace.Sum(op.Precious, op.Disposable)),
+		Deleted: op.Deleted, Changed: op.Changed, Created: op.Created, Renamed: op.Renamed,
+		Disposable: op.DisposableChanges, Paths: append([]string{}, op.Paths...), Kept: workspace.Sum(op.Precious, op.Disposable),
 		Notes:  mapped(op.Notes, func(n trash.Note) noteJSON { return noteJSON(n) }),
 		Undoes: op.Undoes, UndoneBy: op.UndoneBy, Running: op.Running, Interrupted: op.Interrupted, Damaged: op.Damaged,
 	}

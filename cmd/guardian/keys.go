@@ -15,11 +15,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/secrets"
 )
 
-func init() {
-	register(newKeysCommand)
-	register(newFindSecretsCommand)
-}
-
 func newKeysCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
@@ -43,14 +38,6 @@ agent may run it on a file that it is not allowed to read.`,
 	}
 	addJSONFlag(command, &asJSON)
 	return command
-}
-
-// newFindSecretsCommand makes one that guardian starts for a project, and that is not for people.
-func newFindSecretsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: known.SearchCommand + " FOLDER", Hidden: true, Args: cobra.ExactArgs(1),
-		Run: func(_ *cobra.Command, args []string) { known.Search(args[0]) },
-	}
 }
 
 func readKeys(file string) ([]secrets.Key, error) {

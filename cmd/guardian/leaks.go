@@ -15,8 +15,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
-func init() { register(newLeaksCommand) }
-
 func newLeaksCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{

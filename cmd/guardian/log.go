@@ -14,8 +14,6 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-func init() { register(newLogCommand) }
-
 // What one entry of the log shows at most; --json has all its notes.
 const (
 	loggedNotes    = 4
@@ -104,16 +102,11 @@ func versionsIn(in invocation, paths []string, offset int, operations []workspac
 	if len(operations) == 0 {
 		return nil, nil
 	}
-	since := operations[0].Start
-	for _, op := range operations {
-		if op.Start.Before(since) {
-			since = op.Start
-		}
-	}
+	since := slices.MinFunc(operations, func(a, b workspace.Operation) int { return a.Start.Compare(b.Start) }).Start
 	page := workspace.Page{Limit: offset + len(operations) + pipePage}
 	versions := map[string][]workspace.Item{}
 	for _, path := range paths {
-		items, _, err := in.Items(in.ctx, workspace.ItemQuery{Query: workspace.Query{Path: path, Since: since, All: true, Page: page}})
+		items, _, err := in.Items(in.ctx, workspace.Query{Path: path, Since: since, All: true, Page: page})
 		if err != nil {
 			return nil, err
 		}
@@ -134,15 +127,24 @@ func dayOf(t time.Time) string {
 	return t.Format("Monday 2006-01-02")
 }
 
-// printOperation gives an entry of the log. One that has a margin stands under its prompt, which names the agent.
-func printOperation(out *page, margin string, op workspace.Operation, versions []workspace.Item) {
-	indent := margin + strings.Repeat(" ", len(op.ID)+2)
-	when, agent := op.End.Format(time.TimeOnly), ""
-	if op.Agent != "" && margin == "" {
-		agent = "[" + display.Text(op.Agent) + "] "
+// printHeading gives the first line of an entry of the log, and returns the indent of its others.
+func printHeading(out *page, margin, id string, moment time.Time, agent, title string) (indent string) {
+	indent = margin + strings.Repeat(" ", len(id)+2)
+	when, tag := moment.Format(time.TimeOnly), agentTag(agent, margin)
+	out.linef("%s%s  %s  %s%s", margin, out.paint(styleCyan, id), when, out.paint(styleYellow, tag),
+		out.paint(styleBold, out.fit(len(indent)+len(when)+2+display.Columns(tag), title)))
+	return indent
+}
+
+// agentTag is empty for an entry that has a margin. That stands under its prompt, which names the agent.
+func agentTag(agent, margin string) string {
+	if agent == "" || margin != "" {
+		return ""
 	}
-	out.linef("%s%s  %s  %s%s", margin, out.paint(styleCyan, op.ID), when, out.paint(styleYellow, agent),
-		out.paint(styleBold, out.fit(len(indent)+len(when)+2+display.Columns(agent), display.Text(op.Command))))
+	return "[" + display.Text(agent) + "] "
+}
+func printOperation(out *page, margin string, op workspace.Operation, versions []workspace.Item) {
+	indent := printHeading(out, margin, op.ID, op.End, op.Agent, display.Text(op.Command))
 	if op.ChangedPrecious() || op.DisposableChanges > 0 {
 		printEffect(out, indent, op)
 	} else if len(op.Notes) == 0 && !op.Running {

@@ -3,7 +3,7 @@
 // Each command has a file of its name, which turns flags into a call of package
 // workspace, guard or screen, and the result into text or JSON. What they share is
 // in invocation.go (the selected workspaces), flags.go, page.go (text for people)
-// and json.go.
+// and json.go. The commands that guardian starts itself are in helpers.go.
 package main
 
 import (
@@ -29,12 +29,6 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// commands holds a constructor from each command's file, so that a build tag
-// on the file decides whether a system has the command.
-var commands []func() *cobra.Command
-
-func register(constructor func() *cobra.Command) { commands = append(commands, constructor) }
-
 func main() { os.Exit(execute(os.Args[1:])) }
 
 func execute(args []string) int {
@@ -51,20 +45,21 @@ func execute(args []string) int {
 	}
 
 	command, err := root.ExecuteC()
-	var status exitStatus
-	switch {
+	switch status, hasStatus := errors.AsType[exitStatus](err); {
 	case err == nil:
 		return 0
-	case errors.As(err, &status):
+	case hasStatus:
 		return int(status)
 	case !parsed:
-		fmt.Fprintf(os.Stderr, "guardian: %s\nSee '%s --help'.\n", display.Lines(explainUsage(command, err)), command.CommandPath())
+		complain(explainUsage(command, err) + "\nSee '" + command.CommandPath() + " --help'.")
 		return exitUsage
 	default:
-		fmt.Fprintf(os.Stderr, "guardian: %s\n", display.Lines(err.Error()))
+		complain(err.Error())
 		return exitFailure
 	}
 }
+
+func complain(text string) { fmt.Fprintf(os.Stderr, "guardian: %s\n", display.Lines(text)) }
 
 // refuseEmpty keeps an unset variable from meaning the current folder, the latest operation or every workspace.
 func refuseEmpty(command *cobra.Command, args []string) (err error) {
@@ -97,8 +92,21 @@ func newRootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().StringP("workspace", "C", "", "use the workspace with this source or mount `DIR`")
 	_ = root.MarkPersistentFlagDirname("workspace")
-	for _, constructor := range commands {
-		root.AddCommand(constructor())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Guard:", newMountCommand(), newUnmountCommand(), newSetupCommand(), newRunCommand(), newCheckpointCommand(), newDoctorCommand())
+	group("See what happened:", newWatchCommand(), newStatusCommand(), newLogCommand(), newDiffCommand(), newWhyCommand())
+	group("Answer:", newConfirmCommand(), newDenyCommand(), newAllowCommand())
+	group("Take back:", newUndoCommand(), newTrashCommand(), newRestoreCommand())
+	group("Tools:", newRmCommand(), newCheckCommand(), newKeysCommand(), newSweepCommand(), newLeaksCommand())
+	group("For agents:", newHookCommand(), newMCPCommand())
+	for _, h := range helpers {
+		root.AddCommand(h.command())
 	}
 	addHelp(root)
 	return root

@@ -14,8 +14,6 @@ import (
 	"github.com/guardian-fs/guardian/mcp"
 )
 
-func init() { register(newMCPCommand) }
-
 func newMCPCommand() *cobra.Command {
 	var options mcp.Options
 	command := &cobra.Command{

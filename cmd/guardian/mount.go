@@ -8,8 +8,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/config"
 )
 
-func init() { register(newMountCommand) }
-
 type mountOptions struct {
 	source, point string
 	foreground    bool
@@ -49,9 +47,7 @@ user unit or a launchd agent. 'guardian unmount --at-login' removes that.`,
 			}
 			return nil
 		},
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return nil, cobra.ShellCompDirectiveFilterDirs
-		},
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.source, options.point = args[0], args[len(args)-1]
 			return runMount(command, options)

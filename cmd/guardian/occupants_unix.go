@@ -33,10 +33,7 @@ func occupants(folder string, counts func(*proc.Process) bool) string {
 			names = append(names, fmt.Sprintf("%s (process %d)", name, p.PID))
 		}
 	}
-	if more := len(names) - mostShown; more > 0 {
-		names = append(names[:mostShown], fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(display.FirstOf(names, mostShown), ", ")
 }
 
 func anyProcess(*proc.Process) bool { return true }

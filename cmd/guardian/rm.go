@@ -15,8 +15,6 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-func init() { register(newRmCommand) }
-
 type rmOptions struct{ force, json bool }
 
 func newRmCommand() *cobra.Command {
@@ -90,7 +88,7 @@ func printRemoved(out *page, items []workspace.Item) {
 	}
 	var total trash.Tally
 	for _, item := range items {
-		total = workspace.Sum(total, item.Tally)
+		total.Add(item.Tally)
 	}
 	what := showPath(items[0].In, items[0].Path, items[0].Stat.IsDir())
 	if len(items) > 1 {

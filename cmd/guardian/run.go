@@ -6,8 +6,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { register(newRunCommand) }
-
 type runOptions struct {
 	write           []string
 	bestEffort      bool

@@ -17,7 +17,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/checkpoint"
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/consent"
-	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/screen"
@@ -31,11 +30,10 @@ const withoutMount = "Only checkpoints can guard the project: what the command c
 // runWithCheckpoints is `guardian run` where nothing can be mounted. start runs the command to its end,
 // and fails only if it could not begin. held means that the command's deletes were put back.
 func runWithCheckpoints(command *cobra.Command, options runOptions, args []string, cause string, start func() error) (held bool, err error) {
-	say := func(text string) { fmt.Fprintf(command.ErrOrStderr(), "guardian: %s\n", display.Lines(text)) }
 	if !options.bestEffort {
 		return false, fmt.Errorf("%s. %s\nAdd --best-effort to go on with that", cause, withoutMount)
 	}
-	say(cause + ". " + withoutMount)
+	complain(cause + ". " + withoutMount)
 	mark := cmp.Or(os.Getenv(proc.RunVariable), rand.Text())
 	settings, err := exportRunSettings(options, mark)
 	if err != nil {
@@ -57,11 +55,11 @@ func runWithCheckpoints(command *cobra.Command, options runOptions, args []strin
 		return consent.Stop{Call: consent.Call{Command: line, Dir: call.Dir, Workspace: sources[0]}, Origin: consent.Run, ConfirmBy: settings.ConfirmBy}
 	})
 	if err != nil {
-		say("what the command changed is not recorded yet; 'guardian checkpoint' tries again: " + err.Error())
+		complain("what the command changed is not recorded yet; 'guardian checkpoint' tries again: " + err.Error())
 	}
 	for _, n := range outcome.News {
 		held = held || n.Kind == notice.Held
-		say(n.String())
+		complain(n.String())
 	}
 	if !options.quiet {
 		printRunSummary(command.Context(), command.ErrOrStderr(), finishedRun{call.Run, call.Time.Add(-time.Second), sources})

@@ -12,23 +12,11 @@ import (
 )
 
 func init() {
-	register(newRunEnterCommand)
-	register(newRunDaemonCommand)
+	enter := func(_ *cobra.Command, args []string) error { return sandbox.Enter(args[0]) }
+	helpers = append(helpers, helper{runEnterName + " DESCRIPTOR", enter}, helper{runDaemonName, serveRun})
 }
 
-func newRunEnterCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: runEnterName + " DESCRIPTOR", Hidden: true, Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return sandbox.Enter(args[0]) },
-	}
-}
-
-func newRunDaemonCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: runDaemonName, Hidden: true, Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			logger := log.New(daemon.BoundedLog{File: os.Stderr}, "", log.LstdFlags)
-			return daemon.RunConfined(daemon.Options{Log: logger, Notify: notify.Later}, echoHelper)
-		},
-	}
+func serveRun(*cobra.Command, []string) error {
+	logger := log.New(daemon.BoundedLog{File: os.Stderr}, "", log.LstdFlags)
+	return daemon.RunConfined(daemon.Options{Log: logger, Notify: notify.Later}, echoHelper)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/guardian-fs/guardian/fusefs/sandbox"
-	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
@@ -30,9 +29,8 @@ func runGuarded(command *cobra.Command, options runOptions, args []string) error
 		fmt.Fprint(command.OutOrStdout(), sandbox.AppArmorProfile(self))
 		return err
 	}
-	say := func(text string) { fmt.Fprintf(command.ErrOrStderr(), "guardian: %s\n", display.Lines(text)) }
 	outcome, err := sandbox.Run(sandbox.Request{
-		Command: args, Write: options.write, BestEffort: options.bestEffort, Override: options.limits.apply, Warn: say,
+		Command: args, Write: options.write, BestEffort: options.bestEffort, Override: options.limits.apply, Warn: complain,
 		Helper:     runEnterHelper,
 		DaemonArgs: []string{runDaemonName},
 		MountArgs:  slices.Concat([]string{"mount", "--as-daemon"}, options.limits.args(), []string{"--"}),
@@ -49,14 +47,14 @@ func runGuarded(command *cobra.Command, options runOptions, args []string) error
 		}
 	}
 	if err != nil {
-		say(err.Error())
+		complain(err.Error())
 		if failure, ok := errors.AsType[*sandbox.StartError](err); ok {
 			return exitStatus(failure.Status)
 		}
 		return exitStatus(sandbox.StatusFailed)
 	}
 	for _, problem := range outcome.Problems {
-		say(problem.Error())
+		complain(problem.Error())
 	}
 	if !options.quiet && len(outcome.Sources) > 0 {
 		printRunSummary(command.Context(), command.ErrOrStderr(), finishedRun{outcome.ID, outcome.Started, outcome.Sources})

@@ -2,14 +2,11 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
 
 	"github.com/spf13/cobra"
-
-	"github.com/guardian-fs/guardian/guard/display"
 )
 
 // Exit statuses for a command that never started, as on the other systems.
@@ -36,7 +33,7 @@ func runGuarded(command *cobra.Command, options runOptions, args []string) error
 	})
 	switch {
 	case err != nil:
-		fmt.Fprintf(command.ErrOrStderr(), "guardian: %s\n", display.Lines(err.Error()))
+		complain(err.Error())
 		if errors.Is(err, exec.ErrNotFound) {
 			return exitStatus(runNotFound)
 		}

@@ -13,8 +13,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/display"
 )
 
-func init() { register(newSetupCommand) }
-
 // agentSetup is what setup did for one agent.
 type agentSetup struct {
 	Agent string         `json:"agent"`
@@ -78,20 +76,20 @@ func setUpAgents(names []string, options setup.Options) ([]agentSetup, error) {
 	results := []agentSetup{}
 	for _, agent := range agents {
 		result := agentSetup{Agent: agent.Name, Title: agent.Title, Files: host.Apply(agent, options)}
-		if !options.Remove {
+		switch problem := agent.Unreadable(); {
+		case options.Remove:
+			result.Files = slices.DeleteFunc(result.Files, func(change setup.Change) bool { return change.Outcome == setup.Unchanged })
+		case problem != nil:
+			result.Todo = strings.TrimSpace(problem.What + ": " + problem.Fix + ". " + agent.Todo)
+		default:
 			result.Todo = agent.Todo
-			if problem := agent.Unreadable(); problem != nil {
-				result.Todo = strings.TrimSpace(problem.What + ": " + problem.Fix + ". " + agent.Todo)
-			}
-		} else if result.Files = slices.DeleteFunc(result.Files, isUnchanged); len(result.Files) == 0 {
-			continue
 		}
-		results = append(results, result)
+		if len(result.Files) > 0 {
+			results = append(results, result)
+		}
 	}
 	return results, nil
 }
-
-func isUnchanged(change setup.Change) bool { return change.Outcome == setup.Unchanged }
 
 func printSetup(w io.Writer, results []agentSetup, options setup.Options) {
 	for _, result := range results {

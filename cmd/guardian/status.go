@@ -14,8 +14,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
-func init() { register(newStatusCommand) }
-
 func newStatusCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
@@ -30,10 +28,7 @@ the mount.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: withSelection(func(in invocation) error {
-			status, err := in.Status(in.ctx)
-			if err != nil {
-				return err
-			}
+			status := in.Status(in.ctx)
 			defer warnOfUnguarded(in, status)
 			if asJSON {
 				return printJSON(in.out, newStatusJSON(status, consent.UserRecords().Allowances()))
@@ -102,14 +97,17 @@ func printHeld(out *page, held consent.Request, dir string) {
 	case held.CutShort():
 		state = "its mount died while it waited; " + undoCutShort(held.ID)
 	}
-	where := "In " + showAbsolute(dir)
-	if held.Agent != "" {
-		where += ", by " + display.Text(held.Agent)
-	}
 	out.paragraph(out.paint(styleYellow, "HELD")+"  ", len(indent), styleBold, display.Text(held.Command))
-	out.paragraph(indent, len(indent), styleNone, where+"; "+state+".")
+	out.paragraph(indent, len(indent), styleNone, "In "+whereHeld(dir, held.Agent)+"; "+state+".")
 	out.paragraph(indent, len(indent), styleNone, "Why: "+display.Text(held.Reason))
 	out.linef("%s%s   or   %s", indent, out.paint(styleCyan, "guardian confirm "+held.ID), out.paint(styleCyan, "guardian deny "+held.ID))
+}
+
+func whereHeld(dir, agent string) string {
+	if agent == "" {
+		return showAbsolute(dir)
+	}
+	return showAbsolute(dir) + ", by " + display.Text(agent)
 }
 
 func undoCutShort(id string) string {

@@ -50,19 +50,20 @@ type trashJSON struct {
 }
 
 type usageJSON struct {
-	tallyJSON
+	trash.Tally
 	diskJSON
-	Precious   tallyJSON `json:"precious"`
-	Disposable tallyJSON `json:"disposable"`
-	Operations int       `json:"operations"`
-	OverBudget bool      `json:"over_budget"`
+	Precious   trash.Tally `json:"precious"`
+	Disposable trash.Tally `json:"disposable"`
+	Operations int         `json:"operations"`
+	OverBudget bool        `json:"over_budget"`
 }
 
 func (u *usageJSON) add(state workspace.State) {
-	precious := workspace.Sum(trash.Tally(u.Precious), state.Usage.Precious)
-	disposable := workspace.Sum(trash.Tally(u.Disposable), state.Usage.Disposable)
-	*u = usageJSON{tallyJSON(workspace.Sum(precious, disposable)), u.diskJSON, tallyJSON(precious), tallyJSON(disposable),
-		u.Operations + state.Usage.Operations, u.OverBudget || state.OverBudget}
+	u.Precious.Add(state.Usage.Precious)
+	u.Disposable.Add(state.Usage.Disposable)
+	u.Tally = workspace.Sum(u.Precious, u.Disposable)
+	u.Operations += state.Usage.Operations
+	u.OverBudget = u.OverBudget || state.OverBudget
 	u.diskJSON.add(state.Usage.Disk.ByClass)
 }
 
@@ -107,9 +108,7 @@ func newStoreJSON(state workspace.State) storeJSON {
 	store := storeJSON{
 		Workspace: state.In.Source, Store: state.Store, Budget: state.Budget, Free: state.Usage.Free, DiskFull: state.Usage.IsFull(),
 		Folders: mapped(state.Usage.Disk.Folders, newFolderJSON), FreeCommand: freeCommand(state), Gone: state.Gone,
-		Largest: mapped(state.Usage.Largest, func(op trash.Operation) operationJSON {
-			return newOperationJSON(workspace.Operation{Operation: op, In: state.In})
-		}),
+		Largest: mapped(state.In.Paired(state.Usage.Largest), newOperationJSON),
 	}
 	store.add(state)
 	if state.Err != nil {

@@ -13,8 +13,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
-func init() { register(newSweepCommand) }
-
 func newSweepCommand() *cobra.Command {
 	options, asJSON := sweep.Options{OlderThan: 7 * 24 * time.Hour, Limit: 20}, false
 	command := &cobra.Command{

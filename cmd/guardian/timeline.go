@@ -109,13 +109,8 @@ func printTimeline(out *page, timeline []*group, whole map[string][]workspace.Op
 }
 
 func printPromptHeading(out *page, calls []workspace.Operation) {
-	latest, agent := calls[0], ""
-	if latest.Agent != "" {
-		agent = "[" + display.Text(latest.Agent) + "] "
-	}
-	indent, when := strings.Repeat(" ", len(latest.Prompt)+2), calls[len(calls)-1].Start.Format(time.TimeOnly)
-	out.linef("%s  %s  %s%s", out.paint(styleCyan, latest.Prompt), when, out.paint(styleYellow, agent),
-		out.paint(styleBold, out.fit(len(indent)+len(when)+2+display.Columns(agent), promptTitle(latest.Operation))))
+	latest := calls[0]
+	indent := printHeading(out, "", latest.Prompt, calls[len(calls)-1].Start, latest.Agent, promptTitle(latest.Operation))
 	total := fmt.Sprintf("%s in %s; session %s", workspace.Effect(workspace.Total(calls)), workspace.Count(len(calls), "call"), latest.Session)
 	if allUndone(calls) {
 		total += "; undone"

@@ -6,8 +6,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { register(newTrashCommand) }
-
 func newTrashCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:        "trash",

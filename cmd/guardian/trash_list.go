@@ -12,7 +12,7 @@ import (
 
 func newTrashListCommand() *cobra.Command {
 	var flags listFlags
-	var query workspace.ItemQuery
+	var op, search string
 	command := &cobra.Command{
 		Use:     "list [PATH]",
 		Aliases: []string{"ls"},
@@ -24,7 +24,8 @@ PATH, each kept file and version at or below that path is.`,
   guardian trash list --search '*.md' --since 1h`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: withSelection(func(in invocation) error {
-			query.Query = flags.query(in)
+			query := flags.query(in)
+			query.Op, query.Search = op, search
 			items, more, err := in.Items(in.ctx, query)
 			if err != nil {
 				return err
@@ -47,8 +48,8 @@ PATH, each kept file and version at or below that path is.`,
 		}),
 	}
 	flags.add(command, "add disposable files, appends and git's own files")
-	command.Flags().StringVar(&query.Op, "op", "", "only what the operation `OP` kept")
-	command.Flags().StringVar(&query.Search, "search", "", "only paths that contain `TEXT` or match it as a glob")
+	command.Flags().StringVar(&op, "op", "", "only what the operation `OP` kept")
+	command.Flags().StringVar(&search, "search", "", "only paths that contain `TEXT` or match it as a glob")
 	_ = command.RegisterFlagCompletionFunc("op", completeWith(0, operationIDs))
 	return command
 }

@@ -106,12 +106,12 @@ func askToPurge(in invocation, plan *workspace.PurgePlan) error {
 
 type purgedJSON struct {
 	DryRun bool `json:"dry_run"`
-	tallyJSON
-	Precious   tallyJSON `json:"precious"`
-	Disposable tallyJSON `json:"disposable"`
-	Operations int       `json:"operations"`
-	Also       []string  `json:"also"`
-	Needed     []string  `json:"needed"`
+	trash.Tally
+	Precious   trash.Tally `json:"precious"`
+	Disposable trash.Tally `json:"disposable"`
+	Operations int         `json:"operations"`
+	Also       []string    `json:"also"`
+	Needed     []string    `json:"needed"`
 }
 
 func reportPurge(in invocation, purged trash.Purged, options *purgeOptions) error {
@@ -119,7 +119,7 @@ func reportPurge(in invocation, purged trash.Purged, options *purgeOptions) erro
 	id := func(item trash.Item) string { return item.ID }
 	switch {
 	case options.json:
-		return printJSON(in.out, purgedJSON{options.dryRun, tallyJSON(total), tallyJSON(purged.Precious), tallyJSON(purged.Disposable),
+		return printJSON(in.out, purgedJSON{options.dryRun, total, purged.Precious, purged.Disposable,
 			purged.Operations, mapped(purged.Also, id), mapped(purged.Needed, id)})
 	case total.Files+purged.Operations == 0 && options.all && !options.dryRun:
 		in.out.linef("The trash is empty.")
@@ -135,10 +135,7 @@ func reportPurge(in invocation, purged trash.Purged, options *purgeOptions) erro
 }
 
 func printPurgeDetails(out *page, purged trash.Purged) {
-	for _, list := range []struct {
-		heading string
-		items   []trash.Item
-	}{{"These versions are built from it, and go too:", purged.Also}, {"These stay, since older versions are built from them:", purged.Needed}} {
-		printSome(out, list.heading, list.items, func(item trash.Item) string { return display.Text(item.ID + "  " + item.Path) })
-	}
+	line := func(item trash.Item) string { return display.Text(item.ID + "  " + item.Path) }
+	printSome(out, "These versions are built from it, and go too:", purged.Also, line)
+	printSome(out, "These stay, since older versions are built from them:", purged.Needed, line)
 }

@@ -10,9 +10,8 @@ import (
 	"github.com/guardian-fs/guardian/guard/caller"
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/workspace"
+	"github.com/guardian-fs/guardian/trash"
 )
-
-func init() { register(newRestoreCommand) }
 
 // newRestoreCommand answers a form that people try.
 func newRestoreCommand() *cobra.Command {
@@ -61,7 +60,7 @@ type restoredJSON struct {
 	ID string `json:"id"`
 	pathJSON
 	Workspace string `json:"workspace"`
-	tallyJSON
+	trash.Tally
 	Operation string         `json:"operation,omitempty"`
 	Replaced  string         `json:"replaced,omitempty"`
 	Left      []conflictJSON `json:"left,omitempty"`
@@ -85,7 +84,7 @@ func restoreItem(in invocation, options restoreOptions) error {
 		path, shown = restored.Outside, showAbsolute(restored.Outside)
 	}
 	if options.json {
-		return printJSON(in.out, restoredJSON{item.ID, newPathJSON(path), item.In.Source, tallyJSON(restored.Tally), restored.Op, restored.Replaced,
+		return printJSON(in.out, restoredJSON{item.ID, newPathJSON(path), item.In.Source, restored.Tally, restored.Op, restored.Replaced,
 			mapped(restored.Left, newConflictJSON)})
 	}
 	size := workspace.Size(restored.Bytes)

@@ -14,8 +14,6 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-func init() { register(newUndoCommand) }
-
 type undoOptions struct {
 	choiceFlags
 	dryRun, force, json bool
@@ -155,7 +153,7 @@ func printSteps(out *page, undone workspace.Undone) {
 		out.paragraph("  ", 2, styleNone, fmt.Sprintf("and %s; in all: %s", workspace.Count(more, "more step"), undone.Summary))
 	}
 	for _, path := range undone.Returned {
-		out.linef("  %s %s", out.paint(styleGreen, padRight(string(trash.StepRestore), 8)), display.Text(workspace.Abbreviate(path)))
+		out.linef("  %s %s", out.paint(styleGreen, padRight(string(trash.StepRestore), 8)), showAbsolute(path))
 	}
 	printConflicts(out, undone.In, "Forced, with any newer content kept in the trash:", undone.Conflicts)
 	printConflicts(out, undone.In, "Not put back:", undone.Skipped)
@@ -212,9 +210,7 @@ func newUndoneJSON(undone workspace.Undone, dryRun bool) undoneJSON {
 	return undoneJSON{
 		ID: undone.Op, Workspace: undone.In.Source, DryRun: dryRun, Refused: undone.Refused,
 		PassedOver: mapped(undone.PassedOver, func(p workspace.PassedOver) passedJSON { return passedJSON{p.ID, p.Command, p.Why} }),
-		Operations: mapped(undone.Operations, func(op trash.Operation) operationJSON {
-			return newOperationJSON(workspace.Operation{Operation: op, In: undone.In})
-		}),
+		Operations: mapped(undone.In.Paired(undone.Operations), newOperationJSON),
 		Steps: mapped(undone.Steps, func(s trash.Step) stepJSON {
 			return stepJSON{string(s.Kind), newPathJSON(s.Path), s.To, s.Class.String(), s.Dir}
 		}),

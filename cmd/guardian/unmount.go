@@ -8,8 +8,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/control"
 )
 
-func init() { register(newUnmountCommand) }
-
 func newUnmountCommand() *cobra.Command {
 	var force, atLogin bool
 	command := &cobra.Command{

@@ -9,8 +9,6 @@ import (
 	"github.com/guardian-fs/guardian/cmd/guardian/internal/tui"
 )
 
-func init() { register(newWatchCommand) }
-
 func newWatchCommand() *cobra.Command {
 	var all bool
 	command := &cobra.Command{

@@ -71,11 +71,7 @@ func printField(out *page, label, text string) {
 }
 
 func printHoldFacts(out *page, held consent.Request) {
-	where := showAbsolute(held.Dir)
-	if held.Agent != "" {
-		where += ", by " + display.Text(held.Agent)
-	}
-	printField(out, "In", where)
+	printField(out, "In", whereHeld(held.Dir, held.Agent))
 	printField(out, "Why", display.Text(held.Reason))
 	if held.Files > 0 {
 		loss := workspace.DescribeTally(trash.Tally{Files: held.Files, Bytes: held.Bytes}) + " so far: " + display.Text(strings.Join(held.Paths, ", "))
@@ -115,9 +111,7 @@ func describeSelection(selection *workspace.Selection) string {
 }
 
 func (w watched) itemRows(in invocation, query tui.Query) (rows []tui.Entry, more bool, err error) {
-	items, more, err := in.Items(in.ctx, workspace.ItemQuery{
-		Query: workspace.Query{All: query.All, Page: workspace.Page{Limit: query.Limit}}, Op: query.Operation, Search: query.Search,
-	})
+	items, more, err := in.Items(in.ctx, workspace.Query{All: query.All, Op: query.Operation, Search: query.Search, Page: workspace.Page{Limit: query.Limit}})
 	table := w.text(query.Width, func(out *page) { printItems(out, items) })
 	lines := strings.Split(table, "\n")[1:] // The first is the heading.
 	for i, item := range items {
@@ -184,7 +178,7 @@ func searchOperations(in invocation, query tui.Query) (found []workspace.Operati
 		return in.Operations(in.ctx, workspace.Choice{}, query.All, page)
 	}
 	// An operation lists only its first few paths; the trash knows the others.
-	kept, _, err := in.Items(in.ctx, workspace.ItemQuery{Query: workspace.Query{All: query.All, Page: workspace.Page{Limit: pipePage}}, Search: query.Search})
+	kept, _, err := in.Items(in.ctx, workspace.Query{All: query.All, Search: query.Search, Page: workspace.Page{Limit: pipePage}})
 	seen, keepers := map[string]bool{}, map[string]bool{}
 	for _, item := range kept {
 		keepers[item.Op] = true
@@ -210,17 +204,17 @@ func operationRow(out *page, margin string, op workspace.Operation) string {
 	if dayOf(op.End) != "Today" {
 		when = op.End.Format("Jan _2  ")
 	}
-	agent := margin // Under a prompt, that names the agent.
-	if op.Agent != "" && margin == "" {
-		agent = "[" + display.Text(op.Agent) + "] "
-	}
+	agent := margin + agentTag(op.Agent, margin)
 	outcome, width := "", 0
 	add := func(s style, text string) { outcome, width = outcome+" "+out.paint(s, text), width+1+len(text) }
-	if note, noted := outcomeOf(op.Notes); noted && (op.UndoneBy == "" || noteStyle(note) == styleRed && !isRefusal(note)) {
+	note, noted := outcomeOf(op.Notes)
+	wasRolledBack := noteStyle(note) == styleRed && !isRefusal(note)
+	switch {
+	case noted && (op.UndoneBy == "" || wasRolledBack):
 		add(noteStyle(note), display.Text(note.Kind))
-	} else if op.UndoneBy != "" {
+	case op.UndoneBy != "":
 		add(styleFaint, "undone")
-	} else if op.Running {
+	case op.Running:
 		add(styleFaint, "running")
 	}
 	for _, count := range []struct {

@@ -13,8 +13,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
-func init() { register(newWhyCommand) }
-
 const whyNotices = 10
 
 type whyReport struct {

@@ -90,7 +90,7 @@ type command struct {
 
 func readCommand(args []string) command {
 	args = unwrap(args)
-	program, script := programs.Identify(args, ""), scriptOf(args)
+	program, script := programs.Identify(args), scriptOf(args)
 	switch {
 	case program.Is(programs.Git):
 		return command{kind: Git}
@@ -197,7 +197,7 @@ func unwrap(args []string) []string {
 }
 
 func wrappingOf(args []string) *programs.Wrapping {
-	name, verb := programs.Identify(args, "").Name, firstOperand(args, programs.Script(args))
+	name, verb := programs.Identify(args).Name, firstOperand(args, programs.Script(args))
 	wrapping := programs.WrapperOf(name)
 	switch {
 	case words.In(name, "npx npx-cli pnpx bunx"):

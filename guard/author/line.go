@@ -76,7 +76,7 @@ func newStep(args []string, redirections []*syntax.Redirect) step {
 			s.text += "\n" + spell(redirection.Hdoc)
 		}
 	}
-	switch program := programs.Identify(unwrap(args), ""); {
+	switch program := programs.Identify(unwrap(args)); {
 	case s.kind == Git && words.In(program.Subcommand, leavesTree):
 		s.kind = Hand
 	case s.kind != Hand:

@@ -33,7 +33,7 @@ func LineOf(p *proc.Process) string {
 	case len(args) == 1:
 		return strings.TrimSpace(strings.TrimPrefix(programWord(args[0]), "-")) // perhaps a title, such as "npm ci"
 	}
-	if programs.Identify(args[:1], "").Is(programs.Inline) && programWord(args[1]) != args[1] {
+	if programs.Identify(args[:1]).Is(programs.Inline) && programWord(args[1]) != args[1] {
 		args = args[1:] // a script that was found on the PATH, such as pnpm
 	}
 	return CommandLine(append([]string{programWord(args[0])}, args[1:]...)...)

@@ -1,11 +1,10 @@
 package control
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 
 	"github.com/guardian-fs/guardian/guard/records"
+	"github.com/guardian-fs/guardian/trash"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
@@ -18,24 +17,19 @@ type Remembered struct {
 
 var remembered = records.Folder[Remembered]{Name: "mounts", Lasting: true}
 
-func rememberedName(source string) string {
-	sum := sha256.Sum256([]byte(source))
-	return hex.EncodeToString(sum[:12])
-}
-
 // Remember calls start and, if that succeeds, notes the mount until Forget, in place of an earlier one of its source.
 func (r Remembered) Remember(start func() error) error {
 	folder := remembered
 	defer folder.Pin()() // A mount over the home folder would refuse the record.
 	err := start()
 	if err == nil {
-		_ = folder.Put(rememberedName(r.Source), r) // The mount works without it.
+		_ = folder.Put(trash.IDFor(r.Source), r) // The mount works without it.
 	}
 	return err
 }
 
 // Forget ends the remembering of source's mount.
-func Forget(source string) { remembered.Take(rememberedName(source)) }
+func Forget(source string) { remembered.Take(trash.IDFor(source)) }
 
 // Holds reports whether an absolute path lies in the mount point or the source.
 func (r Remembered) Holds(path string) bool {
@@ -50,7 +44,7 @@ func Lapsed() (lapsed []Remembered) {
 	}
 	mounts, _ := Mounts()
 	for _, name := range names {
-		if slices.ContainsFunc(mounts, func(m Mount) bool { return m.Live && rememberedName(m.MountedAs) == name }) {
+		if slices.ContainsFunc(mounts, func(m Mount) bool { return m.Live && trash.IDFor(m.MountedAs) == name }) {
 			continue
 		}
 		if r, _, err := remembered.Get(name); err == nil {

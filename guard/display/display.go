@@ -45,3 +45,11 @@ func Shorten(text string, limit int) string {
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
+
+// FirstOf returns at most so many texts, and then one that counts the rest.
+func FirstOf(texts []string, most int) []string {
+	if len(texts) <= most {
+		return texts
+	}
+	return append(texts[:most:most], fmt.Sprintf("and %d more", len(texts)-most))
+}

@@ -44,7 +44,7 @@ func (p *Process) unattended(nesting int) (cause string) {
 		return maker.unattended(nesting + 1)
 	default:
 		if driver := maker.driver(); driver != nil {
-			return fmt.Sprintf("has a terminal that %s made for %s (process %d)", name, programs.Identify(driver.Args(), "").Name, driver.PID)
+			return fmt.Sprintf("has a terminal that %s made for %s (process %d)", name, programs.Identify(driver.Args()).Name, driver.PID)
 		}
 	}
 	return ""
@@ -95,7 +95,7 @@ func (p *Process) driver() *Process {
 			return nil
 		case program.Is(Editor):
 			return each
-		case each.PID == 1, words.In(program.Name, adopters), words.In(programs.Identify(each.Args(), "").Name, jobRunners), each.runsScript():
+		case each.PID == 1, words.In(program.Name, adopters), words.In(programs.Identify(each.Args()).Name, jobRunners), each.runsScript():
 			scripted = true
 		case !scripted && !each.onlyStartsOthers():
 			return each
@@ -106,7 +106,7 @@ func (p *Process) driver() *Process {
 
 // onlyStartsOthers goes by what p calls itself, since an agent may be a script under a title of its own.
 func (p *Process) onlyStartsOthers() bool {
-	program := programs.Identify(p.Args(), "")
+	program := programs.Identify(p.Args())
 	return len(p.Args()) == 0 || program.Is(Shell|Wrapper|Inline) || words.In(program.Name, relays)
 }
 

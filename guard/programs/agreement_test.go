@@ -53,7 +53,7 @@ func newJudge(t *testing.T) func(command string) string {
 	}
 }
 
-func identify(command string) programs.Program { return programs.Identify(strings.Fields(command), "") }
+func identify(command string) programs.Program { return programs.Identify(strings.Fields(command)) }
 
 func TestMountAndScreenAgreeOnWhoPrintsAFile(t *testing.T) {
 	judge := newJudge(t)

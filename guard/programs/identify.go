@@ -20,12 +20,12 @@ type Program struct {
 // Is reports whether the program has any of these traits.
 func (p Program) Is(kind Kind) bool { return p.Kind&kind != 0 }
 
-// Identify tells the program from a command line and, if known, its executable.
-func Identify(args []string, exe string) Program {
-	return IdentifyLazily(args, func() string { return exe })
+// Identify tells the program from a command line alone.
+func Identify(args []string) Program {
+	return IdentifyLazily(args, func() string { return "" })
 }
 
-// IdentifyLazily asks for the executable only if the command line does not tell.
+// IdentifyLazily is Identify for a process, whose executable it asks for if the command line does not tell.
 func IdentifyLazily(args []string, exe func() string) Program {
 	if len(args) == 0 {
 		return Program{}

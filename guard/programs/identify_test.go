@@ -45,7 +45,7 @@ func TestIdentify(t *testing.T) {
 		"bun run /l/node_modules/@anthropic-ai/claude-code/cli.js": {"claude", Agent, ""},
 		"node /h/.vscode-server/bin/1/out/server-main.js":          {"node", Editor, ""},
 	} {
-		if got := Identify(strings.Fields(line), ""); got != want {
+		if got := Identify(strings.Fields(line)); got != want {
 			t.Errorf("%s: got %+v, want %+v", line, got, want)
 		}
 	}
@@ -63,7 +63,7 @@ func TestIdentifyByExecutable(t *testing.T) {
 		{"npm run build", "/usr/bin/node", Program{Name: "npm", Kind: Builder}},
 		{"my-server", "/usr/bin/node", Program{Name: "my-server"}},
 	} {
-		if got := Identify([]string{c.arg0}, c.exe); got != c.want {
+		if got := IdentifyLazily([]string{c.arg0}, func() string { return c.exe }); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", c.arg0, got, c.want)
 		}
 	}
@@ -72,7 +72,7 @@ func TestIdentifyByExecutable(t *testing.T) {
 func FuzzIdentify(f *testing.F) {
 	f.Add("node -e 1", "/usr/bin/node")
 	f.Fuzz(func(t *testing.T, line, exe string) {
-		if program := Identify(strings.Split(line, "\t"), exe); program.Is(Agent) && program.Name == "" {
+		if program := IdentifyLazily(strings.Split(line, "\t"), func() string { return exe }); program.Is(Agent) && program.Name == "" {
 			t.Errorf("an agent without a name")
 		}
 	})

@@ -82,7 +82,8 @@ func (s *script) expand(parts []syntax.WordPart) string {
 		default:
 			known = false
 		}
-		if text.WriteString(value); !known {
+		text.WriteString(value)
+		if !known {
 			text.WriteByte('*')
 		}
 	}
@@ -97,7 +98,7 @@ func (s *script) command(args []string) {
 	}
 	isCode := true
 	for i, arg := range args {
-		if i > 0 && strings.ContainsAny(arg, " ;$") && programs.Identify(args[:i], "").Is(programs.Shell|programs.Wrapper) {
+		if i > 0 && strings.ContainsAny(arg, " ;$") && programs.Identify(args[:i]).Is(programs.Shell|programs.Wrapper) {
 			s.line(arg)
 		}
 		_, value, _ := strings.Cut(arg, "=")
@@ -108,7 +109,7 @@ func (s *script) command(args []string) {
 			isCode = runsItsArguments(arg)
 		case i == 0, isScript(arg), isCode && !isData(arg):
 			s.note(&s.job.runs, arg)
-			isCode = runsItsArguments(arg) || i > 0 && programs.Identify(args[:1], "").Is(programs.Wrapper) && !isScript(arg)
+			isCode = runsItsArguments(arg) || i > 0 && programs.Identify(args[:1]).Is(programs.Wrapper) && !isScript(arg)
 		}
 	}
 }
@@ -118,7 +119,7 @@ func runsItsArguments(program string) bool {
 	case ".", "source", "run-parts", "make", "uv", "run":
 		return true
 	}
-	return programs.Identify([]string{program}, "").Is(programs.Shell | programs.Inline | programs.Wrapper)
+	return programs.Identify([]string{program}).Is(programs.Shell | programs.Inline | programs.Wrapper)
 }
 
 func isScript(word string) bool {

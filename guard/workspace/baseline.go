@@ -130,8 +130,7 @@ func (s *Selection) catchUpIn(c *Client) {
 		return
 	}
 	c.caughtUp = true
-	c.localEndpoint()
-	if err := c.local.catchUpIfCheckpointed(); err != nil {
+	if err := c.opened().catchUpIfCheckpointed(); err != nil {
 		s.Problems = append(s.Problems, fmt.Errorf("the latest changes in %s are not shown: %w", c.Source, err))
 	}
 }

@@ -20,9 +20,6 @@ import (
 // A checkpoint compares a workspace that is not mounted with its baseline. This file gives the store the
 // rules for that, and says whose each change is. Package checkpoint decides when to take one.
 
-// Unmounted returns the workspace at source, for checkpoints. It must be closed.
-func Unmounted(source string) *Workspace { return unmounted(source) }
-
 // CatchUp records what has changed at some paths, or with nil anywhere, as the work of the calls under way, or else of nobody.
 func (w *Workspace) CatchUp(ctx context.Context, paths []string) error {
 	_, err := w.checkpoint(ctx, paths, w.owners())

@@ -170,10 +170,6 @@ func notAmong(operations []Operation, ids []string) []string {
 	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return known[id] })
 }
 
-func unknownID(id string) error {
-	return ErrNotFound.Errorf("there is no operation %q, nor a prompt or session with that id; 'guardian log' lists them", id)
-}
-
 // withIDs lets no damaged store or silent daemon block the undos of all other workspaces.
 func (s *Selection) withIDs(ctx context.Context, ids []string) (all []Operation) {
 	for _, p := range s.everywhere() {

@@ -35,7 +35,7 @@ func (c *Client) Endpoint() (control.Endpoint, error) {
 	if c.Mount != nil {
 		return endpoint, nil
 	}
-	gate, err := c.local.openGate()
+	gate, err := c.opened().openGate()
 	if err == nil {
 		gate.Handle(c.mux)
 	}
@@ -51,12 +51,18 @@ func (c *Client) endpoint() control.Endpoint {
 }
 
 func (c *Client) localEndpoint() control.Endpoint {
+	c.opened()
+	return c.mux
+}
+
+// opened returns the workspace as this process reaches it, without a daemon.
+func (c *Client) opened() *Workspace {
 	if c.local == nil {
-		c.local = unmounted(c.Source)
+		c.local = Unmounted(c.Source)
 		c.local.detached = c.Detached
 		c.mux = c.local.handlers()
 	}
-	return c.mux
+	return c.local
 }
 
 // Close syncs what this process changed in the workspace.
@@ -69,12 +75,8 @@ func (c *Client) Close() error {
 	return local.Close()
 }
 
+// settleRequest has a daemon end the operations of finished commands, as every request about the history does.
 const settleRequest control.Request[control.None, control.None] = "settle"
-
-func (w *Workspace) settle(_ context.Context, peer control.Peer, _ control.None) (control.None, error) {
-	_, err := w.history(peer)
-	return control.None{}, err
-}
 
 // settleOthers has the source's other daemons end their finished operations
 // too. One that fails leaves them running, which the store allows for.

@@ -92,22 +92,18 @@ func (c chosenIn) diff(ctx context.Context, options DiffOptions, visit func(*Cli
 }
 
 func (w *Workspace) diff(ctx context.Context, peer control.Peer, args diffArgs) (none control.None, err error) {
-	store, err := w.history(peer)
-	if err != nil {
-		return none, err
-	}
 	rules, err := w.rules()
 	if err != nil {
 		return none, err
 	}
-	changes, err := store.ChangesSince(args.Since, args.Ops...)
+	changes, err := w.store.ChangesSince(args.Since, args.Ops...)
 	if err != nil {
-		return none, coded(err)
+		return none, err
 	}
 	output := bufio.NewWriterSize(peer.Output, 64<<10)
 	encoder, values := gob.NewEncoder(output), w.ownValues()
 	if args.ByFile {
-		changes = withFiles(store, changes)
+		changes = withFiles(w.store, changes)
 	}
 	var working, inGit []trash.Change
 	for _, change := range changes {
@@ -181,9 +177,14 @@ func (s *Selection) ProjectPath(ctx context.Context) func(c *Client, path string
 	}
 }
 
+// hasContent reports whether a change has lines to compare. What a change left may not be on record yet.
 func hasContent(change trash.Change) bool {
 	changed := change.Content || change.Kind == trash.ChangeCreated || change.Kind == trash.ChangeDeleted
-	return changed && (readable(change.Before) || readable(change.After) || change.Kind != trash.ChangeDeleted && !change.After.Exists())
+	return changed && (readable(change.Before) || mayLeaveContent(change))
+}
+
+func mayLeaveContent(change trash.Change) bool {
+	return change.Kind != trash.ChangeDeleted && (readable(change.After) || !change.After.Exists())
 }
 
 func readable(st trash.Stat) bool { return st.IsRegular() || st.IsSymlink() }
@@ -193,7 +194,7 @@ func (w *Workspace) compare(rules *paths.Rules, change trash.Change) (hunks, hid
 	if readable(change.Before) {
 		before, hidden = w.readVersion(w.store.Before, rules, change)
 	}
-	if hidden == "" && change.Kind != trash.ChangeDeleted && (readable(change.After) || !change.After.Exists()) {
+	if hidden == "" && mayLeaveContent(change) {
 		after, hidden = w.readVersion(w.store.After, rules, change)
 	}
 	if hidden != "" {

@@ -47,7 +47,10 @@ func (w *Workspace) checkEdit(name string) (st trash.Stat, err error) {
 // itself opens closed folders, since an undo must get through them.
 func (w *Workspace) checkWritable(name string) error {
 	info, err := w.root.Lstat(filepath.FromSlash(name))
-	if err != nil || info.Mode()&0o222 != 0 || os.Geteuid() == 0 || info.IsDir() && runtime.GOOS == "windows" {
+	if err != nil || info.Mode()&0o222 != 0 {
+		return nil
+	}
+	if ignoresMode := os.Geteuid() == 0 || info.IsDir() && runtime.GOOS == "windows"; ignoresMode {
 		return nil
 	}
 	return ErrProtected.Errorf("%s is read-only, so nothing was changed; if that is not meant, make it writable first", filepath.Join(w.source, name))
@@ -62,14 +65,11 @@ func (w *Workspace) edit(peer control.Peer, info trash.Info, paths []string, do 
 	if err != nil {
 		return err
 	}
-	return w.betweenCheckpoints(context.Background(), paths, func() error { return w.operate(store, peer, info, do) })
-}
-
-func (w *Workspace) operate(store *trash.Store, peer control.Peer, info trash.Info, do func(*trash.Op) error) error {
-	op := store.Begin(info)
-	err := errors.Join(do(op), op.End())
-	w.tidy(store)
-	return err
+	return w.betweenCheckpoints(context.Background(), paths, func() error {
+		defer w.tidy(store)
+		op := store.Begin(info)
+		return errors.Join(do(op), op.End())
+	})
 }
 
 // Home returns the source of the workspace that the caller works in, or else the caller's folder.

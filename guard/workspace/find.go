@@ -3,6 +3,7 @@ package workspace
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -111,7 +112,7 @@ func (f *finder) mountOf(path string) (control.Mount, bool) {
 }
 
 // foldersAbove yields the existing folders from folder upward, on one filesystem.
-func foldersAbove(folder string) func(yield func(string) bool) {
+func foldersAbove(folder string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		var first os.FileInfo
 		for dir, below := folder, ""; dir != below; dir, below = filepath.Dir(dir), dir {

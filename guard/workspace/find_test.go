@@ -49,7 +49,7 @@ func (h scratchHome) mkdir(folders ...string) {
 
 // giveStore makes a store for a folder, with one operation.
 func (h scratchHome) giveStore(name string) (op string) {
-	w := unmounted(h.at(name))
+	w := Unmounted(h.at(name))
 	store, err := w.openStore(trash.Open)
 	h.must(err)
 	written := store.Begin(trash.Info{})

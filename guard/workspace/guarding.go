@@ -142,28 +142,19 @@ func (p Project) LeftOut() []trash.LeftOut {
 
 // DescribeLeftOut names a few of those, or returns "".
 func (p Project) DescribeLeftOut() string {
-	const most = 5
 	var names []string
-	gaps := p.LeftOut()
-	for _, left := range gaps[:min(len(gaps), most)] {
+	for _, left := range p.LeftOut() {
 		names = append(names, fmt.Sprintf("%s (%s)", display.Text(left.Path), left.Why))
 	}
-	if len(gaps) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(gaps)-most))
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(display.FirstOf(names, 5), ", ")
 }
 
 // Checkpoint is `guardian checkpoint` in the workspace at source. It returns what it recorded, and how the project is guarded now.
-func (s *Selection) Checkpoint(ctx context.Context, source string, info trash.Info) (operations []Operation, project Project, err error) {
+func (s *Selection) Checkpoint(ctx context.Context, source string, info trash.Info) ([]Operation, Project, error) {
 	c := s.client(source)
-	c.localEndpoint()
-	recorded, err := c.local.checkpointByHand(ctx, info)
+	recorded, err := c.opened().checkpointByHand(ctx, info)
 	if errors.Is(err, trash.ErrTooManyFiles) {
 		err = fmt.Errorf("%s gets no checkpoints, since %s", Abbreviate(source), TooManyFiles())
 	}
-	for _, op := range recorded {
-		operations = append(operations, Operation{op, c})
-	}
-	return operations, s.guardingOf(source), err
+	return c.Paired(recorded), s.guardingOf(source), err
 }

@@ -26,11 +26,14 @@ type Operation struct {
 	In *Client
 }
 
-// Query selects operations or items.
+// Query selects items. The log takes its Path, Since, All and Page too.
 type Query struct {
 	Path  string // as the user gave it
 	Since time.Time
 	All   bool // also what a person would not miss
+	Op    string
+	// Search is a part of a path, in any letter case, or a glob for a name or a whole path.
+	Search string
 	Page
 }
 
@@ -111,11 +114,16 @@ func OperationsSince(ctx context.Context, source string, since time.Time) ([]tra
 
 func (c *Client) operations(ctx context.Context, q trash.OpQuery, scope string) ([]Operation, error) {
 	found, err := operationsRequest.Call(ctx, c.endpoint(), operationsArgs{q, scope})
+	return c.Paired(found), err
+}
+
+// Paired gives operations of this workspace their workspace.
+func (c *Client) Paired(found []trash.Operation) []Operation {
 	operations := make([]Operation, len(found))
 	for i, op := range found {
 		operations[i] = Operation{op, c}
 	}
-	return operations, err
+	return operations
 }
 
 // Operation finds an operation in any workspace.
@@ -125,23 +133,15 @@ func (s *Selection) Operation(ctx context.Context, id string) (Operation, error)
 		return Operation{op, c}, err
 	})
 	if errors.Is(err, ErrNotFound) {
-		err = unknownID(id)
+		err = ErrNotFound.Errorf("there is no operation %q, nor a prompt or session with that id; 'guardian log' lists them", id)
 	}
 	return op, err
 }
 
-func (w *Workspace) operations(_ context.Context, peer control.Peer, args operationsArgs) ([]trash.Operation, error) {
-	if _, err := w.history(peer); err != nil {
-		return nil, err
-	}
+func (w *Workspace) operations(_ context.Context, _ control.Peer, args operationsArgs) ([]trash.Operation, error) {
 	return w.scoped(args.Query, args.Scope)
 }
 
-func (w *Workspace) operation(_ context.Context, peer control.Peer, id string) (trash.Operation, error) {
-	store, err := w.history(peer)
-	if err != nil {
-		return trash.Operation{}, err
-	}
-	op, err := store.Operation(id)
-	return op, coded(err)
+func (w *Workspace) operation(_ context.Context, _ control.Peer, id string) (trash.Operation, error) {
+	return w.store.Operation(id)
 }

@@ -28,21 +28,13 @@ type Item struct {
 	asked *itemArgs
 }
 
-// ItemQuery selects items.
-type ItemQuery struct {
-	Query
-	Op string
-	// Search is a part of a path, in any letter case, or a glob for a name or a whole path.
+type itemsArgs struct {
+	Query  trash.ItemQuery
 	Search string
 }
 
-type itemsArgs struct {
-	Query         trash.ItemQuery
-	Search, Scope string
-}
-
 // Items returns a page of the trash, newest first, and whether more follows.
-func (s *Selection) Items(ctx context.Context, q ItemQuery) ([]Item, bool, error) {
+func (s *Selection) Items(ctx context.Context, q Query) ([]Item, bool, error) {
 	places, err := s.locate(q.Path)
 	if err != nil {
 		return nil, false, err
@@ -64,10 +56,10 @@ func (s *Selection) Items(ctx context.Context, q ItemQuery) ([]Item, bool, error
 	return s.itemsIn(ctx, []place{{in: op.In}}, q)
 }
 
-func (s *Selection) itemsIn(ctx context.Context, places []place, q ItemQuery) ([]Item, bool, error) {
-	return newest(s, places, q.Page, itemTime, func(p place, page Page) ([]Item, error) {
-		found, err := itemsRequest.Call(ctx, p.in.endpoint(), itemsArgs{
-			trash.ItemQuery{Op: q.Op, Path: p.path, Since: q.Since, All: q.All, Offset: page.Offset, Limit: page.Limit}, q.Search, p.scope})
+func (s *Selection) itemsIn(ctx context.Context, places []place, q Query) ([]Item, bool, error) {
+	return newest(s, places, q.Page, func(item Item) time.Time { return item.Time }, func(p place, page Page) ([]Item, error) {
+		query := trash.ItemQuery{Op: q.Op, Path: p.path, Scope: p.scope, Since: q.Since, All: q.All, Offset: page.Offset, Limit: page.Limit}
+		found, err := itemsRequest.Call(ctx, p.in.endpoint(), itemsArgs{query, q.Search})
 		return p.in.Own(found), err
 	})
 }
@@ -81,8 +73,6 @@ func (c *Client) Own(found []trash.Item) []Item {
 	return items
 }
 
-func itemTime(item Item) time.Time { return item.Time }
-
 func (w *Workspace) items(ctx context.Context, peer control.Peer, args itemsArgs) ([]trash.Item, error) {
 	if _, err := w.reviewedHistory(ctx, peer); err != nil {
 		return nil, err
@@ -90,7 +80,8 @@ func (w *Workspace) items(ctx context.Context, peer control.Peer, args itemsArgs
 	if args.Search != "" {
 		args.Query.Match, args.Query.Texts = searchFor(args.Search), literalsOf(args.Search)
 	}
-	items, err := w.scopedItems(args.Query, args.Scope)
+	args.Query.RanInScope = w.ranIn(args.Query.Scope)
+	items, err := w.store.Items(args.Query)
 	return items, coded(err)
 }
 
@@ -117,13 +108,11 @@ func (s *Selection) ItemToRestore(ctx context.Context, idOrPath string, at time.
 
 func (s *Selection) findItem(ctx context.Context, idOrPath string, byPath itemArgs) (Item, error) {
 	item, err := s.itemByID(ctx, idOrPath)
+	if errors.Is(err, ErrNotFound) && idOrPath != "" {
+		item, err = s.itemByPath(ctx, idOrPath, byPath)
+	}
 	if !errors.Is(err, ErrNotFound) {
 		return item, err
-	}
-	if idOrPath != "" {
-		if item, err = s.itemByPath(ctx, idOrPath, byPath); !errors.Is(err, ErrNotFound) {
-			return item, err
-		}
 	}
 	if trash.IsID(idOrPath) {
 		if op, err := s.Operation(ctx, idOrPath); err == nil {
@@ -192,7 +181,7 @@ func (i Item) inSource() string { return filepath.Join(i.In.Source, filepath.Fro
 
 // onlyItem lets an operation's id stand for its item, if it kept just one.
 func (s *Selection) onlyItem(ctx context.Context, op Operation) (Item, error) {
-	items, more, err := s.Items(ctx, ItemQuery{Op: op.ID, Query: Query{Page: Page{Limit: 1}}})
+	items, more, err := s.Items(ctx, Query{Op: op.ID, Page: Page{Limit: 1}})
 	if err == nil && len(items) == 1 && !more {
 		return items[0], nil
 	}
@@ -200,21 +189,17 @@ func (s *Selection) onlyItem(ctx context.Context, op Operation) (Item, error) {
 		"%s is an operation: 'guardian undo %[1]s' takes it back, and 'guardian trash list --op %[1]s' lists what it kept", op.ID))
 }
 
-func (w *Workspace) item(_ context.Context, peer control.Peer, args itemArgs) (item trash.Item, err error) {
-	store, err := w.history(peer)
-	if err != nil {
-		return item, err
-	}
+func (w *Workspace) item(_ context.Context, _ control.Peer, args itemArgs) (item trash.Item, err error) {
 	switch {
 	case args.ID != "":
-		item, err = store.Item(args.ID)
+		item, err = w.store.Item(args.ID)
 	case args.ToRestore:
-		item, err = store.Earlier(args.Path, args.At)
+		item, err = w.store.Earlier(args.Path, args.At)
 	default:
-		item, err = store.Newest(args.Path)
+		item, err = w.store.Newest(args.Path)
 	}
 	if errors.Is(err, trash.ErrNoSuchVersion) {
 		return item, errNoSuchVersion.Errorf("%v; 'guardian log PATH' lists the versions", err)
 	}
-	return item, coded(err)
+	return item, err
 }

@@ -144,9 +144,6 @@ func DescribePassedOver(passedOver []PassedOver) (lines []string) {
 }
 
 func (w *Workspace) latest(_ context.Context, peer control.Peer, args latestArgs) (reply latestReply, err error) {
-	if _, err := w.history(peer); err != nil {
-		return reply, err
-	}
 	sawChange := false
 	for q := (trash.OpQuery{Path: args.Path, All: true, Limit: 16}); ; q.Offset, q.Limit = q.Offset+q.Limit, q.Limit*8 {
 		operations, err := w.scoped(q, args.Scope)

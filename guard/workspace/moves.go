@@ -23,15 +23,12 @@ func NoteMove(info trash.Info, from, to string, was trash.Stat) (err error) {
 	}
 	var holder *Client
 	for _, folder := range []string{filepath.Dir(from), filepath.Dir(to), above} {
-		if holder, err = f.Around(folder); err != nil || f.isServed(holder.Source) {
+		holder, err = f.Around(folder)
+		if err != nil || f.isServed(holder.Source) || holder.opened().Baseline().Files > 0 {
 			return err
 		}
-		holder.localEndpoint()
-		if holder.local.Baseline().Files > 0 {
-			return nil
-		}
 	}
-	store, err := holder.local.openStore(trash.Open)
+	store, err := holder.opened().openStore(trash.Open)
 	if err != nil {
 		return err
 	}

@@ -12,11 +12,7 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-const (
-	purgeRequest control.Request[purgeArgs, purgeReply] = "purge"
-	// An older daemon would not see the paths in a purge, and take all. It does not know this name.
-	purgePathsRequest control.Request[purgeArgs, purgeReply] = "purge-paths"
-)
+const purgeRequest control.Request[purgeArgs, purgeReply] = "purge"
 
 type purgeArgs struct {
 	PurgeCriteria
@@ -24,11 +20,7 @@ type purgeArgs struct {
 }
 
 func (p purgePart) call(ctx context.Context, dryRun, approved bool) (purgeReply, error) {
-	request := purgeRequest
-	if len(p.criteria.Paths) > 0 {
-		request = purgePathsRequest
-	}
-	return request.Call(ctx, p.in.endpoint(), purgeArgs{p.criteria, dryRun, approved})
+	return purgeRequest.Call(ctx, p.in.endpoint(), purgeArgs{p.criteria, dryRun, approved})
 }
 
 type purgeReply struct {

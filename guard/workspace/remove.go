@@ -117,10 +117,12 @@ func (s *Selection) removable(name string) (string, error) {
 			return "", ErrProtected.Errorf("%s is or holds the mounted workspace %s: delete what you mean inside it", path, m.Point)
 		}
 	}
-	if home, err := config.Home(); err == nil && subpath.Within(filepath.FromSlash(paths.Resolve(home)), path) || filepath.Dir(path) == path {
+	home, err := config.Home()
+	holdsHome := err == nil && subpath.Within(filepath.FromSlash(paths.Resolve(home)), path)
+	if holdsHome || filepath.Dir(path) == path {
 		return "", ErrProtected.Errorf("%s is or holds the home folder or a whole volume: name what you mean inside it", path)
 	}
-	_, err := os.Lstat(path)
+	_, err = os.Lstat(path)
 	if name == "" || errors.Is(err, fs.ErrNotExist) {
 		return "", ErrNotFound.Errorf("%q does not exist, so nothing was deleted", name)
 	}

@@ -122,9 +122,10 @@ func (s *Selection) checkOutside(path string) error {
 }
 
 func (w *Workspace) restore(ctx context.Context, peer control.Peer, args restoreArgs) (trash.Restored, error) {
-	item, err := w.item(ctx, peer, itemArgs{ID: args.ID})
+	item, err := w.store.Item(args.ID)
 	wasRenamed := args.Asked != nil && !subpath.Within(item.Path, args.Asked.Path)
-	if err == nil && (wasRenamed || args.Outside+args.To != "" && args.To != item.Path) {
+	goesElsewhere := args.Outside != "" || args.To != "" && args.To != item.Path
+	if err == nil && (wasRenamed || goesElsewhere) {
 		err = w.checkSecretsStay(peer, item)
 	}
 	if err != nil {
@@ -132,11 +133,11 @@ func (w *Workspace) restore(ctx context.Context, peer control.Peer, args restore
 	}
 	if args.Outside != "" {
 		tally, err := w.store.Export(item.ID, args.Outside)
-		return trash.Restored{Item: item, Tally: tally}, coded(err)
+		return trash.Restored{Item: item, Tally: tally}, err
 	}
-	test := (*guard.Gate).CheckChange
-	if args.To == "" || args.To == item.Path {
-		test = (*guard.Gate).CheckPutBack
+	test := (*guard.Gate).CheckPutBack
+	if goesElsewhere {
+		test = (*guard.Gate).CheckChange
 	}
 	check, repositories, err := w.checker(test)
 	if err != nil {
@@ -156,7 +157,7 @@ func (w *Workspace) restore(ctx context.Context, peer control.Peer, args restore
 		err = fmt.Errorf("%w; choose another path", err)
 	}
 	if restored == nil {
-		return trash.Restored{}, coded(err)
+		return trash.Restored{}, err
 	}
 	w.changed(restored.Paths)
 	if err == nil {
@@ -164,7 +165,7 @@ func (w *Workspace) restore(ctx context.Context, peer control.Peer, args restore
 		w.tellAgents(args.Info, []trash.Operation{replaced}, []string{restored.Path})
 	}
 	restored.Paths = nil
-	return *restored, coded(err)
+	return *restored, err
 }
 
 // checkSecretsStay lets only a person restore a secret under another name, where anything could read it.

@@ -134,12 +134,6 @@ func (w *Workspace) scoped(q trash.OpQuery, scope string) ([]trash.Operation, er
 	return cutPage(all, q.Offset, q.Limit), err
 }
 
-// scopedItems is Store.Items for what the operations in scope kept.
-func (w *Workspace) scopedItems(q trash.ItemQuery, scope string) ([]trash.Item, error) {
-	q.Scope, q.RanInScope = scope, w.ranIn(scope)
-	return w.store.Items(q)
-}
-
 // ranIn returns the test for an operation's folder, which is named through the mount if the command ran there.
 func (w *Workspace) ranIn(scope string) func(dir string) bool {
 	inSource := filepath.Join(w.source, filepath.FromSlash(scope))

@@ -212,7 +212,8 @@ func newest[T any](s *Selection, places []place, page Page, when func(T) time.Ti
 func byID[T any](s *Selection, ask func(*Client) (T, error)) (found T, err error) {
 	var failed error
 	try := func(c *Client) bool {
-		if found, err = ask(c); err != nil && !errors.Is(err, ErrNotFound) {
+		found, err = ask(c)
+		if err != nil && !errors.Is(err, ErrNotFound) {
 			failed = err
 		}
 		return err == nil

@@ -37,8 +37,8 @@ func (i Item) Show(ctx context.Context, options ShowOptions, output io.Writer) (
 	return showRequest.Stream(ctx, i.In.endpoint(), showArgs{i.ID, options}, control.Stream{Output: output})
 }
 
-func (w *Workspace) show(ctx context.Context, peer control.Peer, args showArgs) (shown Shown, err error) {
-	item, err := w.item(ctx, peer, itemArgs{ID: args.ID})
+func (w *Workspace) show(_ context.Context, peer control.Peer, args showArgs) (shown Shown, err error) {
+	item, err := w.store.Item(args.ID)
 	if err != nil {
 		return shown, err
 	}
@@ -59,7 +59,8 @@ func (w *Workspace) show(ctx context.Context, peer control.Peer, args showArgs) 
 	}
 	defer func() { _ = content.Close() }()
 	shown = Shown{Secret: w.isSecret(rules, item.Path, content), Binary: isBinary(content)}
-	if !shown.Secret && (args.Binary || !shown.Binary) && (args.MaxBytes == 0 || content.Size() <= args.MaxBytes) {
+	fits := args.MaxBytes == 0 || content.Size() <= args.MaxBytes
+	if fits && !shown.Secret && (args.Binary || !shown.Binary) {
 		err = w.send(peer, io.NewSectionReader(content, 0, content.Size()))
 	}
 	return shown, err

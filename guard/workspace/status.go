@@ -63,7 +63,7 @@ type Status struct {
 }
 
 // Status touches no mount, so it answers while a hold has a folder locked.
-func (s *Selection) Status(ctx context.Context) (Status, error) {
+func (s *Selection) Status(ctx context.Context) Status {
 	status := Status{Runs: control.Runs(), Own: s.projectWithoutHistory()}
 	for _, c := range s.Clients {
 		ctx, cancel := context.WithTimeout(ctx, reportLimit)
@@ -94,7 +94,7 @@ func (s *Selection) Status(ctx context.Context) (Status, error) {
 	status.Lapsed = slices.DeleteFunc(control.Lapsed(), func(m control.Remembered) bool {
 		return s.isCovered(m.Point) || !s.Everywhere && !s.has(m.Source) && !m.Holds(s.Base()) // A dead mount is reported as such.
 	})
-	return status, nil
+	return status
 }
 
 // Concerns reports whether a held command is one of the selected workspaces'.

@@ -1,7 +1,7 @@
 package workspace
 
 import (
-	"strings"
+	"cmp"
 
 	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/trash"
@@ -18,9 +18,7 @@ func (w *Workspace) tellAgents(by trash.Info, undone []trash.Operation, paths []
 	}
 	seen := map[string]bool{}
 	for _, path := range paths {
-		if repository, _, found := strings.Cut("/"+path, "/.git/"); found {
-			path = strings.TrimPrefix(repository+"/.git", "/")
-		}
+		path = cmp.Or(gitFolderOf(path), path)
 		if !seen[path] {
 			seen[path], reversal.Paths = true, append(reversal.Paths, path)
 		}

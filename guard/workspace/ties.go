@@ -58,21 +58,17 @@ func (s *Selection) RemoveTogether(ctx context.Context, sets [][]string, info tr
 		removal.surveys = append(removal.surveys, survey{Classes: slices.Repeat([]trash.Class{trash.Precious}, len(g.paths))})
 	}
 	items, err := removal.Run(ctx, info)
-	operations := slices.Compact(operationsOf(items))
 	if err == nil {
 		err = s.tiePaths(sets)
 	}
-	if err != nil {
-		return nil, errors.Join(err, s.takeBack(ctx, operations, info))
+	if err == nil {
+		return items, nil
 	}
-	return items, nil
-}
-
-func operationsOf(items []Item) (ids []string) {
+	var operations []string
 	for _, item := range items {
-		ids = append(ids, item.Op)
+		operations = append(operations, item.Op)
 	}
-	return ids
+	return nil, errors.Join(err, s.takeBack(ctx, slices.Compact(operations), info))
 }
 
 func tieName(c *Client, path string) string { return url.PathEscape(filepath.Join(c.Source, path)) }
@@ -109,13 +105,13 @@ func (s *Selection) companions(ctx context.Context, item Item) (found []Item, er
 
 // deletedAround returns the items of the operation that deleted path closest to a moment, if that was within a minute.
 func (s *Selection) deletedAround(ctx context.Context, path string, moment time.Time) ([]Item, error) {
-	members, _, err := s.Items(ctx, ItemQuery{Query: Query{Path: path, All: true}})
+	members, _, err := s.Items(ctx, Query{Path: path, All: true})
 	apart := func(item Item) time.Duration { return item.Time.Sub(moment).Abs() }
 	members = slices.DeleteFunc(members, func(item Item) bool { return item.Kind != trash.Deleted || apart(item) > time.Minute })
 	if len(members) == 0 {
 		return nil, err
 	}
 	closest := slices.MinFunc(members, func(a, b Item) int { return cmp.Compare(apart(a), apart(b)) })
-	items, _, err := s.Items(ctx, ItemQuery{Op: closest.Op, Query: Query{All: true}})
+	items, _, err := s.Items(ctx, Query{Op: closest.Op, All: true})
 	return items, err
 }

@@ -11,14 +11,7 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) (undoReply, error) {
-	store, err := w.history(peer)
-	if err != nil {
-		return undoReply{}, err
-	}
-	if len(args.Ops) == 0 {
-		return undoReply{}, errors.New("the daemon is of another version: unmount, and mount again")
-	}
+func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) (_ undoReply, err error) {
 	options := trash.UndoOptions{
 		Info: args.Info, Op: args.Ops[0], Also: args.Ops[1:], Since: args.Since, Paths: args.Paths, FromCommand: args.FromCommand,
 		DryRun: args.DryRun, Force: args.Force, NeedsPrecious: args.NeedsPrecious, Leaves: ownSwapFile,
@@ -34,19 +27,19 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 	}
 	var undone *trash.Undone
 	err = w.betweenCheckpoints(ctx, nil, func() (err error) {
-		undone, err = store.Undo(ctx, options)
+		undone, err = w.store.Undo(ctx, options)
 		switch {
 		case !errors.Is(err, ErrProtected):
 		case w.mayMendProtected(peer, undone):
 			options.Check = func(string, trash.Stat) error { return nil }
-			undone, err = store.Undo(ctx, options)
+			undone, err = w.store.Undo(ctx, options)
 		case w.mayUnmake(peer, undone):
 			undone, err = w.undoUnmaking(ctx, options, undone)
 		}
 		return err
 	})
 	if undone == nil {
-		return undoReply{}, coded(err)
+		return undoReply{}, err
 	}
 	if !args.DryRun {
 		w.changed(undone.Paths)
@@ -68,7 +61,7 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 	if reply.Refused {
 		err = nil
 	}
-	return reply, coded(err)
+	return reply, err
 }
 
 // mayMendProtected reports whether a refused undo may change protected files all the same. Under checkpoints

@@ -59,10 +59,6 @@ func (c Chosen) stopAtUnkeptDelete(ctx context.Context, options UndoOptions) err
 	return nil
 }
 
-func (w *Workspace) stopped(_ context.Context, peer control.Peer, id string) (none control.None, err error) {
-	store, err := w.history(peer)
-	if err != nil {
-		return none, err
-	}
-	return none, store.Note(id, noteStopped, "", "an undo stopped here, and the next one goes on")
+func (w *Workspace) stopped(_ context.Context, _ control.Peer, id string) (control.None, error) {
+	return control.None{}, w.store.Note(id, noteStopped, "", "an undo stopped here, and the next one goes on")
 }

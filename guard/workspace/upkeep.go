@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"time"
@@ -169,7 +168,7 @@ func (w *Workspace) warnOfBudget(usage trash.Usage) {
 
 func isFirstToday(event string) bool {
 	done := records.Folder[struct{}]{Name: "upkeep", Life: 24 * time.Hour}
-	return done.Stamp(fmt.Sprintf("%.8x", sha256.Sum256([]byte(event)))) == nil
+	return done.Stamp(trash.IDFor(event)) == nil
 }
 
 // lookAfter is a daemon's upkeep. It runs soon after work, at once when the store nears a limit, and hourly otherwise. It never polls.

@@ -40,7 +40,7 @@ func Effect(op trash.Operation) string {
 		parts = append(parts, text)
 	}
 	if op.DisposableChanges > 0 {
-		parts = append(parts, humanize.Comma(int64(op.DisposableChanges))+" disposable")
+		parts = append(parts, "made "+Count(op.DisposableChanges, "disposable change"))
 	}
 	if len(parts) == 0 {
 		return "changed nothing"

@@ -12,6 +12,7 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -76,8 +77,8 @@ func Open(source string, settings *config.Settings) (*Workspace, error) {
 	return w, nil
 }
 
-// unmounted returns a workspace that opens its parts when they are needed.
-func unmounted(source string) *Workspace {
+// Unmounted returns the workspace at source, which opens its parts when they are needed. It must be closed.
+func Unmounted(source string) *Workspace {
 	settings, err := config.Load(source)
 	settings.ConfirmBy = settings.StandingConfirmBy // The caller picks its own environment.
 	w := &Workspace{source: source, badSettings: err}
@@ -185,22 +186,21 @@ func (w *Workspace) openGate() (*guard.Gate, error) {
 // handlers returns the actions on the workspace.
 func (w *Workspace) handlers() *control.Mux {
 	mux := &control.Mux{}
-	settleRequest.Handle(mux, w.settle)
-	reportRequest.Handle(mux, w.report)
-	operationsRequest.Handle(mux, w.operations)
-	operationRequest.Handle(mux, w.operation)
-	diffRequest.Handle(mux, w.diff)
+	onHistory(w, mux, settleRequest, func(context.Context, control.Peer, control.None) (none control.None, _ error) { return none, nil })
+	onHistory(w, mux, operationsRequest, w.operations)
+	onHistory(w, mux, operationRequest, w.operation)
+	onHistory(w, mux, latestRequest, w.latest)
+	onHistory(w, mux, stoppedRequest, w.stopped)
+	onHistory(w, mux, diffRequest, w.diff)
+	onHistory(w, mux, undoRequest, w.undo)
+	onHistory(w, mux, itemRequest, w.item)
+	onHistory(w, mux, showRequest, w.show)
+	onHistory(w, mux, restoreRequest, w.restore)
 	itemsRequest.Handle(mux, w.items)
-	itemRequest.Handle(mux, w.item)
-	showRequest.Handle(mux, w.show)
-	restoreRequest.Handle(mux, w.restore)
+	reportRequest.Handle(mux, w.report)
 	purgeRequest.Handle(mux, w.purge)
-	purgePathsRequest.Handle(mux, w.purge)
 	upkeepRequest.Handle(mux, w.upkeepNow)
-	latestRequest.Handle(mux, w.latest)
-	stoppedRequest.Handle(mux, w.stopped)
 	projectRequest.Handle(mux, w.projectAround)
-	undoRequest.Handle(mux, w.undo)
 	surveyRequest.Handle(mux, w.survey)
 	removeRequest.Handle(mux, w.remove)
 	writeRequest.Handle(mux, w.write)
@@ -208,6 +208,17 @@ func (w *Workspace) handlers() *control.Mux {
 	settleKeptRequest.Handle(mux, w.settleKept)
 	maskRequest.Handle(mux, w.mask)
 	return mux
+}
+
+// onHistory has a request answered by a handler that finds w.store as [Workspace.history] leaves it, and may return the store's errors.
+func onHistory[In, Out any](w *Workspace, mux *control.Mux, request control.Request[In, Out], handler control.Handler[In, Out]) {
+	request.Handle(mux, func(ctx context.Context, peer control.Peer, in In) (out Out, err error) {
+		if _, err := w.history(peer); err != nil {
+			return out, err
+		}
+		out, err = handler(ctx, peer, in)
+		return out, coded(err)
+	})
 }
 
 // changed follows every change that is made directly on the source.

@@ -5,7 +5,6 @@ package deliver
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/notify"
 	"github.com/guardian-fs/guardian/guard/records"
+	"github.com/guardian-fs/guardian/trash"
 )
 
 const (
@@ -80,7 +80,7 @@ func due(e Event) bool {
 	if e.Event == overBudgetEvent {
 		told = records.Folder[struct{}]{Name: "told-budgets", Life: budgetQuiet}
 	}
-	name := fmt.Sprintf("%.8x", sha256.Sum256([]byte(e.Event+e.ID+"\x00"+e.Workspace+"\x00"+e.Path)))
+	name := trash.IDFor(e.Event + e.ID + "\x00" + e.Workspace + "\x00" + e.Path)
 	return !errors.Is(told.Stamp(name), os.ErrExist)
 }
 

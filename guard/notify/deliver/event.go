@@ -15,12 +15,13 @@ import (
 
 const (
 	heldEvent       = "held"
-	refusedEvent    = "refused"
-	exposedEvent    = "exposed"
 	overBudgetEvent = "over_budget"
 )
 
-var troubleTitles = map[notice.Kind]string{
+var titles = map[notice.Kind]string{
+	notice.Held:        "guardian stopped a command",
+	notice.Refused:     "guardian refused a protected file",
+	notice.Exposed:     "An agent has seen a secret",
 	notify.OverBudget:  "guardian's trash is past its budget",
 	notify.BadSettings: "guardian's settings have an error",
 	notify.Unmounted:   "guardian's mount is gone",
@@ -46,30 +47,30 @@ type Event struct {
 }
 
 func newEvent(n notice.Notice) Event {
-	e := Event{Time: n.Time, Workspace: n.Workspace, Reason: n.Reason}
+	e := Event{Event: strings.ReplaceAll(string(n.Kind), " ", "_"), Title: titles[n.Kind], Time: n.Time, Workspace: n.Workspace, Reason: n.Reason}
 	if e.Time.IsZero() {
 		e.Time = time.Now()
 	}
-	if n.Kind == notice.Refused {
-		e.Event, e.Command, e.Path, e.Title = refusedEvent, n.Command, n.Path, "guardian refused a protected file"
+	switch n.Kind {
+	case notice.Held:
+		e.describeHold(n)
+	case notice.Refused:
+		e.Command, e.Path = n.Command, n.Path
 		e.Message = fmt.Sprintf("%s.\nPress A in 'guardian watch' to allow it.\n%s\n%s", brief(n.Reason, 240), brief(n.Instead, 240), brief(n.Command, 120))
-		return e
-	}
-	if n.Kind == notice.Exposed {
-		e.Event, e.Command, e.Path, e.Agent, e.Title = exposedEvent, n.Command, n.Path, n.Agent, "An agent has seen a secret"
+	case notice.Exposed:
+		e.Command, e.Path, e.Agent = n.Command, n.Path, n.Agent
 		e.Message = fmt.Sprintf("%s.\n%s\n%s", brief(n.Reason, 240), brief(n.Instead, 240), brief(n.Command, 120))
-		return e
-	}
-	if n.Kind != notice.Held {
-		e.Event, e.Title = strings.ReplaceAll(string(n.Kind), " ", "_"), troubleTitles[n.Kind]
+	default:
 		e.Message = display.Text(n.Reason) + ".\n" + display.Text(n.Instead)
-		return e
 	}
+	return e
+}
+
+func (e *Event) describeHold(n notice.Notice) {
 	request, _ := consent.UserRecords().Find(n.Operation)
 	// The notice's command begins with the script around it, which may fill the message.
-	e.Event, e.ID, e.Command, e.Agent = heldEvent, n.Operation, cmp.Or(request.Command, n.Command), n.Agent
+	e.ID, e.Command, e.Agent = n.Operation, cmp.Or(request.Command, n.Command), n.Agent
 	e.Dir, e.Deadline = request.Dir, request.Deadline
-	e.Title = "guardian stopped a command"
 	if request.Origin == consent.Settings {
 		e.Title = "guardian asks before it loosens its settings"
 	} else if request.Waiting() {
@@ -81,7 +82,6 @@ func newEvent(n notice.Notice) Event {
 	if e.Dir != "" {
 		e.Message += "\nIn " + brief(workspace.Abbreviate(e.Dir), 120)
 	}
-	return e
 }
 
 func brief(text string, limit int) string {

@@ -48,8 +48,8 @@ type Note struct {
 
 // Tally counts files and their bytes.
 type Tally struct {
-	Files int
-	Bytes int64
+	Files int   `json:"files"`
+	Bytes int64 `json:"bytes"`
 }
 
 func (t *Tally) Add(other Tally) {

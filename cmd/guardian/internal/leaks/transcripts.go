@@ -91,7 +91,8 @@ func (w *walker) follow(agent, link string) {
 		return
 	}
 	_ = filepath.WalkDir(target, func(path string, entry fs.DirEntry, err error) error {
-		if w.check(path, err); err == nil && entry.Type().IsRegular() && filepath.Ext(path) == ".jsonl" {
+		w.check(path, err)
+		if err == nil && entry.Type().IsRegular() && filepath.Ext(path) == ".jsonl" {
 			w.walk(agent, path, nil)
 		}
 		return w.ctx.Err()

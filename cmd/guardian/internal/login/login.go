@@ -129,7 +129,8 @@ func (m Manager) Install(s Service, serving func() error) error {
 	if err := write(file, []byte(definition)); err != nil {
 		return fmt.Errorf("cannot write the login service: %w", err)
 	}
-	if err = m.system.enable(file); err == nil && serving != nil {
+	err = m.system.enable(file)
+	if err == nil && serving != nil {
 		err = m.start(s, file, serving)
 	}
 	switch {

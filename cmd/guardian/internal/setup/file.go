@@ -28,7 +28,8 @@ func readSettings(path string) (settingsFile, error) {
 		return f, errors.New("not a regular file")
 	}
 	f.info = info
-	if f.content, err = os.ReadFile(f.path); err == nil && bytes.IndexByte(f.content, 0) >= 0 {
+	f.content, err = os.ReadFile(f.path)
+	if err == nil && bytes.IndexByte(f.content, 0) >= 0 {
 		err = errors.New("saved as UTF-16 or not text, which the agent cannot read either: save it as UTF-8")
 	}
 	return f, err

@@ -144,7 +144,8 @@ func (m *model) setOutcome(text string, err error) {
 		return
 	}
 	first, _, _ := strings.Cut(text, "\n")
-	if m.say(m.paint(green, plain(first))); strings.Contains(strings.TrimSpace(text), "\n") {
+	m.say(m.paint(green, plain(first)))
+	if strings.Contains(strings.TrimSpace(text), "\n") {
 		m.notice, m.scroll = text, 0
 	}
 }

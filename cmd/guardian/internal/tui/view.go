@@ -149,7 +149,8 @@ func (m *model) holdCount() string {
 func (m *model) listView(height int) []string {
 	lines, rows := make([]string, height), m.rows.entries
 	if m.listErr != nil { // Beside rows, it is about one of several workspaces.
-		if lines[height-1] = m.paint(red, strings.ReplaceAll(describe(m.listErr), "\n", " ")); len(rows) == 0 {
+		lines[height-1] = m.paint(red, strings.ReplaceAll(describe(m.listErr), "\n", " "))
+		if len(rows) == 0 {
 			return sized(wrap(lines[height-1], m.width), height)
 		}
 		height--
@@ -159,7 +160,8 @@ func (m *model) listView(height int) []string {
 	}
 	m.top = max(min(m.top, m.rows.at, len(rows)-height), m.rows.at-height+1, 0)
 	for i := m.top; i < min(m.top+height, len(rows)); i++ {
-		if lines[i-m.top] = noCursor + rows[i].Text; i == m.rows.at && !m.onHold {
+		lines[i-m.top] = noCursor + rows[i].Text
+		if i == m.rows.at && !m.onHold {
 			lines[i-m.top] = m.paint(reverse, fill(cursor+plain(rows[i].Text), m.width, " "))
 		}
 	}
