@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"log"
 	"os"
@@ -14,21 +13,14 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/config"
-	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/proc"
 )
 
-// A background job outlives its server, so its record and its output are files
-// in the runtime folder, where every server of the user's finds them.
+// A background job outlives its server, so its record is a file in the runtime folder, where every server of the user's finds it.
 
 const (
 	recordSuffix = ".json"
-	outputSuffix = ".log"
-	// maxOutputFile is the size at which a job's output is cut back to its end.
-	maxOutputFile = 8 << 20
-	// outputShare is how much of that end list_processes shows.
-	outputShare = 1 << 10
-	recordLife  = 24 * time.Hour
+	recordLife   = 24 * time.Hour
 )
 
 const jobsName = "jobs"
@@ -42,16 +34,15 @@ func makeJobsDir() (string, error) {
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
-// recordedJobs returns the jobs, newest first, and their folder. It makes nothing.
-func recordedJobs() (jobs []*job, dir string, err error) {
+// recordedJobs returns the jobs, newest first. It makes nothing.
+func recordedJobs() ([]*job, error) {
 	runtime, err := config.FindRuntimeDir()
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, "", nil
+		return nil, nil
 	} else if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	dir = filepath.Join(runtime, jobsName)
-	return loadJobs(dir), dir, nil
+	return loadJobs(filepath.Join(runtime, jobsName)), nil
 }
 
 func (j *job) startInBackground(logger *log.Logger) error {
@@ -60,20 +51,22 @@ func (j *job) startInBackground(logger *log.Logger) error {
 		return err
 	}
 	forgetOldJobs(dir)
-	output, err := os.OpenFile(j.file(dir, outputSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	output, err := j.startRecorder()
 	if err != nil {
 		return err
 	}
 	defer output.Close()
 	if err := j.start(output, output); err != nil {
-		return errors.Join(err, os.Remove(output.Name()))
+		return err
 	}
 	if err := j.save(); err != nil {
 		_, killErr := j.kill()
 		return errors.Join(fmt.Errorf("the command was ended again, since it could not be recorded: %w", err), killErr)
 	}
 	go func() {
-		if err := j.follow(dir); err != nil {
+		<-j.exited
+		ended, _, err := j.finish()
+		if err := errors.Join(err, ended.save()); err != nil {
 			logger.Printf("background command %s: %v", j.ID, err)
 		}
 	}()
@@ -110,51 +103,6 @@ func (j *job) save() error {
 	return os.Rename(draft, j.file(dir, recordSuffix))
 }
 
-// follow bounds the job's output while it runs, and records how it ended.
-func (j *job) follow(dir string) error {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			trimOutput(j.file(dir, outputSuffix))
-		case <-j.exited:
-			trimOutput(j.file(dir, outputSuffix))
-			j.maskOutput(dir)
-			ended, _, err := j.finish()
-			return errors.Join(err, ended.save())
-		}
-	}
-}
-
-func trimOutput(path string) {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxOutputFile {
-		end := readEnd(path, 2*(outputShare+margin))
-		_ = os.WriteFile(path, []byte(end), 0o600) // The job appends, so it goes on from the new end.
-	}
-}
-
-// maskOutput leaves no known value in the output of a job that has ended. Until then the job writes the file itself.
-func (j *job) maskOutput(dir string) {
-	path := j.file(dir, outputSuffix)
-	output := readEnd(path, maxOutputFile)
-	if masked := known.Around(j.Dir).Mask(output); masked != output {
-		_ = os.WriteFile(path, []byte(masked), 0o600) // list_processes masks what it shows all the same.
-	}
-}
-
-// readEnd returns a file's last bytes.
-func readEnd(path string, limit int64) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	size, _ := file.Seek(0, io.SeekEnd)
-	data, _ := io.ReadAll(io.NewSectionReader(file, max(size-limit, 0), limit))
-	return string(data)
-}
-
 func loadJobs(dir string) (jobs []*job) {
 	files, _ := os.ReadDir(dir)
 	for _, file := range files {
@@ -178,7 +126,8 @@ func forgetOldJobs(dir string) {
 	all, err := proc.All()
 	for _, j := range old {
 		if err == nil && !j.running(all) {
-			_, _ = os.Remove(j.file(dir, recordSuffix)), os.Remove(j.file(dir, outputSuffix))
+			_ = os.Remove(j.file(dir, recordSuffix))
+			outputs.Take(j.ID)
 		}
 	}
 }

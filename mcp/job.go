@@ -24,12 +24,13 @@ const (
 
 // job is a command and all that it starts. A background job's exported fields are its record.
 type job struct {
-	ID      string
-	Command string // with secrets masked
-	Dir     string
-	Process proc.ID
-	Started time.Time
-	Exit    *int // known if the server that started it saw it end
+	ID       string
+	Command  string // with secrets masked
+	Dir      string
+	Process  proc.ID
+	Started  time.Time
+	Exit     *int    // known if the server that started it saw it end
+	Recorder proc.ID // of a background job's output
 	fallback.Ticket
 
 	line     string

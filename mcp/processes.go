@@ -44,7 +44,7 @@ type process struct {
 
 func listProcesses(c *call, _ struct{}) (processList, error) {
 	list := processList{[]process{}}
-	jobs, dir, err := recordedJobs()
+	jobs, err := recordedJobs()
 	if err != nil {
 		return list, err
 	}
@@ -59,7 +59,7 @@ func listProcesses(c *call, _ struct{}) (processList, error) {
 			}
 		}
 		if len(list.Processes) < listedOutputs {
-			p.Output = readEnd(j.file(dir, outputSuffix), outputShare+margin)
+			p.Output = j.recordedOutput(p.Running)
 		}
 		list.Processes = append(list.Processes, p)
 	}
@@ -99,7 +99,7 @@ type killed struct {
 }
 
 func safeKill(c *call, in killArguments) (killed, error) {
-	jobs, _, err := recordedJobs()
+	jobs, err := recordedJobs()
 	if err != nil {
 		return killed{}, err
 	}

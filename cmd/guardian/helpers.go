@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/notify"
 	"github.com/guardian-fs/guardian/guard/notify/deliver"
 	"github.com/guardian-fs/guardian/guard/workspace"
+	"github.com/guardian-fs/guardian/mcp"
 )
 
 // helper is a hidden command, which guardian starts itself. Its use has a word for each argument.
@@ -25,6 +27,7 @@ var helpers = []helper{
 	{workspace.WatchCommand + " SOURCE", inWorkspace((*workspace.Workspace).Watch)},
 	{workspace.UpkeepCommand, withSelection(func(in invocation) error { return in.Upkeep(in.ctx) })},
 	{known.SearchCommand + " FOLDER", func(_ *cobra.Command, args []string) error { known.Search(args[0]); return nil }},
+	{mcp.RecordCommand + " JOB FOLDER", func(_ *cobra.Command, args []string) error { mcp.RecordOutput(os.Stdin, args[0], args[1]); return nil }},
 	{notify.Command, func(*cobra.Command, []string) error { return deliver.Main() }},
 }
 
