@@ -23,11 +23,16 @@ type search struct {
 
 // secretsGrepped returns the secrets that grep or rg would show. Inside a mount they could not read them.
 func (c *check) secretsGrepped(k call, q search) []string {
-	recursive := q.Has("-r -R --recursive --dereference-recursive")
-	if k.name == "rg" {
-		recursive = q.Has("--hidden -.") && q.Has("--no-ignore -u") || len(q.Values("-u")) > 1
-	}
+	recursive := q.Has("-r -R --recursive --dereference-recursive") || shell.In(k.name, "rg ag ack")
 	if !recursive || q.Has("-t --type") {
+		return nil
+	}
+	q.folders = c.searchedFolders(k.Scope, q.folders)
+	if slices.ContainsFunc(q.folders, func(folder string) bool { return c.holdsTrash(k.Scope, folder) }) {
+		return []string{paths.Normal(records.Path("stores"))}
+	}
+	skipsIgnored := shell.In(k.name, "rg ag ack") && len(q.Values("-u")) < 2 && (!q.Has("--hidden -.") || !q.Has("--no-ignore -u"))
+	if skipsIgnored {
 		return nil
 	}
 	q.extended = k.name == "rg" || k.name == "egrep" || q.Has("-E -P --extended-regexp --perl-regexp")
@@ -41,20 +46,33 @@ func (c *check) secretsGrepped(k call, q search) []string {
 			q.included = append(q.included, glob)
 		}
 	}
-	q.folders = orHere(q.folders)
-	for _, folder := range q.folders {
-		p, stores := c.Absolute(k.Scope, folder), paths.Normal(records.Path("stores"))
-		if c.inTrash(k.Scope, p) || within(stores, p) && within(p, c.home) && !same(p, c.home) {
-			return []string{stores}
-		}
-	}
-	q.folders = slices.DeleteFunc(slices.Clone(q.folders), func(folder string) bool {
+	q.folders = slices.DeleteFunc(q.folders, func(folder string) bool {
 		return c.mounted(k.Scope, c.real(k.Scope, folder))
 	})
 	if len(q.folders) == 0 {
 		return nil
 	}
 	return c.secretsHit(k.Scope, q)
+}
+
+// searchedFolders returns the absolute paths that a search is given, with what its patterns match.
+func (c *check) searchedFolders(s *shell.Scope, written []string) (folders []string) {
+	const maxFolders = 256 // of one pattern, so that a wide search is not too complex to judge
+	for _, each := range orHere(written) {
+		p := c.Absolute(s, each)
+		folders = append(folders, p)
+		if shell.Wild(p) && !strings.Contains(p, shell.Tree) {
+			matches := slices.DeleteFunc(c.expandAside(s, p), func(match string) bool { return !paths.Exists(match + "/.") })
+			folders = append(folders, matches[:min(len(matches), maxFolders)]...)
+		}
+	}
+	return folders
+}
+
+// holdsTrash reports whether a search of a folder would read kept files. One of the whole home folder is left to the hook's masking.
+func (c *check) holdsTrash(s *shell.Scope, folder string) bool {
+	stores := paths.Normal(records.Path("stores"))
+	return c.inTrash(s, folder) || within(stores, folder) && within(folder, c.home) && !same(folder, c.home)
 }
 
 // secretsHit returns the secret files in which a search would find its text.

@@ -59,6 +59,13 @@ func TestProgramsThatEchoASecret(t *testing.T) {
 		"git stash show -p", "git remote", "git config user.name", "cp -r . ~/copy && grep -r TODO ~/copy", "cat ~/.local/share/guardian/hook.log", "guardian keys .env")
 }
 
+func TestASearchIsJudgedByWhatItsPatternsMatch(t *testing.T) {
+	p := projectWithSecret(t, map[string]string{"apps/web/.env": "WEB_TOKEN=marmalade\n", "../../.local/share/guardian/stores/a": "", "../../.local/share/fonts/a": ""})
+	p.expect("secret.trash", "grep -r x ~/.local/share/*", "grep -r x ~/.local/*/g*", "rg x ~/.local/share", "cd ~/.local/share && grep -r x *")
+	p.expect("secret.file", "grep -r TOKEN *", "grep -rn TOKEN apps/*")
+	p.expect("allow", "grep -r x ~/.local/share/f*", "grep -r API_KEY *", "grep -r TOKEN s*", "rg TOKEN *")
+}
+
 func TestASecretStaysInSecretFiles(t *testing.T) {
 	p := projectWithSecret(t, map[string]string{"old.txt": "key " + planted})
 	p.expect("secret.copy", "echo KEY="+planted+" > config.js", "cat > a.py <<E\nk='"+planted+"'\nE", "echo "+planted+" | tee -a notes",
