@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardian-fs/guardian/guard/agents"
 	"github.com/guardian-fs/guardian/guard/caller"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/trash"
@@ -39,7 +40,7 @@ func (g *Gate) SecretByLink(path string) bool {
 // CheckRead refuses a secret to the programs that would show it to an agent.
 func (g *Gate) CheckRead(c *Caller, f trash.File) error {
 	g.learn(f.Path, f.Stat)
-	if !c.Program().Is(proc.Agent | proc.Printer | proc.Copier | proc.Inline | proc.Git | proc.Echo) {
+	if !c.Program().Is(proc.Printer|proc.Copier|proc.Inline|proc.Git|proc.Echo) && !readsForModel(c.Program()) {
 		return nil
 	}
 	r := g.concealing(f.Path, f.Stat)
@@ -51,6 +52,11 @@ func (g *Gate) CheckRead(c *Caller, f trash.File) error {
 		return g.refuse(c, readAction, r)
 	}
 	return nil
+}
+
+// readsForModel holds for an agent, and for an editor in which nothing tells its agent's reads from the person's.
+func readsForModel(program proc.Program) bool {
+	return program.Is(proc.Agent) || program.Is(proc.Editor) && agents.IsEditorWithoutHook(program.Name)
 }
 
 // wouldPublish reports whether git is about to take in a secret that it does not have. It would then print and push it.
@@ -71,7 +77,7 @@ func (g *Gate) concealing(path string, st trash.Stat) *Refusal {
 
 func (g *Gate) wouldShow(p *caller.Process, r *Refusal) bool {
 	switch program := p.Program(); {
-	case program.Is(proc.Agent):
+	case readsForModel(program):
 		return !r.Rule.LoadedByAgents
 	case program.Is(proc.Git):
 		return printsAnyFile(program.Subcommand) && !g.repo.Tracked(r.Guarded)

@@ -135,6 +135,17 @@ func IsEditor(name string) bool {
 	return find(func(a *Agent) string { return a.Editors }, func(editor string) bool { return name == editor }) != ""
 }
 
+// IsEditorWithoutHook reports whether the program of this name is an editor whose agent uses files without telling guardian.
+func IsEditorWithoutHook(name string) bool {
+	editors := func(a *Agent) string {
+		if len(a.Entries) > 0 {
+			return ""
+		}
+		return a.Editors
+	}
+	return find(editors, func(editor string) bool { return name == editor }) != ""
+}
+
 // find returns the name of the first agent that has a matching word in one of its lists.
 func find(list func(*Agent) string, matches func(word string) bool) string {
 	for i := range All {

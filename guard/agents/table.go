@@ -290,6 +290,7 @@ var All = [...]Agent{
 	{Name: "crush", Commands: "crush"},
 	{Name: "auggie", Commands: "auggie", Variables: "AUGMENT_AGENT"},
 	{Name: "kiro", Commands: "kiro-cli", Editors: "kiro"},
+	{Name: "zed", Editors: "zed zed-editor"},
 	{Name: "goose", Variables: "GOOSE_TERMINAL"},
 	{Name: "agent", Variables: "AI_AGENT"},
 }

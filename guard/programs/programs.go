@@ -39,7 +39,7 @@ var kinds = [...]struct {
 	{Copier, "cp install rsync scp rclone dd ditto tar bsdtar cpio pax zip unzip 7z 7za 7zz unrar gzip gunzip bzip2 xz zstd robocopy xcopy"},
 	{Deleter, "rm rmdir unlink shred srm wipe sdelete find bfs fd fdfind rimraf del-cli premove trash trash-put"},
 	{Editor, "vi vim nvim gvim view ex nano pico micro emacs emacsclient hx helix kak ed joe mg " +
-		"gedit gnome-text-editor kate kwrite mousepad geany sublime_text subl zed zed-editor notepad notepad++ xcode textedit bbedit " +
+		"gedit gnome-text-editor kate kwrite mousepad geany sublime_text subl notepad notepad++ xcode textedit bbedit " +
 		"idea goland pycharm webstorm clion phpstorm rubymine rider rustrover studio"},
 	{Wrapper, "xargs parallel npx pnpx bunx expect bwrap"}, // beside those whose arguments a Wrapping can describe
 	{Builder, "make cmake ninja meson bazel just task go gofmt compile link cargo rustc npm npm-cli pnpm yarn tsc tsup vite esbuild webpack " +

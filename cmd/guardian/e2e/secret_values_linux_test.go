@@ -66,7 +66,11 @@ func TestAPlainValueIsInNoOutputOrRecord(t *testing.T) {
 			})
 
 			server := mcpStart(r.In(dir), mcpSetup{version: "2025-06-18"})
-			job := server.call("safe_execute", mcpObject{"command": "echo " + plainValue + "; sleep 60", "background": true}).ok()
+			job := server.call("safe_execute", mcpObject{"command": "echo using " + plainValue + "; sleep 60", "background": true}).ok()
+			r.Eventually("the job's output is on record", func() bool {
+				return strings.Contains(server.call("list_processes", mcpObject{}).text(), `using ***\n`)
+			})
+			requireNoRecordHolds(t, []string{config.RuntimePathOf(r.Home)}, plainValue)
 			calls := []struct {
 				tool      string
 				arguments mcpObject
@@ -181,6 +185,23 @@ func TestATerminalThatAProgramMadeIsNoPersons(t *testing.T) {
 	r.AsPerson().Named("zed").Sh("guardian allow .env; exit $?").OK()
 	r.AsPerson().Sh("echo | guardian allow .env").OK()
 	r.AsPerson().Sh(`tmux -L attached new 'guardian allow .env && touch allowed'; test -e allowed`).OK()
+}
+
+func TestAnEditorWhoseAgentHasNoHookReadsNoSecret(t *testing.T) {
+	r := rig.New(t)
+	source := r.Dir("shop")
+	r.Write(source, map[string]string{".env": "WIDGET=" + plainValue + "\n"})
+	r = r.In(r.Mount(source, r.Path("guarded")).Point)
+	const read = `read line <.env && echo "$line"`
+	for _, editor := range []string{"code", "cursor", "kate"} {
+		r.Named(editor).Sh(read).OK().Says(plainValue)
+	}
+	for _, editor := range []string{"zed-editor", "kiro"} {
+		r.Named(editor).Sh(read).Fails("Permission denied").Omits(plainValue)
+	}
+	r.Guardian("why").OK().Says("guardian allow .env").Omits("ask the user")
+	r.AsPerson().Guardian("allow", ".env").OK()
+	r.Named("zed-editor").Sh(read).OK().Says(plainValue)
 }
 
 func TestClientsAreShownNoKnownValue(t *testing.T) {
