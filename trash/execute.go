@@ -75,6 +75,7 @@ func (a *action) discardsPrecious() bool {
 
 func (a *action) restoredItem() string {
 	switch {
+	case a.member != nil:
 	case a.source != nil:
 		return a.source.ID()
 	case a.record.Journal != nil:
@@ -90,6 +91,9 @@ func (e *editor) apply(a *action) error {
 	}
 	switch a.Kind {
 	case StepRestore:
+		if a.member != nil {
+			return e.restore(wanted{found: a.member, to: a.Path, mode: NoReplace})
+		}
 		if a.source == nil {
 			return e.makeFolder(class, a.Path, a.state.Mode, a.record.Xattrs)
 		}

@@ -58,6 +58,7 @@ type action struct {
 	Step
 	record   *journal.Record
 	source   *journal.Record // has the kept file; for a removal, takes the record of what the undo keeps
+	member   *found          // is copied out of a folder that was kept whole
 	state    Stat
 	folder   string // where a folder is now that is to be removed with all that it holds
 	version  *version
@@ -90,7 +91,8 @@ type planner struct {
 	spared       map[string]string // objects that the records made, to their stores
 	made         map[string]bool   // see madePaths
 
-	allWork bool // see selection
+	allWork bool                         // see selection
+	members map[*journal.Record][]string // likewise
 	edits   []*laterEdit
 	renames []*journal.Record // see othersRenames
 	moved   map[string]string // the records' paths, to the names that others have given those files
@@ -130,7 +132,7 @@ func (v *view) plan(chosen *selection) (*planner, error) {
 		return nil, err
 	}
 	records := v.withoutExpiredRefreshes(chosen.records)
-	p.allWork = chosen.allWork
+	p.allWork, p.members = chosen.allWork, chosen.members
 	p.records, p.lives = records, make(map[*journal.Record]*life, len(records))
 	p.actions, p.inexact = make([]action, 0, len(records)), len(records) < len(chosen.records)
 	if len(records) > 0 {

@@ -29,6 +29,10 @@ func (p *planner) reverse(r *journal.Record) {
 		p.unexchange(r, l, p.others[r])
 	case l.born && !isFolder(r):
 		p.unmakeFile(r, l)
+	case p.members[r] != nil:
+		p.unremoveMembers(r, p.members[r])
+	case p.isPartlyBack(r):
+		p.unremoveMembers(r, []string{"."})
 	case r.Kind == journal.KindRemove:
 		p.unremove(r)
 	case r.Kind == journal.KindCreate:

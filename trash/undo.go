@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// linksOnly is the first command of a mark that ties a partial roll-back to its operation, and takes nothing back.
+// linksOnly is the first command of a mark that ties the return of some files to their operation, and takes no record back.
 const linksOnly = math.MaxInt32
 
 // Undo takes operations back, all or nothing. If paths have changed since and Force is not set, it

@@ -1,7 +1,6 @@
 package trash
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/guardian-fs/guardian/trash/internal/catalog"
@@ -11,7 +10,7 @@ import (
 
 // keepTo narrows the selection to the files at or under some paths. What belongs with such a file comes
 // along: its other names, the temporary file that replaced it, and the deleted folders above it.
-func (chosen *selection) keepTo(paths []string) error {
+func (chosen *selection) keepTo(paths []string) {
 	files := fileGroups(chosen.records)
 	wanted := map[*life]bool{}
 	paths = slices.Clone(paths)
@@ -21,7 +20,8 @@ func (chosen *selection) keepTo(paths []string) error {
 			case subpath.Within(r.Path, path) || r.To != "" && subpath.Within(r.To, path):
 				wanted[files[r]] = true
 			case r.Kind == journal.KindRemove && r.Has(journal.FlagTree) && subpath.Within(path, r.Path):
-				return fmt.Errorf("%s went in one piece with the folder %s: undo that, or use 'guardian trash restore' for a part of it", path, r.Path)
+				member, _ := subpath.Relative(path, r.Path)
+				chosen.members[r] = append(chosen.members[r], member)
 			}
 		}
 		paths = withFormerNames(paths, r)
@@ -32,8 +32,14 @@ func (chosen *selection) keepTo(paths []string) error {
 	for _, r := range chosen.records {
 		holdsKept := r.Kind == journal.KindRemove && r.Stat.IsDir() && folders[r.Path]
 		isWanted := wanted[files[r]] && r.Kind != journal.KindFolder
-		if !isWanted && !holdsKept {
+		if isWanted {
+			delete(chosen.members, r)
+		}
+		isTakenWhole := isWanted || holdsKept && chosen.members[r] == nil
+		if !isTakenWhole {
 			left[r.Journal] = append(left[r.Journal], r)
+		}
+		if !isTakenWhole && chosen.members[r] == nil {
 			continue
 		}
 		kept = append(kept, r)
@@ -42,7 +48,6 @@ func (chosen *selection) keepTo(paths []string) error {
 		}
 	}
 	chosen.narrow(kept, left)
-	return nil
 }
 
 // narrow keeps some records. An operation counts as taken back whole if what is left of it changes nothing.

@@ -16,6 +16,8 @@ type selection struct {
 	from    int32
 	// partial names the operations that are taken back path by path.
 	partial map[string]bool
+	// members has the paths that are wanted of each folder which went in one piece. Its removal stays in effect.
+	members map[*journal.Record][]string
 	// allWork means that others' changes between the records go back with them.
 	allWork bool
 	since   time.Time
@@ -30,7 +32,10 @@ func (v *view) selectNamed(o UndoOptions) (*selection, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen := &selection{from: int32(o.FromCommand), partial: map[string]bool{}, allWork: !o.Since.IsZero(), since: o.Since, leaves: o.Leaves, repositories: o.Repositories}
+	chosen := &selection{
+		from: int32(o.FromCommand), partial: map[string]bool{}, members: map[*journal.Record][]string{},
+		allWork: !o.Since.IsZero(), since: o.Since, leaves: o.Leaves, repositories: o.Repositories,
+	}
 	// An operation's records are left out if an undo has taken them back, unless that undo is taken back here too.
 	undone := map[string][]journal.UndoMark{}
 	var included []*catalog.Entry
@@ -58,7 +63,7 @@ func (v *view) selectNamed(o UndoOptions) (*selection, error) {
 		sortByTime(chosen.records)
 	}
 	if o.Paths != nil {
-		return chosen, chosen.keepTo(o.Paths)
+		chosen.keepTo(o.Paths)
 	}
 	return chosen, nil
 }
@@ -122,13 +127,19 @@ func (chosen *selection) leavesOut(e *catalog.Entry, r *journal.Record) bool {
 // marks returns the records by which an undo that began at a time says what it took back.
 func (chosen *selection) marks(until int64, forced bool) (marks []*journal.Record) {
 	taken := map[string][]*journal.Record{}
+	gaveMembers := map[string]bool{}
 	for _, r := range chosen.records {
-		if chosen.partial[r.Journal.ID] {
+		if chosen.members[r] != nil {
+			gaveMembers[r.Journal.ID] = true
+		} else if chosen.partial[r.Journal.ID] {
 			taken[r.Journal.ID] = append(taken[r.Journal.ID], r)
 		}
 	}
 	for _, e := range chosen.entries {
 		parts := []journal.Part{{}}
+		if gaveMembers[e.ID] {
+			parts, marks = nil, append(marks, journal.UndoMark{Op: e.ID, From: linksOnly, Until: until}.Record())
+		}
 		if records := taken[e.ID]; records != nil {
 			parts = records[0].Journal.PartsOf(records)
 		}
