@@ -48,6 +48,8 @@ type CheckpointOptions struct {
 // BaselineLimits says what a baseline leaves out. A zero value turns that limit off.
 type BaselineLimits struct {
 	MaxFileSize int64
+	// A tree with fewer entries is scanned even if it is watched.
+	WatchFrom int
 	// Immutable files below this size are copied like any other, if there is room.
 	LinkFrom int64
 	// MaxFiles counts folders too. A larger tree gets no baseline, and one that grows past it takes in no further folders.
@@ -76,9 +78,11 @@ type ReadableFile interface {
 type Checkpointed struct {
 	Operations []Recorded // oldest first
 	Began      bool       // it made the baseline, so it could find no change
-	// Complete is false if the context ended before all new content was copied. The next checkpoint goes on with that.
-	Complete bool
-	// WantsWatcher says that [Store.Watch] is not running, and would make the next checkpoints quicker.
+	// Baseline is as the checkpoint left it. It is still being made if the context ended before all new content was copied.
+	Baseline Baseline
+	// QuietSince is a time from which, until this checkpoint, the store has had no new operation.
+	QuietSince time.Time
+	// WantsWatcher says that [Store.Watch] is not running, and could.
 	WantsWatcher bool
 }
 
@@ -198,9 +202,6 @@ func (c *checkpoint) close() {
 	c.pool.Close()
 }
 
-// Below worthWatching entries, a scan takes little longer than asking a watcher.
-const worthWatching = 2500
-
 // Watch tells the source's checkpoints which paths have changed, so that they need not scan the tree. It is for a process
 // of its own, on Linux. It closes the store, so as to hold no folder open. It returns when ctx ends, when no checkpoint has
 // asked for as long as idle, when the source or its baseline goes, and at once if another process does this already.
@@ -219,7 +220,7 @@ func (c *checkpoint) run(ctx context.Context, scope *baseline.Scope) (*Checkpoin
 	if err := c.followRename(ctx); err != nil {
 		return nil, err
 	}
-	result := &Checkpointed{Began: !b.Exists()}
+	result := &Checkpointed{Began: !b.Exists(), QuietSince: c.store.quietSince()}
 	if result.Began {
 		if err := c.checkMayBegin(); err != nil {
 			return nil, err
@@ -234,9 +235,10 @@ func (c *checkpoint) run(ctx context.Context, scope *baseline.Scope) (*Checkpoin
 	if err != nil {
 		return nil, err
 	}
-	unwatched := false
-	if c.Watched && scope.IsWhole() {
-		scope, unwatched = b.AskWatcher(c.store.source)
+	if c.Watched && scope.IsWhole() && b.State().Entries >= c.Limits.WatchFrom {
+		scope, result.WantsWatcher = b.AskWatcher(c.store.source)
+	} else if c.Watched {
+		result.WantsWatcher = b.LacksWatcher(c.store.source)
 	}
 	own.widen(scope)
 	changes, err := c.findChanges(ctx, scope)
@@ -262,9 +264,8 @@ func (c *checkpoint) run(ctx context.Context, scope *baseline.Scope) (*Checkpoin
 	if slices.ContainsFunc(changes, c.mayOrphanObject) {
 		c.store.expectSweep()
 	}
-	result.WantsWatcher = unwatched && b.State().Entries >= worthWatching
-	result.Complete = b.State().Pending == 0
-	return result, nil
+	result.Baseline, err = describeBaseline(c.pool, c.store.baselineName(), b)
+	return result, err
 }
 
 func (c *checkpoint) mayOrphanObject(change *baseline.Change) bool {

@@ -128,7 +128,7 @@ func TestCheckpointThatRunsOutOfTimeIsNotComplete(t *testing.T) {
 	ctx, cancel = context.WithCancel(t.Context())
 	defer cancel()
 	failAt(t, func(string) error { cancel(); return nil })
-	equal(r, "complete", sure(r.Checkpoint(ctx, CheckpointOptions{Begin: true})).Complete, false)
+	equal(r, "the status", sure(r.Checkpoint(ctx, CheckpointOptions{Begin: true})).Baseline.Status, BaselineMaking)
 	b := sure(r.Baseline())
 	equal(r, "after one copy", fmt.Sprint(b.Status, " ", b.Covers("a"), b.Covers("b")), "being made true false")
 

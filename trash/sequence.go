@@ -80,6 +80,18 @@ func (s *Store) now() int64 {
 	return q.last
 }
 
+// quietSince returns a time by which every operation so far had begun.
+func (s *Store) quietSince() time.Time {
+	file, err := s.root.Lstat(sequenceName)
+	switch {
+	case err != nil:
+		return s.Now()
+	case file.Mtime%int64(time.Second) == 0:
+		return time.Unix(0, file.Mtime+clockTick)
+	}
+	return time.Unix(0, file.Mtime+sequenceLag)
+}
+
 // share fails only where no record can be written either.
 func (s *Store) share(file Stat, value int64) {
 	if !file.Exists() {

@@ -129,7 +129,8 @@ func CloseOvertaken(ctx context.Context, open []sessions.Call) (err error) {
 	for _, call := range open {
 		for _, scope := range call.Scopes {
 			w := workspace.Unmounted(scope.Source)
-			err = errors.Join(err, unlessExpected(w.CatchUp(ctx, scope.Paths())), w.Close())
+			_, catchUpErr := w.CatchUp(ctx, scope.Paths())
+			err = errors.Join(err, unlessExpected(catchUpErr), w.Close())
 		}
 	}
 	for _, call := range open {

@@ -32,8 +32,14 @@ func Require(ctx context.Context, dir string) (source string, err error) {
 	if err := project.CheckMayCheckpoint(); err != nil || project.Baseline.Status == trash.BaselineComplete {
 		return project.Source, err
 	}
-	w := workspace.Unmounted(project.Source)
-	return project.Source, errors.Join(w.MakeBaseline(ctx), w.Close())
+	return project.Source, MakeBaseline(ctx, project.Source)
+}
+
+// MakeBaseline makes a workspace's first baseline, or copies what that still lacks.
+func MakeBaseline(ctx context.Context, source string) error {
+	w := workspace.Unmounted(source)
+	_, err := w.MakeBaseline(ctx)
+	return errors.Join(err, w.Close())
 }
 
 // finishInBackground leaves the copying to a process that outlives the caller. If none starts, the next checkpoint goes on with it.
@@ -53,7 +59,7 @@ func finishIfLate(ctx context.Context, source string) (stop func()) {
 }
 
 // catchUp takes the checkpoint before a call, or makes the first baseline. What is not copied when ctx ends is left to the background.
-func catchUp(ctx context.Context, w *workspace.Workspace, source string, paths []string) error {
+func catchUp(ctx context.Context, w *workspace.Workspace, source string, paths []string) (trash.Baseline, error) {
 	status := w.Baseline().Status
 	if paths != nil && status != trash.BaselineComplete {
 		var cancel context.CancelFunc
@@ -63,11 +69,17 @@ func catchUp(ctx context.Context, w *workspace.Workspace, source string, paths [
 	if status != trash.BaselineMaking {
 		defer finishIfLate(ctx, source)()
 	}
-	err := w.CatchUp(ctx, paths)
+	result, err := w.CatchUp(ctx, paths)
 	if errors.Is(err, trash.ErrNoBaseline) {
-		err = w.MakeBaseline(ctx)
+		result, err = w.MakeBaseline(ctx)
 	}
-	return err
+	if err != nil {
+		return trash.Baseline{}, err
+	}
+	if result.WantsWatcher {
+		_ = background.Start([]string{workspace.WatchCommand, source}) // Without it, each checkpoint scans.
+	}
+	return result.Baseline, nil
 }
 
 // isLate reports whether a checkpoint failed only for lack of time.

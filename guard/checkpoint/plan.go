@@ -109,9 +109,8 @@ func (p *Plan) Resume(call *sessions.Call, changes screen.Changes) {
 func (p *Plan) takeBefore(ctx context.Context, scope sessions.Scope) (baseline trash.Baseline, err error) {
 	w := workspace.Unmounted(scope.Source)
 	defer func() { err = errors.Join(err, w.Close()) }()
-	err = catchUp(ctx, w, scope.Source, scope.Paths())
-	w.EndClaimByHand()
-	return w.Baseline(), err
+	defer w.EndClaimByHand()
+	return catchUp(ctx, w, scope.Source, scope.Paths())
 }
 
 // scopes returns each workspace where the call works, and those with a baseline in which it names a path.

@@ -18,10 +18,13 @@ func (p *Process) Descriptor(fd int) string { return readLink(p.PID, "fd/"+strco
 
 // Children returns the processes that p's main thread has started.
 func (p *Process) Children() (children []*Process) {
-	for field := range strings.FieldsSeq(readProc(p.PID, "task/"+strconv.Itoa(p.PID)+"/children")) {
-		pid, _ := strconv.Atoi(field)
-		if child, err := Lookup(pid); err == nil {
-			children = append(children, child)
+	threads, _ := os.ReadDir("/proc/" + strconv.Itoa(p.PID) + "/task") // The kernel lists a child under the thread that started it.
+	for _, thread := range threads {
+		for field := range strings.FieldsSeq(readProc(p.PID, "task/"+thread.Name()+"/children")) {
+			pid, _ := strconv.Atoi(field)
+			if child, err := Lookup(pid); err == nil {
+				children = append(children, child)
+			}
 		}
 	}
 	return children

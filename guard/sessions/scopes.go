@@ -67,11 +67,16 @@ func (c Call) Save() error {
 }
 
 // Overtake marks a call as Overtaken, unless it has ended.
-func (c Call) Overtake() error {
+func (c Call) Overtake() error { return c.setOvertaken(true) }
+
+// Reopen takes that back.
+func (c Call) Reopen() error { return c.setOvertaken(false) }
+
+func (c Call) setOvertaken(overtaken bool) error {
 	if !user.calls.Has(c.Name) {
 		return nil
 	}
-	c.Overtaken = true
+	c.Overtaken = overtaken
 	return user.calls.Put(c.Name, c)
 }
 
@@ -105,6 +110,7 @@ func (c Call) IsUnderWay() bool {
 }
 
 // HasProcess reports whether the call's host has started a process since, other than this one.
+// It may do so through a shell that it keeps between calls.
 func (c Call) HasProcess() bool {
 	host, err := proc.Lookup(c.Host.PID)
 	if err != nil || host.ID != c.Host.ID || !c.RunsCommand {
@@ -114,5 +120,12 @@ func (c Call) HasProcess() bool {
 	for p := range proc.Self().Lineage() {
 		own[p.PID] = true
 	}
-	return slices.ContainsFunc(host.Children(), func(p *proc.Process) bool { return p.After(c.Began) && !p.Zombie && !own[p.PID] })
+	var isAtWork func(*proc.Process) bool
+	isAtWork = func(p *proc.Process) bool {
+		if p.After(c.Began) {
+			return !p.Zombie && !own[p.PID]
+		}
+		return p.Program().Is(proc.Shell) && slices.ContainsFunc(p.Children(), isAtWork)
+	}
+	return slices.ContainsFunc(host.Children(), isAtWork)
 }

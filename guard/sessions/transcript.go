@@ -20,23 +20,30 @@ type Transcript struct {
 	CallID string // the client's own
 }
 
-// ResultTime returns when the call got its result, or the zero time if the transcript does not say.
-func (t Transcript) ResultTime() time.Time {
+// TranscriptEntry is what a transcript says of a call.
+type TranscriptEntry struct {
+	IsListed   bool      // the call is in it, so its result will be
+	ResultTime time.Time // zero until there is a result
+}
+
+// Read returns the zero value for a transcript that cannot be read, or is in another client's format.
+func (t Transcript) Read() (entry TranscriptEntry) {
 	info, err := os.Stat(t.Path)
 	if err != nil || !info.Mode().IsRegular() || t.CallID == "" {
-		return time.Time{}
+		return entry
 	}
 	file, err := os.Open(t.Path)
 	if err != nil {
-		return time.Time{}
+		return entry
 	}
 	defer func() { _ = file.Close() }()
 	tail, _ := io.ReadAll(io.NewSectionReader(file, max(info.Size()-transcriptTail, 0), transcriptTail))
-	result := []byte(`"tool_use_id":` + strconv.Quote(t.CallID))
+	use, result := []byte(`"id":`+strconv.Quote(t.CallID)), []byte(`"tool_use_id":`+strconv.Quote(t.CallID))
 	for line := range bytes.Lines(tail) {
 		if bytes.Contains(line, result) && gjson.GetBytes(line, "type").Str == "user" {
-			return gjson.GetBytes(line, "timestamp").Time()
+			return TranscriptEntry{true, gjson.GetBytes(line, "timestamp").Time()}
 		}
+		entry.IsListed = entry.IsListed || bytes.Contains(line, use) && gjson.GetBytes(line, "type").Str == "assistant"
 	}
-	return time.Time{}
+	return entry
 }

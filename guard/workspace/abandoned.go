@@ -10,7 +10,7 @@ import (
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
-// A call that the person declines or interrupts stays open until the session's next event. That is just
+// Without a watcher, a call that the person declines or interrupts stays open until the session's next event. That is just
 // when people mend files by hand, and an undo of the call or its prompt must not take those edits.
 
 // resultGrace is how long an interrupted command may go on writing after its client has noted the result.
@@ -22,7 +22,7 @@ func (w *Workspace) sparingLaterWork(open []sessions.Call, charge func(file stri
 	began := map[string]time.Time{}
 	for _, call := range open {
 		began[call.Call] = call.Time
-		ends[call.Call] = sync.OnceValue(call.Transcript.ResultTime)
+		ends[call.Call] = sync.OnceValue(func() time.Time { return call.Transcript.Read().ResultTime })
 	}
 	return func(file string) trash.Info {
 		info := charge(file)

@@ -19,12 +19,16 @@ const (
 	WatchCommand    = "watch-baseline"
 )
 
+// A project with more files and folders than this gets no baseline. Only tests change it.
+var maxBaselineFiles = 250_000
+
 const (
-	// A project with more files and folders than this gets no baseline, and no baseline takes a larger file.
-	maxBaselineFiles = 250_000
-	maxBaselineFile  = 1_000_000_000
+	// No baseline takes a larger file.
+	maxBaselineFile = 1_000_000_000
 	// From this size on, a copy of one of git's packs would hold up a call, so a link keeps it.
 	smallestLinked = 64_000_000
+	// Below this many entries, a scan takes little longer than asking the watcher, and is surer.
+	smallestWatched = 400
 	// Baselines leave this much free on the disk, or this share of a small one.
 	baselineFloor, baselineFloorShare = 2_000_000_000, 20
 
@@ -36,7 +40,7 @@ const (
 
 func (w *Workspace) baselineLimits() trash.BaselineLimits {
 	return trash.BaselineLimits{
-		MaxFiles: maxBaselineFiles, MaxFileSize: maxBaselineFile, LinkFrom: smallestLinked,
+		MaxFiles: maxBaselineFiles, MaxFileSize: maxBaselineFile, LinkFrom: smallestLinked, WatchFrom: smallestWatched,
 		Budget: w.settings().CheckpointBudget, MaxBytes: w.settings().CheckpointBudget / 2,
 		MinFree: min(baselineFloor, w.store.Space().Capacity/baselineFloorShare),
 	}
@@ -54,18 +58,17 @@ func (w *Workspace) Baseline() trash.Baseline {
 }
 
 // MakeBaseline makes the workspace's first baseline, or copies what that still lacks.
-func (w *Workspace) MakeBaseline(ctx context.Context) error {
+func (w *Workspace) MakeBaseline(ctx context.Context) (*trash.Checkpointed, error) {
 	store, err := w.openStore(trash.Open)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if w.Baseline().Files == 0 {
 		expireBaselines(ctx, w.settings(), w.settings().CheckpointBudget/2)
 	}
 	options := w.checkpointOptions(w.owners())
-	options.Begin = true
-	_, err = store.Checkpoint(ctx, options)
-	return err
+	options.Begin, options.Watched = true, true
+	return store.Checkpoint(ctx, options)
 }
 
 // expireBaselines drops those that are long unused, and then idle ones, oldest first, until the rest hold no more than room.
@@ -90,7 +93,7 @@ func dropBaseline(ctx context.Context, baseline trash.Baseline) {
 	if f, err := newFinder(baseline.Source); err != nil || f.isServed(baseline.Source) {
 		return
 	}
-	err := w.CatchUp(ctx, nil)
+	_, err := w.CatchUp(ctx, nil)
 	holdsNothing := baseline.Files == 0 && !errors.Is(err, trash.ErrBaselineBusy)
 	if err == nil || holdsNothing || errors.Is(err, trash.ErrNoStore) {
 		_ = baseline.Drop(ctx)
@@ -153,7 +156,8 @@ func (w *Workspace) catchUpIfCheckpointed() error {
 	if !hasBaseline {
 		return nil
 	}
-	return w.CatchUp(context.Background(), nil)
+	_, err := w.CatchUp(context.Background(), nil)
+	return err
 }
 
 // checkpointByHand returns the operations that it made, and claims what follows as one command's work.
@@ -169,7 +173,7 @@ func (w *Workspace) checkpointByHand(ctx context.Context, info trash.Info) (oper
 	}
 	result, err := w.checkpoint(ctx, nil, owners)
 	if errors.Is(err, trash.ErrNoBaseline) {
-		result, err = &trash.Checkpointed{}, w.MakeBaseline(ctx)
+		result, err = w.MakeBaseline(ctx)
 	}
 	if err != nil {
 		return nil, err

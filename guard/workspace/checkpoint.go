@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/guardian-fs/guardian/guard/background"
 	"github.com/guardian-fs/guardian/guard/blast"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/repo"
@@ -21,25 +20,34 @@ import (
 // rules for that, and says whose each change is. Package checkpoint decides when to take one.
 
 // CatchUp records what has changed at some paths, or with nil anywhere, as the work of the calls under way, or else of nobody.
-func (w *Workspace) CatchUp(ctx context.Context, paths []string) error {
-	_, err := w.checkpoint(ctx, paths, w.owners())
-	return err
+func (w *Workspace) CatchUp(ctx context.Context, paths []string) (*trash.Checkpointed, error) {
+	return w.checkpoint(ctx, paths, w.owners())
 }
 
 // Charge is CatchUp for a call that has ended, which takes what no other call has named. It returns its operations, oldest first.
 func (w *Workspace) Charge(ctx context.Context, call sessions.Call, scope sessions.Scope) (ops []string, err error) {
-	if _, err := w.checkpoint(ctx, scope.Paths(), w.owners(call)); err != nil {
+	result, err := w.checkpoint(ctx, scope.Paths(), w.owners(call))
+	if err != nil {
 		return nil, err
 	}
-	// The checkpoints of other calls may have recorded parts of this one.
+	deletedIn := skippedFolderDeletedIn(scope, result.Baseline)
+	// The history takes longer to read as it grows. That is needed only if others may have recorded parts of the call.
+	if result.QuietSince.Before(call.Time) && deletedIn == "" {
+		for _, op := range result.Operations {
+			if op.Call == call.Call {
+				ops = append(ops, op.ID)
+			}
+		}
+		return ops, nil
+	}
 	operations, err := w.store.Operations(trash.OpQuery{IDs: []string{call.Call}, Since: call.Time, All: true})
 	for _, op := range slices.Backward(operations) {
 		ops = append(ops, op.ID)
 	}
-	if err != nil {
+	if err != nil || deletedIn == "" {
 		return ops, err
 	}
-	return ops, w.noteUnkeptDelete(call, scope, operations)
+	return ops, w.noteUnkeptDelete(call, deletedIn, operations)
 }
 
 func (w *Workspace) checkpoint(ctx context.Context, only []string, owners *owners) (*trash.Checkpointed, error) {
@@ -59,9 +67,6 @@ func (w *Workspace) checkpoint(ctx context.Context, only []string, owners *owner
 	result, err := store.Checkpoint(ctx, options)
 	if err != nil {
 		return nil, err
-	}
-	if result.WantsWatcher && owners.hasCall {
-		_ = background.Start([]string{WatchCommand, w.source}) // Without it, each checkpoint scans.
 	}
 	owners.release(result.Operations, only == nil)
 	if len(result.Operations) > 0 {
@@ -127,8 +132,6 @@ type owners struct {
 	rest   trash.Info
 	open   []sessions.Call // under way, as far as their events tell
 	claims []claim
-	// hasCall means that a call has just ended, so that more checkpoints will follow.
-	hasCall bool
 }
 
 // owners gives a path to the first call that names it, and the others to the first that may change any file.
@@ -139,7 +142,7 @@ func (w *Workspace) owners(ended ...sessions.Call) *owners {
 		return !worksHere || !call.IsUnderWay()
 	})
 	slices.SortFunc(open, func(a, b sessions.Call) int { return b.Time.Compare(a.Time) })
-	o := &owners{named: map[string]trash.Info{}, rest: w.nobody(), claims: claimsOn(w.source), hasCall: len(ended) > 0}
+	o := &owners{named: map[string]trash.Info{}, rest: w.nobody(), claims: claimsOn(w.source)}
 	calls := slices.Concat(ended, open)
 	o.open = slices.DeleteFunc(open, func(call sessions.Call) bool {
 		return slices.ContainsFunc(ended, func(e sessions.Call) bool { return e.Call == call.Call })

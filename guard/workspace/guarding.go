@@ -104,7 +104,7 @@ func (s *Selection) whyNoCheckpoints(project Project, settings *config.Settings)
 // TooManyFiles is the WhyNot of a project that is too large.
 func TooManyFiles() string {
 	return fmt.Sprintf("it has more than %s files and folders: mount it, or name what can be made again in the setting 'disposable'",
-		humanize.Comma(maxBaselineFiles))
+		humanize.Comma(int64(maxBaselineFiles)))
 }
 
 // CheckMayCheckpoint returns WhyNot as an error. A project that was too large may have shrunk.

@@ -20,20 +20,25 @@ const stoppedRequest control.Request[string, control.None] = "stopped"
 // noteStopped is the kind of the note on a delete at which an undo has stopped.
 const noteStopped = "undo"
 
-// noteUnkeptDelete records a call that deleted in a skipped folder, unless its operations stop an undo already.
-func (w *Workspace) noteUnkeptDelete(call sessions.Call, scope sessions.Scope, recorded []trash.Operation) error {
-	stopsUndo := func(op trash.Operation) bool { return op.ChangedPrecious() || hasNote(op, trash.NoteSkippedGone) }
-	if len(scope.Explicit) == 0 || slices.ContainsFunc(recorded, stopsUndo) {
-		return nil
-	}
-	for _, left := range w.Baseline().LeftOut {
+// skippedFolderDeletedIn returns a skipped folder in which a call deletes by name, or "".
+func skippedFolderDeletedIn(scope sessions.Scope, baseline trash.Baseline) string {
+	for _, left := range baseline.LeftOut {
 		isDeletedIn := slices.ContainsFunc(scope.Explicit, func(path string) bool { return subpath.Within(path, left.Path) })
 		if left.Why == trash.GapSkipped && isDeletedIn {
-			op := w.store.Begin(call.Info)
-			return errors.Join(op.Note(trash.NoteSkippedGone, left.Path, "it deleted in "+left.Path+", and checkpoints keep no disposable folder"), op.End())
+			return left.Path
 		}
 	}
-	return nil
+	return ""
+}
+
+// noteUnkeptDelete records a call that deleted in a skipped folder, unless its operations stop an undo already.
+func (w *Workspace) noteUnkeptDelete(call sessions.Call, folder string, recorded []trash.Operation) error {
+	stopsUndo := func(op trash.Operation) bool { return op.ChangedPrecious() || hasNote(op, trash.NoteSkippedGone) }
+	if slices.ContainsFunc(recorded, stopsUndo) {
+		return nil
+	}
+	op := w.store.Begin(call.Info)
+	return errors.Join(op.Note(trash.NoteSkippedGone, folder, "it deleted in "+folder+", and checkpoints keep no disposable folder"), op.End())
 }
 
 // stopAtUnkeptDelete fails the first undo that would go past such a delete to earlier work.

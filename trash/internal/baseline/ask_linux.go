@@ -95,6 +95,17 @@ func (b *Baseline) AskWatcher(source string) (scope *Scope, unwatched bool) {
 	return scope, false
 }
 
+// LacksWatcher reports whether none runs, and one could. One that does run stays, as it would for a question.
+func (b *Baseline) LacksWatcher(source string) bool {
+	conn, err := net.DialUnix("unix", nil, watcherAddress(b.pool.Path(), b.name))
+	if err == nil {
+		_ = conn.Close()
+		return false
+	}
+	_, rootErr := statLocalRoot(source)
+	return errors.Is(err, unix.ECONNREFUSED) && rootErr == nil
+}
+
 // statLocalRoot fails for a filesystem that can change without the kernel's knowing.
 func statLocalRoot(source string) (fsys.Stat, error) {
 	root, err := fsys.OpenDir(source)
