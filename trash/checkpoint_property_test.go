@@ -36,6 +36,9 @@ func playUnmounted(r *rig, random *rand.Rand, count int) (history []played) {
 		r.Logf("operation %s", p.id)
 		r.isTree(tree)
 		history = append(history, p)
+		if i%8 == 7 {
+			r.compact()
+		}
 	}
 	return history
 }

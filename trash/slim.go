@@ -2,6 +2,7 @@ package trash
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"sync"
 
@@ -76,12 +77,18 @@ func (p *packer) needlessRecords(j *journal.Journal) map[int]bool {
 			spent[r.Subject()] = false
 		}
 	}
-	needless := map[int]bool{}
+	needless, heldNeedless := map[int]bool{}, map[string]bool{}
+	for seq, r := range j.BySeq {
+		if r.Kind == journal.KindFolder || r.Kind != journal.KindVoid && !spent[r.Subject()] {
+			continue
+		}
+		parent, _ := subpath.Split(r.Path)
+		newParent, _ := subpath.Split(cmp.Or(r.To, r.Path))
+		needless[seq], heldNeedless[parent], heldNeedless[newParent] = true, true, true
+	}
 	for seq, r := range j.BySeq {
 		if r.Kind == journal.KindFolder {
-			needless[seq] = !used[r.Path]
-		} else {
-			needless[seq] = r.Kind == journal.KindVoid || spent[r.Subject()]
+			needless[seq] = heldNeedless[r.Path] && !used[r.Path]
 		}
 	}
 	return needless
