@@ -5,9 +5,10 @@ package catalog
 import (
 	"bufio"
 	"encoding/base64"
+	"hash"
 	"hash/crc32"
 	"io"
-	"math"
+	"maps"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -41,9 +42,14 @@ func Read(root fsys.Dir) (entries map[string]*Entry, lines int) {
 	}
 	defer f.Close()
 	st, _ := fsys.HandleOf(f).Stat()
-	c := lastCatalog.Load()
-	if c == nil || c.size != st.Size || !c.isOf(f) {
-		c = parseCatalog(f, st.Size)
+	c, sum := lastCatalog.Load(), crc32.New(fsys.Castagnoli())
+	if !c.isStartOf(f, sum) {
+		const usualLine = 700
+		c = &parsedCatalog{entries: make(map[string]*Entry, st.Size/usualLine)}
+		sum.Reset()
+	}
+	if c.size < st.Size {
+		c = c.extended(f, st.Size, sum)
 		if lastCatalog.Swap(c) == nil {
 			time.AfterFunc(catalogLife, func() { lastCatalog.Store(nil) })
 		}
@@ -51,28 +57,36 @@ func Read(root fsys.Dir) (entries map[string]*Entry, lines int) {
 	return c.entries, c.lines
 }
 
-func (c *parsedCatalog) isOf(f *os.File) bool {
-	sum := crc32.New(fsys.Castagnoli())
-	n, err := io.Copy(sum, io.NewSectionReader(f, 0, c.size+1))
-	return err == nil && n == c.size && sum.Sum32() == c.sum
+// isStartOf reports whether the file has only gained whole lines since. It passes what it compares to sum.
+func (c *parsedCatalog) isStartOf(f *os.File, sum hash.Hash32) bool {
+	if c == nil {
+		return false
+	}
+	n, err := io.Copy(sum, io.NewSectionReader(f, 0, c.size))
+	next := []byte{'\n'}
+	_, _ = f.ReadAt(next, c.size) // There may be no more.
+	return err == nil && n == c.size && sum.Sum32() == c.sum && next[0] == '\n'
 }
 
-func parseCatalog(f *os.File, size int64) *parsedCatalog {
-	const usualLine = 700
-	c, sum := &parsedCatalog{size: size, entries: make(map[string]*Entry, size/usualLine)}, crc32.New(fsys.Castagnoli())
-	scanner := bufio.NewScanner(io.TeeReader(io.NewSectionReader(f, 0, math.MaxInt64), sum))
-	scanner.Buffer(make([]byte, 256<<10), 1<<30)
+// extended returns the catalog with the lines that follow it in the file, up to size.
+func (c *parsedCatalog) extended(f *os.File, size int64, sum hash.Hash32) *parsedCatalog {
+	next := &parsedCatalog{size: size, entries: c.entries, lines: c.lines}
+	if c.size > 0 {
+		next.entries = maps.Clone(c.entries)
+	}
+	scanner := bufio.NewScanner(io.TeeReader(io.NewSectionReader(f, c.size, size-c.size), sum))
+	scanner.Buffer(make([]byte, min(size-c.size+1, 256<<10)), 1<<30)
 	var data []byte
-	for ; scanner.Scan(); c.lines++ {
+	for ; scanner.Scan(); next.lines++ {
 		data, _ = base64.RawStdEncoding.AppendDecode(data[:0], scanner.Bytes())
 		if e := ParseEntry(data); e != nil && e.Size < 0 {
-			delete(c.entries, e.ID)
+			delete(next.entries, e.ID)
 		} else if e != nil {
-			c.entries[e.ID] = e
+			next.entries[e.ID] = e
 		}
 	}
-	c.sum = sum.Sum32()
-	return c
+	next.sum = sum.Sum32()
+	return next
 }
 
 // Publish adds entries to the catalog. It needs no lock: whoever amends a journal withdraws its entry
