@@ -54,6 +54,7 @@ type operation struct {
 
 // within runs change as part of the caller's operation. The change is to file, which the request may open for writing.
 func (g *Gate) within(c *Caller, file string, opens bool, change func(*operation) error) error {
+	g.store.KeepPace()
 	for {
 		op := g.enter(c.Work(g.sessions, file, g.files()), opens)
 		op.script.Follow(c.Process, file, opens)
@@ -91,7 +92,7 @@ func (g *Gate) startsAnother(op *operation, work caller.Work, opens bool) bool {
 	if work.IsCall() {
 		return false
 	}
-	if op.last.Sub(op.start) > longestPeriod || work.Background && op.role == trash.RoleCommand {
+	if op.last.Sub(op.start)+op.Skipped() > longestPeriod || work.Background && op.role == trash.RoleCommand {
 		return true
 	}
 	p := work.Process()

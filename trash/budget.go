@@ -11,7 +11,7 @@ import (
 )
 
 // budgetShare is the part of the budget that disposable content may take however much is precious, so that the latest
-// of it can still be undone. Once it takes too much, as large a part of its allowance is freed besides.
+// of it can still be undone.
 const budgetShare = 20
 
 // mostRounds ends the chase after a program that writes faster than its versions can be dropped.
@@ -30,13 +30,15 @@ func (s *Store) makeFit(l Limits, total *Purged) error {
 		if round == 0 {
 			allowed = s.allowance(l, use)
 		}
-		excess := use.Disposable.minus(allowed).weight()
-		if excess <= 0 || use.Disposable.weight() == 0 {
+		excess := use.Disposable.minus(allowed).Weight()
+		if excess <= 0 || use.Disposable.Weight() == 0 {
 			v.close()
 			return nil
 		}
 		p := v.newExpiry(l)
-		wanted := max(excess+min(allowed.Bytes, use.Disposable.Bytes)/budgetShare, fsys.BlockSize)
+		stays := min(allowed.Bytes, use.Disposable.Bytes)
+		toSpare := min(stays/3, max(stays, l.Budget)/10) // so that the next round is not due at once
+		wanted := max(excess+toSpare, fsys.BlockSize)
 		exhausted, err := p.dropExcess(min(wanted, math.MaxInt64>>round) << round)
 		v.close()
 		p.freeShared()
@@ -156,7 +158,7 @@ func (p *purger) bundleOf(item *found) bundle {
 		}
 		b.seqs = append(b.seqs, r.Seq)
 		if r.Kept != journal.KeptNothing {
-			b.weight += estimateOf(r.Held()).weight()
+			b.weight += estimateOf(r.Held()).Weight()
 		}
 	}
 	return b

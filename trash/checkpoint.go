@@ -80,8 +80,6 @@ type Checkpointed struct {
 	Began      bool       // it made the baseline, so it could find no change
 	// Baseline is as the checkpoint left it. It is still being made if the context ended before all new content was copied.
 	Baseline Baseline
-	// QuietSince is a time from which, until this checkpoint, the store has had no new operation.
-	QuietSince time.Time
 	// WantsWatcher says that [Store.Watch] is not running, and could.
 	WantsWatcher bool
 }
@@ -220,7 +218,7 @@ func (c *checkpoint) run(ctx context.Context, scope *baseline.Scope) (*Checkpoin
 	if err := c.followRename(ctx); err != nil {
 		return nil, err
 	}
-	result := &Checkpointed{Began: !b.Exists(), QuietSince: c.store.quietSince()}
+	result := &Checkpointed{Began: !b.Exists()}
 	if result.Began {
 		if err := c.checkMayBegin(); err != nil {
 			return nil, err

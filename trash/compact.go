@@ -41,8 +41,8 @@ func unlessPostponed(err error) error {
 
 // tidyUp follows work that has saved about so much which the catalog does not show. It brings the catalog and the measurement up to date.
 func (s *Store) tidyUp(ctx context.Context, unseen Footprint) error {
-	if last := s.lastMeasurement(); unseen.weight() > 0 && last.Estimate != (ByClass{}) {
-		last.Unseen += unseen.weight()
+	if last := s.lastMeasurement(); unseen.Weight() > 0 && last.Estimate != (ByClass{}) {
+		last.Unseen += unseen.Weight()
 		s.noteMeasurement(last)
 	}
 	v, done, err := s.readLocked(ctx, 0)

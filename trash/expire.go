@@ -15,16 +15,17 @@ import (
 const (
 	// A snapshot that nobody has settled after this long is settled by expiry.
 	settleAfter = 24 * time.Hour
-	// A change that finds the disk full waits this long for a restore, undo or purge.
+	// Upkeep, or a change that finds the disk full, waits this long for a restore, undo or purge.
 	roomPatience = 2 * time.Second
 	// After finding nothing to drop, it does not look again for this long.
 	roomPause = 200 * time.Millisecond
 )
 
-// Expire removes what the limits say. While a restore, undo or purge runs, it does nothing.
+// Expire removes what the limits say. If a restore, undo or purge keeps it waiting, it does nothing.
 func (s *Store) Expire(l Limits) (*Purged, error) {
 	s.upgrade()
-	v, done, err := s.readLocked(context.Background(), 0)
+	s.amendPending()
+	v, done, err := s.readLocked(context.Background(), roomPatience)
 	if errors.Is(err, errBusy) {
 		return &Purged{}, nil
 	} else if err != nil {

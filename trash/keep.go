@@ -111,6 +111,7 @@ func (s *Store) cacheFolder(key handleKey, parent fsys.Dir, name string) (*cache
 	if err := fsys.IgnoreExisting(parent.Mkdir(name, 0o700)); err != nil {
 		return nil, err
 	}
+	s.growth.add(fsys.BlockSize)
 	opened, err := parent.Sub(name)
 	if err != nil {
 		return nil, err

@@ -22,6 +22,7 @@ type Op struct {
 	inUse map[string]bool
 	// observed is set for a checkpoint's operation, whose changes had happened before it began.
 	observed bool
+	skipped  int64 // what the store had skipped of the time when it began
 
 	id         atomic.Pointer[string]
 	seq        atomic.Int64
@@ -46,7 +47,7 @@ type Op struct {
 
 // Begin starts an operation.
 func (s *Store) Begin(info Info) *Op {
-	op := &Op{store: s, info: info}
+	op := &Op{store: s, info: info, skipped: s.sequence.skipped.Load()}
 	id := journal.NewID()
 	op.id.Store(&id)
 	return op
@@ -153,7 +154,9 @@ func (op *Op) start() error {
 		return err
 	}
 	op.started = true
+	s.growth.add(2 * fsys.BlockSize) // its folder and journal
 	op.listAsOwn()
+	op.listUnderCall()
 	s.readSkippedTime()
 	op.queue(&journal.Record{Kind: journal.KindBegin, Time: s.now(), To: token, Details: &journal.Details{
 		Name: string(op.kind), Text: clip(op.info.Command), Dir: op.info.Dir, Agent: op.info.Agent, Role: op.info.Role, PIDs: []int{op.info.PID}, SID: op.info.SID,

@@ -126,20 +126,19 @@ func (s *Store) Usage() (Usage, error) {
 	usage := Usage{Operations: len(entries)}
 	s.reserve.refill()
 	usage.Space, _ = spaceOf(s.root)
-	usage.Disk = v.diskUse(bearableInodes)
+	measured := v.diskUse(bearableInodes)
+	usage.Disk = measured.DiskUse
 	var holders []*catalog.Entry
 	for _, e := range entries {
 		usage.Precious.Add(e.Precious)
 		usage.Disposable.Add(e.Disposable)
-		if e.Precious.Files+e.Disposable.Files > 0 {
+		if measured.bytesOf(e) > 0 {
 			holders = append(holders, e)
 		}
 	}
-	slices.SortStableFunc(holders, func(a, b *catalog.Entry) int {
-		return cmp.Compare(b.Precious.Bytes+b.Disposable.Bytes, a.Precious.Bytes+a.Disposable.Bytes)
-	})
+	slices.SortStableFunc(holders, func(a, b *catalog.Entry) int { return cmp.Compare(measured.bytesOf(b), measured.bytesOf(a)) })
 	for _, e := range holders[:min(len(holders), largestShown)] {
-		usage.Largest = append(usage.Largest, v.maskedOperation(e.Operation))
+		usage.Largest = append(usage.Largest, Holder{v.maskedOperation(e.Operation), measured.bytesOf(e)})
 	}
 	return usage, nil
 }

@@ -99,9 +99,15 @@ type Content struct {
 type Usage struct {
 	Operations           int
 	Precious, Disposable Tally
-	Largest              []Operation // by what the store holds for them; at most five
+	Largest              []Holder // at most five
 	Disk                 DiskUse
 	Space
+}
+
+// Holder is an operation, with what its kept files take of the disk. Content that several share counts for one of them.
+type Holder struct {
+	Operation
+	DiskBytes int64
 }
 
 // Footprint is what files really take of a filesystem.

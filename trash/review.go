@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/guardian-fs/guardian/trash/internal/catalog"
@@ -85,6 +86,21 @@ type reviewProgress struct {
 
 // Review shows reviewer what has happened since the last review.
 func (s *Store) Review(ctx context.Context, reviewer Reviewer) error {
+	return s.ReviewAtMost(ctx, reviewer, math.MaxInt64)
+}
+
+// ReviewAtMost is Review for a caller that is in a hurry. It does nothing if the journals that are due have more than so many bytes.
+func (s *Store) ReviewAtMost(ctx context.Context, reviewer Reviewer, mostBytes int64) error {
+	// With nothing to do, it need not wait for the lock.
+	first := s.read()
+	due, _, err := first.dueForReview()
+	first.close()
+	for _, e := range due {
+		mostBytes -= e.Size
+	}
+	if err != nil || len(due) == 0 || mostBytes < 0 {
+		return err
+	}
 	v, done, err := s.readLocked(ctx, patience)
 	if err != nil {
 		return err

@@ -50,6 +50,11 @@ func (s *Store) SkipTime(d time.Duration) error {
 	return s.root.ReplaceFile(skippedName, []byte(total.String()+"\n"))
 }
 
+// Skipped returns how much time has been skipped since the operation began.
+func (op *Op) Skipped() time.Duration {
+	return time.Duration(op.store.sequence.skipped.Load() - op.skipped)
+}
+
 // readSkippedTime precedes each operation and query.
 func (s *Store) readSkippedTime() {
 	text, _ := s.root.ReadFile(skippedName)
@@ -78,18 +83,6 @@ func (s *Store) now() int64 {
 	q.shared = q.last
 	s.share(file, q.last)
 	return q.last
-}
-
-// quietSince returns a time by which every operation so far had begun.
-func (s *Store) quietSince() time.Time {
-	file, err := s.root.Lstat(sequenceName)
-	switch {
-	case err != nil:
-		return s.Now()
-	case file.Mtime%int64(time.Second) == 0:
-		return time.Unix(0, file.Mtime+clockTick)
-	}
-	return time.Unix(0, file.Mtime+sequenceLag)
 }
 
 // share fails only where no record can be written either.

@@ -41,7 +41,8 @@ type Store struct {
 
 	newMask    atomic.Pointer[func() func(string) string]
 	onError    atomic.Pointer[func(error)]
-	summed     atomic.Pointer[summed]
+	summed     [mostSummed]atomic.Pointer[summed]
+	lastSummed atomic.Uint32
 	upgraded   atomic.Bool // it is in the present format
 	noClones   atomic.Bool
 	noExchange atomic.Bool

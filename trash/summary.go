@@ -96,7 +96,8 @@ func addPath(paths []string, path string) []string {
 	return append(paths, path)
 }
 
-const largeJournal = 256 // records
+// The summaries of the latest mostSummed journals with over largeJournal records stay in memory.
+const mostSummed, largeJournal = 8, 256
 
 // summed is the summary of a large journal, for as long as that has the same size and its process lives or not.
 type summed struct {
@@ -104,13 +105,16 @@ type summed struct {
 	writer string
 }
 
-// summary spares the several calls behind one command from each going through a large journal that is not in the catalog yet.
+// summary spares the several calls behind one command, or one round of upkeep, from each going through the large journals that are not in the catalog yet.
 func (v *view) summary(id string) (*catalog.Entry, error) {
 	s := v.store
-	if known := s.summed.Load(); known != nil && known.ID == id {
+	for i := range s.summed {
+		known := s.summed[i].Load()
+		if known == nil || known.ID != id {
+			continue
+		}
 		if st, _ := s.root.Lstat(journal.FileName(id)); st.Size == known.Size && (!known.Running || s.writerLives(known.writer)) {
-			e := known.Entry
-			return &e, nil
+			return new(known.Entry), nil
 		}
 	}
 	j, err := v.journal(id)
@@ -119,7 +123,7 @@ func (v *view) summary(id string) (*catalog.Entry, error) {
 	}
 	e := summarise(j)
 	if len(j.Records) > largeJournal && !j.Unsettled {
-		s.summed.Store(&summed{*e, j.Writer})
+		s.summed[s.lastSummed.Add(1)%mostSummed].Store(&summed{*e, j.Writer})
 	}
 	return e, nil
 }

@@ -163,8 +163,7 @@ func (s *Store) amendLater(id string, r journal.Record) {
 	})
 }
 
-// catchUp syncs, and puts the operations that have ended in the catalog.
-func (s *Store) catchUp() error {
+func (s *Store) amendPending() {
 	u := &s.upkeep
 	u.mu.Lock()
 	amendments := u.amendments
@@ -173,6 +172,12 @@ func (s *Store) catchUp() error {
 	for id, records := range amendments {
 		s.report("demote old versions", ignoreNotFound(s.amend(id, records...)))
 	}
+}
+
+// catchUp syncs, and puts the operations that have ended in the catalog.
+func (s *Store) catchUp() error {
+	u := &s.upkeep
+	s.amendPending()
 	s.finishJournals()
 	s.trimRanges()
 	u.mu.Lock()

@@ -71,14 +71,19 @@ type storeJSON struct {
 	Workspace string `json:"workspace"`
 	Store     string `json:"store"`
 	usageJSON
-	Budget      int64           `json:"budget"`
-	Free        int64           `json:"free"`
-	DiskFull    bool            `json:"disk_full"`
-	Largest     []operationJSON `json:"largest"`
-	Folders     []folderJSON    `json:"folders"`
-	FreeCommand string          `json:"free_command,omitempty"`
-	Gone        bool            `json:"gone"`
-	Error       string          `json:"error,omitempty"`
+	Budget      int64        `json:"budget"`
+	Free        int64        `json:"free"`
+	DiskFull    bool         `json:"disk_full"`
+	Largest     []holderJSON `json:"largest"`
+	Folders     []folderJSON `json:"folders"`
+	FreeCommand string       `json:"free_command,omitempty"`
+	Gone        bool         `json:"gone"`
+	Error       string       `json:"error,omitempty"`
+}
+
+type holderJSON struct {
+	operationJSON
+	DiskBytes int64 `json:"disk_bytes"`
 }
 
 func newStatusJSON(status workspace.Status, allowed []consent.Allowance) statusJSON {
@@ -108,7 +113,9 @@ func newStoreJSON(state workspace.State) storeJSON {
 	store := storeJSON{
 		Workspace: state.In.Source, Store: state.Store, Budget: state.Budget, Free: state.Usage.Free, DiskFull: state.Usage.IsFull(),
 		Folders: mapped(state.Usage.Disk.Folders, newFolderJSON), FreeCommand: freeCommand(state), Gone: state.Gone,
-		Largest: mapped(state.In.Paired(state.Usage.Largest), newOperationJSON),
+		Largest: mapped(state.Usage.Largest, func(op trash.Holder) holderJSON {
+			return holderJSON{newOperationJSON(workspace.Operation{Operation: op.Operation, In: state.In}), op.DiskBytes}
+		}),
 	}
 	store.add(state)
 	if state.Err != nil {

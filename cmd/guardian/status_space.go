@@ -19,9 +19,9 @@ func describeUsage(usage trash.Usage) string {
 	if usage.Precious.Files+usage.Disposable.Files == 0 {
 		return "empty"
 	}
-	text := workspace.DescribeTally(usage.Precious) + " precious"
+	text := workspace.Count(usage.Precious.Files, "file") + " precious"
 	if usage.Disposable.Files > 0 {
-		text += ", " + workspace.DescribeTally(usage.Disposable) + " disposable"
+		text += ", " + workspace.Count(usage.Disposable.Files, "file") + " disposable"
 	}
 	return text
 }
@@ -96,14 +96,12 @@ func preciousBulk(state workspace.State) (trash.FolderUse, bool) {
 	return folder, isBulk || state.OverBudget
 }
 
-func printLargest(out *page, operations []trash.Operation) {
+func printLargest(out *page, holders []trash.Holder) {
 	label := "Largest"
-	for _, op := range operations {
-		if kept := workspace.Sum(op.Precious, op.Disposable); kept.Bytes > 0 {
-			size := fmt.Sprintf("%7s", workspace.Size(kept.Bytes))
-			out.linef("  %-9s%s %s  %s", label, out.paint(styleCyan, op.ID), size, out.fit(21+len(op.ID), display.Text(op.Command)))
-			label = ""
-		}
+	for _, op := range holders {
+		size := fmt.Sprintf("%7s", workspace.Size(op.DiskBytes))
+		out.linef("  %-9s%s %s  %s", label, out.paint(styleCyan, op.ID), size, out.fit(21+len(op.ID), display.Text(op.Command)))
+		label = ""
 	}
 }
 

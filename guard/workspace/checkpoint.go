@@ -31,16 +31,8 @@ func (w *Workspace) Charge(ctx context.Context, call sessions.Call, scope sessio
 		return nil, err
 	}
 	deletedIn := skippedFolderDeletedIn(scope, result.Baseline)
-	// The history takes longer to read as it grows. That is needed only if others may have recorded parts of the call.
-	if result.QuietSince.Before(call.Time) && deletedIn == "" {
-		for _, op := range result.Operations {
-			if op.Call == call.Call {
-				ops = append(ops, op.ID)
-			}
-		}
-		return ops, nil
-	}
-	operations, err := w.store.Operations(trash.OpQuery{IDs: []string{call.Call}, Since: call.Time, All: true})
+	// The checkpoints of other calls may have recorded parts of this one.
+	operations, err := w.store.OperationsOfCall(call.Call, call.Time)
 	for _, op := range slices.Backward(operations) {
 		ops = append(ops, op.ID)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/background"
@@ -23,13 +24,16 @@ const (
 	upkeepDelay    = 15 * time.Second
 	upkeepInterval = time.Hour
 	// A daemon that is kept busy rests this long between two rounds.
-	upkeepRest = 50 * time.Millisecond
-	// Upkeep does not wait while the store grows by this share of its budget.
-	growthShare = 40
-
-	// Without a daemon, upkeep follows a change after tidyInterval, or one that took tidyShare of the budget.
+	upkeepRest = 5 * time.Millisecond
+	// Without a daemon, upkeep follows a change after tidyInterval.
 	tidyInterval = time.Minute
-	tidyShare    = 200
+
+	// Upkeep is due at once when the store may have passed its budget, and has grown by this share of that.
+	growthShare = 50
+	// Work waits for upkeep when the store may be past its budget by this share.
+	excessShare = 25
+	// However small the budget or the disk, so much may be kept between two rounds.
+	leastHeadroom = 128 << 10
 
 	// Disposable content makes way once the disk has less room than this, or than this share of a small disk.
 	lowDiskBytes = 2_000_000_000
@@ -37,6 +41,8 @@ const (
 
 	// reviewLimit is how long a query waits for the classes of the latest work.
 	reviewLimit = 1500 * time.Millisecond
+	// reviewBacklog is the most bytes of journals that it could review in that time.
+	reviewBacklog = 32 << 20
 )
 
 const upkeepRequest control.Request[control.None, control.None] = "upkeep"
@@ -62,13 +68,25 @@ func (w *Workspace) upkeepNow(ctx context.Context, peer control.Peer, _ control.
 	return control.None{}, err
 }
 
-// upkeep finds what is disposable, applies expiry, budget and retention, and returns what is left.
+// upkeep is one round. It says when the next is due, and returns what the store still holds.
 func (w *Workspace) upkeep(ctx context.Context, store *trash.Store) (trash.Usage, error) {
+	w.keepingUp.Lock()
+	defer w.keepingUp.Unlock()
+	end := store.BeginUpkeep()
+	usage, err := w.shrink(ctx, store)
+	if err != nil {
+		end(trash.Headroom{Due: w.firstHeadroom(store).Due})
+	} else {
+		end(w.headroom(usage))
+	}
+	return usage, err
+}
+
+// shrink finds what is disposable, and applies expiry, budget and retention.
+func (w *Workspace) shrink(ctx context.Context, store *trash.Store) (trash.Usage, error) {
 	if w.badSettings != nil {
 		return trash.Usage{}, w.badSettings
 	}
-	w.keepingUp.Lock()
-	defer w.keepingUp.Unlock()
 	stillDisposable, done := w.reasonCheck(store)
 	defer done()
 	limits := trash.Limits{
@@ -79,7 +97,7 @@ func (w *Workspace) upkeep(ctx context.Context, store *trash.Store) (trash.Usage
 		StillDisposable: stillDisposable,
 	}
 	// Expiry goes on if the steps before it fail, since it may be what makes room for them.
-	earlier := errors.Join(w.review(ctx, store), store.Share(ctx))
+	earlier := errors.Join(w.review(ctx, store, math.MaxInt64), store.Share(ctx))
 	purged, err := store.Expire(limits)
 	if err != nil {
 		return trash.Usage{}, errors.Join(earlier, err)
@@ -109,14 +127,14 @@ func (w *Workspace) logExpired(more trash.Tally) {
 }
 
 // review has the classifier look at the latest work. Without the source it can decide nothing.
-func (w *Workspace) review(ctx context.Context, store *trash.Store) error {
+func (w *Workspace) review(ctx context.Context, store *trash.Store, mostBytes int64) error {
 	gate, err := w.openGate()
 	if err != nil {
 		return nil //nolint:nilerr // All stays precious.
 	}
 	review := gate.Blast().Review(store)
 	defer review.Close()
-	return store.Review(ctx, review)
+	return store.ReviewAtMost(ctx, review, mostBytes)
 }
 
 // reviewedHistory is history for a query that shows classes or goes by them. What is not reviewed in time counts as precious.
@@ -125,7 +143,7 @@ func (w *Workspace) reviewedHistory(ctx context.Context, peer control.Peer) (*tr
 	if err == nil {
 		ctx, cancel := context.WithTimeout(ctx, reviewLimit)
 		defer cancel()
-		_ = w.review(ctx, store) // Upkeep tries again, and reports.
+		_ = w.review(ctx, store, reviewBacklog) // Upkeep tries again, and reports.
 	}
 	return store, err
 }
@@ -176,7 +194,8 @@ func (w *Workspace) lookAfter(ctx context.Context, worked <-chan struct{}, socke
 	timer := time.NewTimer(upkeepDelay)
 	defer timer.Stop()
 	var wake <-chan struct{} // nil while upkeep is already due soon
-	grown := w.store.WhenAdded(w.headroom(trash.Usage{Space: w.store.Space()}, true))
+	alarm := w.store.WatchGrowth(w.firstHeadroom(w.store))
+	grown := alarm
 	for {
 		select {
 		case <-ctx.Done():
@@ -191,34 +210,49 @@ func (w *Workspace) lookAfter(ctx context.Context, worked <-chan struct{}, socke
 			if err := socket.Renew(); err != nil {
 				w.mount.Log.Printf("renew the registration: %v", err)
 			}
-			added := w.store.Added()
 			usage, err := w.upkeep(ctx, w.store)
 			if err != nil && ctx.Err() == nil {
 				w.mount.Log.Printf("expire kept content: %v", err)
 			}
-			wake, grown = worked, w.store.WhenAdded(added+w.headroom(usage, err != nil))
+			wake, grown = worked, alarm
 			timer.Reset(w.idleInterval(usage))
 		}
 	}
 }
 
-// headroom returns how much may be kept before the next round of upkeep.
-func (w *Workspace) headroom(usage trash.Usage, useIsUnknown bool) int64 {
-	const block, least = 4096, 256 << 10
-	room := int64(lowDiskBytes)
-	if budget := w.settings().TrashBudget; budget > 0 {
-		room = budget / growthShare
-		if used := usage.Disk.Total(); !useIsUnknown {
-			room = max(room, (budget-max(used.Bytes, used.Inodes*block))/2)
+// headroom returns how much may be kept after a round of upkeep. Work never waits for a budget that precious content has used up.
+func (w *Workspace) headroom(usage trash.Usage) trash.Headroom {
+	room, budget := trash.Headroom{Due: roomOnDisk(usage.Space)}, w.settings().TrashBudget
+	if budget > 0 {
+		left := budget - usage.Disk.Total().Weight()
+		room.Due = max(min(room.Due, max(left, budget/growthShare)), leastHeadroom)
+		if usage.Disk.Precious.Weight() <= budget {
+			room.Limit = max(left+budget/excessShare, budget/growthShare, room.Due)
 		}
 	}
-	if usage.Capacity > 0 {
-		room = min(room, usage.Free/4)
+	return room
+}
+
+// firstHeadroom is for a store that has not been measured.
+func (w *Workspace) firstHeadroom(store *trash.Store) trash.Headroom {
+	room := w.headroom(trash.Usage{Space: store.Space()})
+	if budget := w.settings().TrashBudget; budget > 0 {
+		room.Due = min(room.Due, max(budget/growthShare, leastHeadroom))
 	}
-	if usage.Inodes > 0 {
-		room = min(room, usage.FreeInodes/4*block)
+	return room
+}
+
+// roomOnDisk returns how much may be kept before upkeep looks at the free space again.
+func roomOnDisk(space trash.Space) int64 {
+	const block, share = 4096, 4
+	room := int64(lowDiskBytes)
+	if space.Capacity > 0 {
+		room = min(room, space.Free/share)
 	}
-	return max(room, least)
+	if space.Inodes > 0 {
+		room = min(room, space.FreeInodes/share*block)
+	}
+	return max(room, leastHeadroom)
 }
 
 func (w *Workspace) idleInterval(usage trash.Usage) time.Duration {
@@ -228,7 +262,7 @@ func (w *Workspace) idleInterval(usage trash.Usage) time.Duration {
 	return upkeepInterval
 }
 
-// tidy follows a change where no daemon serves. It leaves the upkeep to another process, so that no call waits for it.
+// tidy follows a change where no daemon serves. It leaves the upkeep to another process, so that a call waits only if the store is well past its budget.
 // Once a day that looks after all workspaces, since a project that rests makes no change.
 func (w *Workspace) tidy(store *trash.Store) {
 	if w.mount != nil || w.badSettings != nil {
@@ -238,15 +272,13 @@ func (w *Workspace) tidy(store *trash.Store) {
 	if expiry := w.settings().DisposableExpiry; expiry > 0 {
 		interval = min(interval, expiry)
 	}
-	grown := w.settings().TrashBudget > 0 && store.Added() > w.settings().TrashBudget/tidyShare
-	if !store.ClaimUpkeep(interval) && !grown {
-		return
-	}
-	args := []string{UpkeepCommand, "-C", store.Dir()}
-	if !grown && isFirstToday("all") {
-		args = args[:1]
-	}
-	if background.Start(args) != nil {
-		_, _ = w.upkeep(context.Background(), store) // A failure waits for the next time.
-	}
+	store.ScheduleUpkeep(interval, w.firstHeadroom(store), func() {
+		args := []string{UpkeepCommand, "-C", store.Dir()}
+		if isFirstToday("all") {
+			args = args[:1]
+		}
+		if background.Start(args) != nil {
+			_, _ = w.upkeep(context.Background(), store) // A failure waits for the next time.
+		}
+	})
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -114,4 +115,28 @@ func (k KeptName) packedName() string {
 		return PackedFolder + "/extra/" + item
 	}
 	return PackedFolder + "/files/" + k.Path + ".~" + item + "~"
+}
+
+// OwnerOf reads what a name in the store tells of itself: its operation, and the first element of the path that is kept there.
+// Either may be "". It spares a walk of the store from reading the journals.
+func OwnerOf(name string) (op, top string) {
+	first, rest, _ := strings.Cut(name, "/")
+	if first == "ops" {
+		op, rest, _ = strings.Cut(rest, "/")
+	}
+	area, path, _ := strings.Cut(rest, "/")
+	top, _, isBelow := strings.Cut(path, "/")
+	item := path
+	if area != "files" {
+		top = ""
+	} else if i := strings.LastIndex(path, ".~"); i >= 0 && strings.HasSuffix(path, "~") {
+		item = path[i+len(".~"):]
+		if !isBelow {
+			top = path[:i]
+		}
+	}
+	if first == PackedFolder {
+		op, _, _ = strings.Cut(item, ".")
+	}
+	return op, top
 }

@@ -1,0 +1,41 @@
+//go:build linux
+
+package e2e
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestTheBudgetHoldsWhileAProgramWorksAsFastAsItCan(t *testing.T) {
+	inBothGuards(t, func(t *testing.T, s *classScene) {
+		const budget = 8_000_000
+		s.Configure(`trash_budget = "8MB"`)
+		if s.mount != nil {
+			s.mountAgain()
+		}
+		s.run("echo 'rm -rf dist; mkdir dist; head -c 300000 /dev/urandom > dist/app.js' > build.sh", "rm notes.md", "sh build.sh")
+		var status classStatus
+		s.Guardian("status", "--json").OK().JSON(&status)
+		measure := "du -sB1 " + status.Trash.Stores[0].Store + " 2>/dev/null | cut -f1"
+		var sizes string
+		if s.mount != nil {
+			sizes = s.Sh("for i in $(seq 40); do sh build.sh; " + measure + " || true; done").OK().Stdout
+		} else {
+			for range 40 {
+				s.run("sh build.sh")
+				sizes += s.Sh(measure + " || true").OK().Stdout
+			}
+		}
+		peak := 0
+		for text := range strings.FieldsSeq(sizes) {
+			size, _ := strconv.Atoi(text)
+			peak = max(peak, size)
+		}
+		if peak < budget*3/4 || peak > budget+budget/10 {
+			t.Errorf("the store's peak was %d bytes, with a budget of %d", peak, budget)
+		}
+		s.Guardian("trash", "show", "notes.md").OK().Says("draft")
+	})
+}
