@@ -3,21 +3,23 @@
 package main
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
 
 	"github.com/guardian-fs/guardian/trash"
 )
@@ -37,11 +39,18 @@ type month struct {
 
 	replaced map[[sha256.Size]byte]int64 // the size of each content that an edit replaced
 	peak     int64                       // of the store, while precious content alone was within the budget
+	cpu      time.Duration               // of all guardian's processes
+	memory   int64                       // of the largest of them
 }
 
 // measureMonths fails unless the trash keeps its promises, in a mount and with checkpoints.
 func (l *lab) measureMonths(scale float64) (err error) {
-	fmt.Println("guarded by    budget     peak  a week later  inodes  distinct  ratio  seconds  daemon")
+	fmt.Println("guarded by    budget     peak  a week later  inodes  distinct  ratio  CPU (s)  memory")
+	// The daemon and the rounds of upkeep then become children of this process, which tells what they cost.
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	defer unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0) //nolint:errcheck // it has just worked
 	for _, guard := range []string{"mount", "checkpoints"} {
 		if failure := l.measureMonth(guard, scale); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", guard, failure))
@@ -55,7 +64,6 @@ func (l *lab) measureMonth(guard string, scale float64) (err error) {
 		lab: l, mounted: guard == "mount", source: filepath.Join(l.root, "home", guard), budget: int64(8e6 + 32e6*scale),
 		random: rand.New(rand.NewPCG(1, 1)), replaced: map[[sha256.Size]byte]int64{},
 	}
-	start := time.Now()
 	if err := m.prepare(scale); err != nil {
 		return err
 	}
@@ -71,21 +79,56 @@ func (l *lab) measureMonth(guard string, scale float64) (err error) {
 		distinct += size
 	}
 	size, inodes := diskUse(status.Store)
-	show := func(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
-	fmt.Printf("%-11s %8s %8s  %12s  %6d  %8s  %5.2f  %7.0f  %6s\n", guard, show(m.budget), show(m.peak), show(size), inodes,
-		show(distinct), float64(size)/float64(distinct), time.Since(start).Seconds(), m.daemonMemory())
-	if m.peak > m.budget+m.budget/10 {
-		err = errors.New("the store passed its budget by more than a tenth")
-	}
-	// Twenty versions of the database and the indexes do not shrink with the work.
-	if fixed := int64(500e3 * max(1-scale, 0)); size > 2*distinct+fixed {
-		err = errors.Join(err, errors.New("a week later, the store is more than twice what the edits replaced"))
-	}
-	err = errors.Join(err, m.checkVersions(status.Store))
+	err = m.checkVersions(status.Store)
 	if m.mounted {
 		err = errors.Join(err, m.unmount(m.folder))
 	}
+	m.collectBackground()
+	show := func(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
+	fmt.Printf("%-11s %8s %8s  %12s  %6d  %8s  %5.2f  %7.1f  %6s\n", guard, show(m.budget), show(m.peak), show(size), inodes,
+		show(distinct), float64(size)/float64(distinct), m.cpu.Seconds(), show(m.memory))
+	if m.peak > m.budget+m.budget/10 {
+		err = errors.Join(err, errors.New("the store passed its budget by more than a tenth"))
+	}
+	// Less than a month gets an allowance, since twenty versions of the database and the indexes do not shrink with the work.
+	if fixed := int64(500e3 * max(1-scale, 0)); size > 2*distinct+fixed {
+		err = errors.Join(err, errors.New("a week later, the store is more than twice what the edits replaced"))
+	}
 	return err
+}
+
+// guardian runs one of its commands in the project, with no shell between.
+func (m *month) guardian(input []byte, args ...string) ([]byte, error) {
+	command := exec.CommandContext(m.ctx, m.lab.guardian, args...)
+	var complaint bytes.Buffer
+	command.Dir, command.Env, command.Stdin, command.Stderr = m.folder, m.env, bytes.NewReader(input), &complaint
+	command.SysProcAttr = &unix.SysProcAttr{Setpgid: true}
+	printed, err := command.Output()
+	if err != nil {
+		return nil, fmt.Errorf("guardian %s: %w: %.500s", args[0], err, complaint.String())
+	}
+	m.count(command.ProcessState.SysUsage().(*syscall.Rusage))
+	return printed, nil
+}
+
+func (m *month) count(used *syscall.Rusage) {
+	m.cpu += time.Duration(used.Utime.Nano() + used.Stime.Nano())
+	m.memory = max(m.memory, int64(used.Maxrss)*1024) //nolint:unconvert // It is narrower on some processors.
+}
+
+// collectBackground counts the processes that guardian has started, once they have ended.
+func (m *month) collectBackground() {
+	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); {
+		var used syscall.Rusage
+		switch pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, &used); {
+		case err != nil:
+			return
+		case pid == 0:
+			time.Sleep(10 * time.Millisecond)
+		default:
+			m.count(&used)
+		}
+	}
 }
 
 func (m *month) prepare(scale float64) (err error) {
@@ -101,7 +144,7 @@ func (m *month) prepare(scale float64) (err error) {
 		return err
 	}
 	m.folder = m.source
-	_, err = m.sh(m.folder, `"$GUARDIAN" checkpoint`)
+	_, err = m.guardian(nil, "checkpoint")
 	return err
 }
 
@@ -157,25 +200,28 @@ func (m *month) skip(d time.Duration) error {
 	if err := errors.Join(store.SkipTime(d), store.Close()); err != nil {
 		return err
 	}
-	_, err = m.sh(m.folder, `"$GUARDIAN" upkeep`)
+	_, err = m.guardian(nil, "upkeep")
 	return err
 }
 
 type storeStatus struct {
-	Store      string
-	OverBudget bool `json:"over_budget"`
+	Store, Error string
+	OverBudget   bool `json:"over_budget"`
 }
 
 func (m *month) status() (storeStatus, error) {
 	var status struct {
 		Trash struct{ Stores []storeStatus }
 	}
-	printed, err := m.sh(m.folder, `"$GUARDIAN" status --json`)
+	printed, err := m.guardian(nil, "status", "--json")
 	if err == nil {
-		err = json.Unmarshal([]byte(printed), &status)
+		err = json.Unmarshal(printed, &status)
 	}
 	if err != nil || len(status.Trash.Stores) != 1 {
 		return storeStatus{}, errors.Join(errors.New("guardian's status does not list one store"), err)
+	}
+	if problem := status.Trash.Stores[0].Error; problem != "" {
+		return storeStatus{}, errors.New("guardian's status says: " + problem)
 	}
 	m.store = status.Trash.Stores[0].Store
 	return status.Trash.Stores[0], nil
@@ -183,39 +229,42 @@ func (m *month) status() (storeStatus, error) {
 
 func (m *month) notePeak() error {
 	size, _ := diskUse(m.store)
-	if m.store != "" && size <= m.budget {
-		m.peak = max(m.peak, size)
-		return nil
+	if m.store == "" || size > max(m.budget, m.peak) {
+		status, err := m.status()
+		if err != nil || status.OverBudget {
+			return err
+		}
 	}
-	status, err := m.status()
-	if !status.OverBudget {
-		m.peak = max(m.peak, size)
-	}
-	return err
+	m.peak = max(m.peak, size)
+	return nil
 }
 
 // diskUse measures as du does, so that guardian's own figures are not taken on trust.
-func diskUse(folder string) (bytes int64, inodes int) {
+func diskUse(folder string) (size int64, inodes int) {
 	seen := map[uint64]bool{}
-	_ = filepath.Walk(folder, func(_ string, info fs.FileInfo, err error) error {
+	var visit func(parent int, name string)
+	visit = func(parent int, name string) {
+		var st unix.Stat_t
+		if unix.Fstatat(parent, name, &st, unix.AT_SYMLINK_NOFOLLOW) != nil || seen[st.Ino] {
+			return // Upkeep may have just removed it.
+		}
+		seen[st.Ino], size = true, size+st.Blocks*512
+		if st.Mode&unix.S_IFMT != unix.S_IFDIR {
+			return
+		}
+		fd, err := unix.Openat(parent, name, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 		if err != nil {
-			return nil //nolint:nilerr // Upkeep has just removed it.
+			return
 		}
-		if st := info.Sys().(*syscall.Stat_t); !seen[st.Ino] {
-			seen[st.Ino], bytes = true, bytes+st.Blocks*512
+		dir := os.NewFile(uintptr(fd), name)
+		defer dir.Close()
+		children, _ := dir.Readdirnames(-1)
+		for _, child := range children {
+			visit(fd, child)
 		}
-		return nil
-	})
-	return bytes, len(seen)
-}
-
-func (m *month) daemonMemory() string {
-	pid, err := m.daemonPID()
-	if err != nil {
-		return ""
 	}
-	peak, _ := m.sh(m.root, `awk '$1 == "VmHWM:" { printf "%d MB", $2 / 1000 }' /proc/$1/status`, fmt.Sprint(pid))
-	return peak
+	visit(unix.AT_FDCWD, folder)
+	return size, len(seen)
 }
 
 // checkVersions reads every kept version of the sources, and has the command restore some.
@@ -247,7 +296,7 @@ func (m *month) checkVersions(place string) error {
 func (m *month) readVersion(store *trash.Store, id string, byCommand bool) ([]byte, error) {
 	if byCommand {
 		copied := filepath.Join(m.root, "restored-"+id)
-		if _, err := m.sh(m.folder, `"$GUARDIAN" trash restore "$1" --to "$2"`, id, copied); err != nil {
+		if _, err := m.guardian(nil, "trash", "restore", id, "--to", copied); err != nil {
 			return nil, err
 		}
 		return os.ReadFile(copied)

@@ -110,8 +110,8 @@ func (m *month) useTool(tool string, input map[string]string, script string, arg
 			"session_id": "month", "cwd": m.folder, "permission_mode": "bypassPermissions", "hook_event_name": event,
 			"tool_name": tool, "tool_input": input, "tool_use_id": fmt.Sprint("call", m.calls),
 		})
-		answer, err := m.sh(m.folder, `exec "$GUARDIAN" hook <<<"$1"`, string(payload))
-		if answer != "" {
+		answer, err := m.guardian(payload, "hook")
+		if len(answer) > 0 {
 			return fmt.Errorf("the hook answered %s", answer)
 		}
 		return err
