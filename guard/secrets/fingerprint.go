@@ -50,13 +50,22 @@ func (v Value) spellings() []string {
 		}
 	default:
 		quoted, _ := json.Marshal(v.Text) // A string always encodes.
-		texts = []string{
-			v.Text, strings.ReplaceAll(v.Text, "'", `'\''`), strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(v.Text), string(quoted[1 : len(quoted)-1]),
-			url.QueryEscape(v.Text), base64.RawStdEncoding.EncodeToString([]byte(v.Text))[:len(v.Text)*4/3],
-		}
+		doubled, inQuery := strings.ReplaceAll(v.Text, `\`, `\\`), url.QueryEscape(v.Text)
+		texts = append(inBase64(v.Text), v.Text, strings.ReplaceAll(v.Text, "'", `'\''`), doubled, strings.ReplaceAll(doubled, `"`, `\"`),
+			string(quoted[1:len(quoted)-1]), inQuery, strings.ReplaceAll(inQuery, "+", "%20"))
 	}
 	slices.Sort(texts)
 	return slices.DeleteFunc(slices.Compact(texts), func(text string) bool { return len(text) < MinLength })
+}
+
+// inBase64 returns the characters that depend on text alone, for each of the three places at which it can
+// begin within what is encoded, as a password does after the user's name in a header.
+func inBase64(text string) (cores []string) {
+	for offset, mixed := range [...]int{0, 2, 3} {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), text...))
+		cores = append(cores, encoded[mixed:(offset+len(text))*4/3])
+	}
+	return cores
 }
 
 // hashOfFirst hashes the first MinLength bytes of text.
@@ -203,6 +212,13 @@ func Mark(text string, matches []Match) string {
 		done = max(done, m.End())
 	}
 	return out.String() + text[done:]
+}
+
+// HasKey reports whether one of the values belongs to this key.
+func (f *Finder) HasKey(key string) bool {
+	return slices.ContainsFunc(f.lists, func(list sortedList) bool {
+		return slices.ContainsFunc(list.prints, func(p Fingerprint) bool { return p.Key == key })
+	})
 }
 
 // Markers returns the fingerprints whose Marker is in text.

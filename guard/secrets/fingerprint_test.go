@@ -8,9 +8,11 @@ import (
 )
 
 func TestSpellingsOfAValueAreFound(t *testing.T) {
-	finder := NewFinder(Fingerprints([]Value{{Key: "A", Text: `it's "a/b" <c>`}, {Key: "B", Text: "sk_live_one"}, {Key: "C", Text: "sk_live_one_more"}}))
+	finder := NewFinder(Fingerprints([]Value{{Key: "A", Text: `it's "a/b" <c>`}, {Key: "B", Text: "sk_live_one"}, {Key: "C", Text: "sk_live_one_more"}, {Key: "D", Text: `a\b"c&d`}}))
 	for text, want := range map[string]string{
 		`x 'it'\''s "a/b" <c>'`: `x '***A***'`, `"it's \"a/b\" <c>"`: `"***A***"`, "?k=it%27s+%22a%2Fb%22+%3Cc%3E&": "?k=***A***&",
+		"it%27s%20%22a%2Fb%22%20%3Cc%3E": "***A***", `'a\\b"c&d'`: "'***D***'",
+		"Basic bWV5OnNrX2xpdmVfb25l": "Basic bWV5On***B***", "Basic bWV5YTpza19saXZlX29uZQ==": "Basic bWV5YTp***B***Q==",
 		"c2tfbGl2ZV9vbmUK": "***B***UK", "sk_live_one_more sk_live_one sk_live_two": "***C*** ***B*** sk_live_two",
 	} {
 		if got := Mark(text, finder.Find(text)); got != want {

@@ -66,7 +66,8 @@ func describesSetting(word string) bool {
 	case "file", "path", "dir", "stdin", "name", "type", "length", "size", "count", "limit", "ttl", "timeout", "expiry", "expires",
 		"host", "hostname", "port", "region", "model", "env", "environment", "user", "username", "login", "version", "level",
 		"bucket", "email", "domain", "mode", "enabled", "driver", "database", "db", "locale", "timezone", "tz", "id", "checking",
-		"arn", "header", "prefix", "module", "class", "backend", "algorithm", "provider", "project", "registry", "machine", "context", "cluster", "namespace", "kind", "scope", "scopes":
+		"arn", "header", "prefix", "module", "class", "backend", "algorithm", "provider", "project", "registry", "machine", "context", "cluster", "namespace", "kind", "scope", "scopes",
+		"field", "param", "parameter", "claim", "storage":
 		return true
 	}
 	return false

@@ -57,6 +57,7 @@ func TestValues(t *testing.T) {
 		{".env", "\ufeffexport API_KEY = 'a b#c=d1'\r\nPORT=3000\r\nNODE_ENV=production\r\nTOKEN=abc123xyz # note\r\n", []string{"API_KEY a b#c=d1", "TOKEN abc123xyz"}},
 		{".env", "# OLD_TOKEN=old-value\n# note: it's \"odd\nSECRET=\"q\\\"uote1\"\nA_KEY=\nB_KEY=changeme\nC_KEY=${A}\n", []string{"OLD_TOKEN old-value", `SECRET q"uote1`}},
 		{".env", "APP_URL=https://example.com/a\nSTRIPE=r4nd0mV4lu3\nMODEL=gpt-4o-mini-1\nNEXT_PUBLIC_KEY=abcdef123456", []string{"STRIPE r4nd0mV4lu3"}},
+		{".env", "TOKEN_STORAGE=localStorage\nDEFAULT_SORT=created_at_descending\nBUILD_FLAG=r4nd0mV4lu3r4nd0mV4lu3", []string{"BUILD_FLAG r4nd0mV4lu3r4nd0mV4lu3"}},
 		{".env", "DB=postgres://me:p%40ssw0rd@h/a", []string{"DB p%40ssw0rd", "DB p@ssw0rd"}},
 		{".env", "JWT=\"" + pemKey + "\"\nPASS=second1", []string{"JWT " + keyLine, "PASS second1"}},
 		{"credentials", "[default]\naws_secret_access_key = abc/def+123\nregion = eu-central-1\n", []string{"aws_secret_access_key abc/def+123"}},

@@ -192,7 +192,8 @@ func embedded(text string) (found []string) {
 // namesOfThings end the keys whose values the code and its output mention too.
 const namesOfThings = "tag queue topic folder deployment zone image branch channel theme title format strategy adapter engine stage " +
 	"table collection index network schema language currency service group runtime target flags options encoding charset collation " +
-	"slug label org organization team repo repository issuer audience method plan role profile template layout transport"
+	"slug label org organization team repo repository issuer audience method plan role profile template layout transport " +
+	"sort order flag feature features store mailer suffix status policy preset variant style"
 
 func isSecret(p Value) bool {
 	parts := splitWords(p.Key)
