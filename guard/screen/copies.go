@@ -61,10 +61,27 @@ func (c *check) pasted(s *shell.Scope, p, content string) {
 	}
 }
 
-// copied judges a secret file's content on its way into the file p.
+// holdsKnownValue reports whether a variable is one that the project's secret files or the environment give a secret.
+func (c *check) holdsKnownValue(variable string) bool {
+	return variable == strings.ToUpper(variable) && c.secretValues().HasKey(variable)
+}
+
+// secretIn names the secret file or known variable whose mark is in content, or returns "".
+func (c *check) secretIn(content string) string {
+	file, value := c.origins[shell.SecretFile].name, c.origins[shell.SecretValue].name
+	switch variable, isVariable := strings.CutPrefix(value, "$"); {
+	case strings.Contains(content, shell.SecretFile) && file != keptFile:
+		return file
+	case strings.Contains(content, shell.SecretValue) && isVariable && c.holdsKnownValue(variable):
+		return "the value of " + value
+	}
+	return ""
+}
+
+// copied judges a secret file's content, or a variable's, on its way into the file p.
 func (c *check) copied(s *shell.Scope, p, content string) {
-	from := c.origins[shell.SecretFile].name
-	if !strings.Contains(content, shell.SecretFile) || from == keptFile || s.Script != "" || !shell.Literal(p) {
+	from := c.secretIn(content)
+	if from == "" || s.Script != "" || !shell.Literal(p) {
 		return
 	}
 	if !within(p, "/dev") && !c.temporary(s, p) && !c.keepsSecrets(s, p) {

@@ -50,7 +50,7 @@ func (c *check) variable(s *shell.Scope, name string) string {
 	value, set := c.getenv(name, s.Dialect != Bash)
 	c.production = c.production || grammar.NamesProduction(name)
 	switch {
-	case sensitiveVariable(name) && (set || s.Script == ""):
+	case sensitiveVariable(name) && (set || s.Script == ""), !set && s.Script == "" && c.holdsKnownValue(name):
 		return c.secret(shell.SecretValue, "$"+name)
 	case s.Machine != nil && name == "HOME":
 		return remoteHome

@@ -67,10 +67,13 @@ func TestASearchIsJudgedByWhatItsPatternsMatch(t *testing.T) {
 }
 
 func TestASecretStaysInSecretFiles(t *testing.T) {
-	p := projectWithSecret(t, map[string]string{"old.txt": "key " + planted})
+	p := projectWithSecret(t, map[string]string{"old.txt": "key " + planted, ".env.local": "WIDGET=marmaladeskiesabove\n"})
+	p.expect("secret.value", ". ./.env.local; echo $WIDGET")
+	p.expect("allow", "echo $PORT > port", "echo $OTHER_TOKEN > token", "echo _authToken=$API_KEY > .npmrc", `curl -H "key: $API_KEY" localhost > reply`,
+		"cat > a.sh <<'E'\ntool $API_KEY\nE", "tool $WIDGET")
 	p.expect("secret.copy", "echo KEY="+planted+" > config.js", "cat > a.py <<E\nk='"+planted+"'\nE", "echo "+planted+" | tee -a notes",
 		"sed -i s/a/"+planted+"/ src/a.go", `python3 -c "open('a','w').write('`+planted+`')"`, "git commit -m 'use "+planted+"'",
-		"cp .env settings", "cp .env .env.example", "grep KEY .env > keys.js")
+		". ./.env; echo key=$API_KEY > config.js", "cat > a.py <<E\nk='${WIDGET}'\nE", "cp .env settings", "cp .env .env.example", "grep KEY .env > keys.js")
 	p.expect("allow", "cp .env.example src/.env", "cp .env src/.env", "cp .env ../shop-feature/.env", "cp .env .env.bak", "echo 3000 > port",
 		"API_KEY="+planted+" tool > out.log", "sed -i s/"+planted+"/gone/ old.txt")
 	for _, c := range []struct{ file, text, want string }{
