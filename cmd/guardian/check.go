@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/guardian-fs/guardian/guard/checkpoint"
+	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/guard/screen"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
@@ -62,6 +63,7 @@ func runCheck(command *cobra.Command, options checkOptions, args []string) error
 		return err
 	}
 	result := s.WithCheckpoints(checkpoint.Covered(s.Root())).Check(screen.Request{Command: line, Shell: options.language, CallersShell: true})
+	result.Reason, result.Instead = known.Mask(result.Reason), known.Mask(result.Instead) // They may quote the command.
 	out := command.OutOrStdout()
 	switch {
 	case options.json:

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/guardian-fs/guardian/guard/display"
+	"github.com/guardian-fs/guardian/guard/known"
 )
 
 // Exit statuses that all commands share.
@@ -59,7 +60,7 @@ func execute(args []string) int {
 	}
 }
 
-func complain(text string) { fmt.Fprintf(os.Stderr, "guardian: %s\n", display.Lines(text)) }
+func complain(text string) { fmt.Fprintf(os.Stderr, "guardian: %s\n", display.Lines(known.Mask(text))) }
 
 // refuseEmpty keeps an unset variable from meaning the current folder, the latest operation or every workspace.
 func refuseEmpty(command *cobra.Command, args []string) (err error) {

@@ -45,7 +45,7 @@ func Around(dir string) Values {
 	if wantsSearch {
 		startSearch(p.Root)
 	}
-	finder := secrets.NewFinder(r.Prints, slices.DeleteFunc(secrets.Fingerprints(secrets.Variables()), r.isOrdinary))
+	finder := secrets.NewFinder(r.Prints, r.variables())
 	return Values{Finder: finder, Root: p.Root, Candidates: slices.Collect(maps.Keys(r.Files)), prints: r.Prints}
 }
 

@@ -20,8 +20,11 @@ import (
 
 var (
 	projects = records.Folder[record]{Name: "known", Life: 14 * 24 * time.Hour, Plain: true}
-	// projectPrints reads the fingerprints alone from the same records.
-	projectPrints = records.Folder[struct{ Prints secrets.Packed }]{Name: projects.Name, Life: projects.Life, Plain: true}
+	// projectPrints reads only what masking needs from the same records.
+	projectPrints = records.Folder[struct {
+		Prints   secrets.Packed
+		Ordinary []uint64
+	}]{Name: projects.Name, Life: projects.Life, Plain: true}
 )
 
 // Mask hides every known value in text.
@@ -39,7 +42,7 @@ var loaded struct {
 	finder *secrets.Finder
 }
 
-// All returns the finder for the values of every project.
+// All returns the finder for the values of every project, and of this process's variables.
 func All() *secrets.Finder {
 	runtime, _ := config.RuntimePath() // Without one there are no records.
 	folder := filepath.Join(runtime, projects.Name)
@@ -48,9 +51,11 @@ func All() *secrets.Finder {
 	defer loaded.Unlock()
 	if loaded.finder == nil || loaded.folder != folder || !now.same(loaded.stamp) {
 		var lists [][]secrets.Fingerprint
+		var all record
 		for _, r := range projectPrints.List() {
-			lists = append(lists, r.Prints)
+			lists, all.Ordinary = append(lists, r.Prints), append(all.Ordinary, r.Ordinary...)
 		}
+		lists = append(lists, all.variables())
 		loaded.folder, loaded.stamp, loaded.finder = folder, now, secrets.NewFinder(lists...)
 	}
 	return loaded.finder

@@ -89,6 +89,19 @@ func TestChangesAreNoticedAndNothingIsForgotten(t *testing.T) {
 	}
 }
 
+func TestAVariablesValueIsMaskedButNotRemembered(t *testing.T) {
+	root, _ := newProject(t)
+	t.Setenv("SHOP_TOKEN", value)
+	Around(root)
+	if got := MaskCommand("deploy " + value); got != "deploy ***" {
+		t.Error(got)
+	}
+	t.Setenv("SHOP_TOKEN", "")
+	if got := Around(root).Mask(value); got != value {
+		t.Errorf("without the variable: %s", got)
+	}
+}
+
 func TestWriterMasksAValueThatComesInParts(t *testing.T) {
 	root, write := newProject(t)
 	write(".env", "A_KEY="+value)

@@ -42,6 +42,11 @@ func (r *record) isNew(p secrets.Fingerprint) bool {
 
 func (r *record) isOrdinary(p secrets.Fingerprint) bool { return slices.Contains(r.Ordinary, p.Sum) }
 
+// variables returns the secrets in this process's environment. They are never recorded, since one may be a test's.
+func (r *record) variables() []secrets.Fingerprint {
+	return slices.DeleteFunc(secrets.Fingerprints(secrets.Variables()), r.isOrdinary)
+}
+
 func (r *record) addOrdinary(words []secrets.Value) {
 	for _, p := range secrets.Fingerprints(words) {
 		r.Ordinary = append(r.Ordinary, p.Sum)

@@ -102,7 +102,7 @@ func TestAPlainValueIsInNoOutputOrRecord(t *testing.T) {
 				t.Errorf("the test drives %v of %v (%v)", driven, offered.Tools, err)
 			}
 			agent.Sh(`for c in log diff status why 'why .env' 'trash list --all' 'undo --dry-run' 'trash show result.txt' 'keys .env' \
-				'log --session' 'diff --since 1h' 'trash purge --dry-run --older-than 0s' 'trash restore .env' 'rm .env' checkpoint doctor leaks 'sweep . --dry-run' "check -- dropdb $1"; do
+				'log --session' 'diff --since 1h' 'trash purge --dry-run --older-than 0s' 'trash restore .env' 'rm .env' checkpoint doctor leaks 'sweep . --dry-run' "check -- dropdb $1" "check -- rm -rf /$1" "undo $1" "$1"; do
 				guardian $c; guardian ${c/check/check --json} --json; done; true`, plainValue).
 				Says("echo 3000 >result.txt; true *** ***", "WIDGET  set").Omits(plainValue, rotatedValue)
 			watch := startWatch(r.In(dir))
