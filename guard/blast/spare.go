@@ -16,8 +16,8 @@ import (
 // twinSearchTime bounds the search of a whole workspace, for which a delete waits.
 const twinSearchTime = 2 * time.Second
 
-// IsSpare reports whether nothing is lost with a secret file: it is a link, or it equals a template
-// or a secret that stays. going has the folders, by absolute path, whose secrets do not stay.
+// IsSpare reports whether nothing is lost with a secret file: it is a link, or all its lines are in a template
+// or in a secret that stays. going has the folders, by absolute path, whose secrets do not stay.
 func (c *Classifier) IsSpare(found paths.Found, going ...string) bool {
 	if !found.Rule.Secret || !found.Rule.Versioned {
 		return false
@@ -51,12 +51,18 @@ func (c *Classifier) HasTwin(file string, content []byte, going ...string) bool 
 
 func (c *Classifier) absolute(file string) string { return path.Join(paths.Normal(c.source), file) }
 
-// holds is false for a link, whose content may be that of the file that goes.
+// holds reports whether a file has each line of content, as one does that has gained keys since it was copied.
+// It is false for a link, whose content may be that of the file that goes.
 func holds(fsys fs.FS, name string, content []byte) bool {
 	info, err := fs.Lstat(fsys, name)
-	if err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(content)) {
+	if err != nil || !info.Mode().IsRegular() || info.Size() < int64(len(content)) {
 		return false
 	}
-	other, err := paths.ReadFile(fsys, name, info.Size())
-	return err == nil && bytes.Equal(other, content)
+	other, err := paths.ReadFile(fsys, name, secrets.MaxFileSize)
+	lines := map[string]bool{}
+	for line := range bytes.SplitSeq(other, []byte("\n")) {
+		lines[string(line)] = true
+	}
+	isMissing := func(line []byte) bool { return !lines[string(line)] }
+	return err == nil && (len(content) > 0 || len(other) == 0) && !slices.ContainsFunc(bytes.Split(content, []byte("\n")), isMissing)
 }

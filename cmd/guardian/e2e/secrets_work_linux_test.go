@@ -80,6 +80,11 @@ func TestSecretGoesWithItsFolderOnlyIfNothingIsLost(t *testing.T) {
 	r.Write(mount.Source, map[string]string{"own/.env.example": "OWN=\n", "own/api/.env": "OWN=\n"})
 	r.Sh("rm -r own/.env.example own").OK()
 
+	r.Write(mount.Source, map[string]string{"new/.env": "A=1\nADDED=2\nZ=3\n", "stale/.env": "A=1\nZ=3\n", "changed/.env": "A=1\nZ=4\n"})
+	r.Sh("rm -r stale").OK()
+	r.Sh("rm -r changed").Fails("Permission denied")
+	r.Sh("rm -r new").Fails("Permission denied")
+
 	r.Write(mount.Source, map[string]string{"a/.env": "B=only-here\n", "b/.env": "B=only-here\n", "c/.env": "API_TOKEN=\n"})
 	r.Guardian("rm", "a", "b").Fails(".env")
 	r.Sh("rm -rf a b").Fails("Permission denied")
