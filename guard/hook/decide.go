@@ -74,7 +74,7 @@ func (c *call) judge(covers func(path string) bool) judgement {
 	j := judgement{Result: screen.Result{Verdict: screen.Allow}, settings: s.Settings()}
 	changes := screen.Changes{ReadOnly: !c.unknown, Folders: []string{c.workDir()}}
 	written := sync.OnceValue(c.writtenText)
-	for _, a := range c.actions {
+	for _, a := range slices.Concat(c.actions, c.possibleReads()) {
 		if a.verb == writes {
 			a.text = written()
 		}

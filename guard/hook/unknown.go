@@ -39,6 +39,20 @@ func (c *call) addUnknown(input gjson.Result) {
 	}
 }
 
+// possibleReads returns the existing files that a tool is given of which nothing else is known, as a file server's are.
+// They are not among its actions, since it may change other files too.
+func (c *call) possibleReads() []action {
+	if !c.unknown || len(c.actions) > 0 || !c.input.IsObject() {
+		return nil
+	}
+	asReader := call{dir: c.dir}
+	asReader.addFiles(reads, c.input)
+	return slices.DeleteFunc(asReader.actions, func(a action) bool {
+		info, err := os.Stat(a.target)
+		return err != nil || info.IsDir()
+	})
+}
+
 // isGuardiansTool knows the tools of `guardian mcp`, which judge their own calls, under any client's prefix.
 func isGuardiansTool(tool string) bool {
 	return strings.Contains(tool, "guardian") || slices.ContainsFunc([]string{"safe_execute", "safe_write", "check_command"},

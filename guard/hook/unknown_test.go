@@ -43,6 +43,24 @@ func TestAnUnknownToolGoesByTheShapeOfItsInput(t *testing.T) {
 	}
 }
 
+func TestAnUnknownToolIsNotGivenASecretFile(t *testing.T) {
+	useScratchHome(t)
+	dir := t.TempDir()
+	for _, name := range []string{".env", "notes.md"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("A=1"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for input, want := range map[string]bool{
+		`{"path":".env"}`: true, `{"paths":["notes.md",".env"]}`: true,
+		`{"path":"notes.md"}`: false, `{"path":"."}`: false, `{"repo":"other","path":"api/.env"}`: false, `{"query":".env"}`: false,
+	} {
+		if reply := Answer(strings.NewReader(toolPayload(dir, "mcp__files__get", input))); reply.Denies(Claude) != want {
+			t.Errorf("%s: %v", input, reply)
+		}
+	}
+}
+
 func TestAnUnknownToolIsLoggedOnce(t *testing.T) {
 	useScratchHome(t)
 	for range 2 {
