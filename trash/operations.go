@@ -27,10 +27,11 @@ func (s *Store) Operations(q OpQuery) ([]Operation, error) {
 		if e.End.Before(q.Since) {
 			break
 		}
-		if q.IDs != nil && !e.IsNamedBy(ids) {
+		if q.IDs != nil && !e.IsNamedBy(ids) || !q.All && !e.Matters() {
 			continue
 		}
-		if !q.All && !e.Matters() || q.Path != "" && !e.HasNoteUnder(q.Path) && (!mayMatch(e) || !v.touches(e, q.Path)) {
+		concernsPath := q.Path == "" || e.HasNoteUnder(q.Path) || mayMatch(e) && v.touches(e, q.Path)
+		if !concernsPath {
 			continue
 		}
 		q.Offset--

@@ -183,7 +183,8 @@ func (v *view) folderRestoration(path string, deleted *found, at time.Time) (*re
 		if e.End.Before(at) {
 			break
 		}
-		if !mayTouch(e) || at.IsZero() && (e.Deleted.Files == 0 && !e.ExplicitDelete || e.Kind == KindUndo) {
+		deletes := (e.Deleted.Files != 0 || e.ExplicitDelete) && e.Kind != KindUndo
+		if !mayTouch(e) || at.IsZero() && !deletes {
 			continue
 		}
 		j, err := v.journalOf(e)

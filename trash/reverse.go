@@ -80,8 +80,10 @@ func (p *planner) banish(r *journal.Record, l *life, path string) {
 
 // unmake removes a name that the records made.
 func (p *planner) unmake(r *journal.Record, l *life, path string) {
-	if n := p.find(path); r.Kind == journal.KindCreate && mayNotHaveHappened(r) && n.on != nil && n.stat.Inode() != r.Subject() && n.stat.Ctime < r.ClockTime()-renameTime {
-		return // this is older, so the creation failed
+	if r.Kind == journal.KindCreate && mayNotHaveHappened(r) {
+		if n := p.find(path); n.on != nil && n.stat.Inode() != r.Subject() && n.stat.Ctime < r.ClockTime()-renameTime {
+			return // this is older, so the creation failed
+		}
 	}
 	if p.spares(path) {
 		return
@@ -177,7 +179,9 @@ func (p *planner) unremove(r *journal.Record) {
 		p.remakeFolder(r, n)
 		return
 	}
-	if n.on != nil && fsys.SameContent(n.stat, r.Stat) && (r.Gone || !r.Journal.Ended || n.stat.Inode() == r.Subject()) || r.Has(journal.FlagRecovered) && n.stat.Exists() {
+	looksTheSame := n.on != nil && fsys.SameContent(n.stat, r.Stat)
+	mayBeTheSame := r.Gone || !r.Journal.Ended || n.stat.Inode() == r.Subject()
+	if looksTheSame && mayBeTheSame || r.Has(journal.FlagRecovered) && n.stat.Exists() {
 		p.inexact = true
 		return // it never went, or has been restored
 	}

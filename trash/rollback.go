@@ -70,10 +70,11 @@ func (v *view) planRollBack(j *journal.Journal, skip func(Command) bool, result 
 	for path, r := range removals {
 		w := wanted{found: &found{Record: r, itemKind: Deleted}, to: path, mode: NoReplace}
 		now, _ := v.lstat(live(path))
+		mayBeAnothers := r.Has(journal.FlagObserved) || made[path] < r.Time
 		switch {
 		case !v.present(w.found), now.IsDir() && w.isFolder():
 			continue
-		case now.Exists() && (r.Has(journal.FlagObserved) || made[path] < r.Time || now.IsDir() || r.Stat.IsDir()):
+		case now.Exists() && (mayBeAnothers || now.IsDir() || r.Stat.IsDir()):
 			result.Skipped = append(result.Skipped, Conflict{path, "has since been made again"})
 			continue
 		case now.Exists():
@@ -85,9 +86,11 @@ func (v *view) planRollBack(j *journal.Journal, skip func(Command) bool, result 
 	for _, w := range list {
 		result.Steps = append(result.Steps, Step{Kind: StepRestore, Path: w.to, Class: w.Class(), Dir: w.Stat.IsDir()})
 	}
-	return list, !slices.ContainsFunc(changesOf(j), func(c Change) bool {
+	didMore := slices.ContainsFunc(changesOf(j), func(c Change) bool {
 		return c.Class == Precious && (c.first == nil || c.first.Kind != journal.KindRemove || removals[c.Path] != c.first)
-	}) && !slices.ContainsFunc(list, func(w wanted) bool { return w.Class() == Precious && j.Made(w.Record) })
+	})
+	returnsItsOwn := slices.ContainsFunc(list, func(w wanted) bool { return w.Class() == Precious && j.Made(w.Record) })
+	return list, !didMore && !returnsItsOwn
 }
 
 // lastRemovals returns the latest deletion at each path, and when the operation last made a name there.

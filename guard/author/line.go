@@ -101,13 +101,14 @@ func spell(word *syntax.Word) string {
 func (l Line) In(folder string) Author {
 	author := Author{Kind: Unseen}
 	for _, s := range l.steps {
+		directsAnywhere := s.directs && strings.Contains(s.text, "$") && !strings.HasPrefix(s.text, "cd ")
 		switch {
 		case s.kind == Build && author.Kind != Script:
 			author.Kind = Build
 		case s.kind == Script:
 			author = Author{Script, l.run, author.Name + s.script}
 		case s.kind == Build:
-		case (s.writes || s.directs) && s.names(folder), s.directs && strings.Contains(s.text, "$") && !strings.HasPrefix(s.text, "cd "):
+		case (s.writes || s.directs) && s.names(folder), directsAnywhere:
 			return Author{}
 		case s.writes && author.Kind != Unseen: // It follows the build, so it may be at work on the output.
 			return Author{}

@@ -143,12 +143,13 @@ func (k kinship) ofChange(file string, files paths.Access) evidence {
 	isHost := k.writer.ID == c.Host.ID
 	isUnknownHosts := k.host != nil && !c.Host.IsAgent && !c.Host.IsEditor
 	isHands := isHost || program.Is(proc.Agent) || c.Host.IsEditor && program.Is(proc.Editor) || isUnknownHosts && len(k.young) > 0
+	mayRunCommand := isHost || ReadsCommands(k.writer) || program.Is(proc.Shell) && isHands
 	switch {
 	case c.IsJob:
 		return none
 	case c.RunsCommand && k.isAgents && ReadsCommands(k.writer):
 		return during
-	case c.RunsCommand && (isHost || ReadsCommands(k.writer) || program.Is(proc.Shell) && isHands) && writes(c.Command, file):
+	case c.RunsCommand && mayRunCommand && writes(c.Command, file):
 		return namedFile
 	case c.RunsCommand:
 		return none

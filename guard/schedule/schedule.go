@@ -83,15 +83,19 @@ func (jobs Jobs) Mentioning(folder string) *Job {
 	return nil
 }
 
-// Running returns a job that runs this absolute path, or something below it, or in it; or nil.
-func (jobs Jobs) Running(absolute string) *Job {
-	absolute = key(absolute)
+// byPath names a job for each path below the roots that one runs, and for each folder above such a path.
+func (jobs Jobs) byPath(roots ...string) map[string]string {
+	names := map[string]string{}
 	for _, job := range jobs {
-		if slices.ContainsFunc(job.runs, func(named string) bool { return subpath.Within(named, absolute) }) {
-			return job
+		for _, absolute := range job.runs {
+			for _, root := range roots {
+				for at, ok := subpath.Below(absolute, key(root)); ok && at != "" && at != "."; at = path.Dir(at) {
+					names[at] = job.Name
+				}
+			}
 		}
 	}
-	return nil
+	return names
 }
 
 func key(absolute string) string { return foldCase(paths.Normal(absolute)) }

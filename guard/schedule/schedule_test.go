@@ -63,7 +63,7 @@ func (m *machine) expect(run, onlyMentioned, neither string) {
 	}
 	for list, want := range map[*string][2]bool{&run: {true, true}, &onlyMentioned: {false, true}, &neither: {}} {
 		for name := range strings.SplitSeq(*list, ",") {
-			if got := [2]bool{jobs.Running(m.home+"/"+name) != nil, jobs.Mentioning(m.home+"/"+name) != nil}; name != "" && got != want {
+			if got := [2]bool{jobs.byPath(m.home)[foldCase(name)] != "", jobs.Mentioning(m.home+"/"+name) != nil}; name != "" && got != want {
 				m.t.Errorf("%s: run and mentioned are %v", name, got)
 			}
 		}
@@ -123,8 +123,9 @@ func TestTaskScheduler(t *testing.T) {
 <Actions><Exec><Command>powershell.exe</Command><Arguments>-File "%USERPROFILE%\my work\job.ps1" 50%</Arguments></Exec>
 <Exec><Command>run.bat</Command><WorkingDirectory>D:\trees\a</WorkingDirectory></Exec></Actions></Task></Tasks>`))
 	for path, want := range map[string]bool{`C:\Users\dev\my work\job.ps1`: true, `D:\trees\a\run.bat`: true, `D:\trees\b`: false} {
-		if job := r.jobs.Running(path); err != nil || (job != nil) != want || want && job.Name != `the scheduled task \Nightly` {
-			t.Errorf("%s: got %+v, %v", path, job, err)
+		folder, name := filepath.Split(key(path))
+		if job := r.jobs.byPath(folder)[name]; err != nil || (job == `the scheduled task \Nightly`) != want {
+			t.Errorf("%s: got %q, %v", path, job, err)
 		}
 	}
 }
@@ -174,7 +175,7 @@ func FuzzParsers(f *testing.F) {
 		r := &reader{files: paths.Access{Roots: []string{"/"}, FS: fstest.MapFS{}}, home: "/home/dev"}
 		r.parseCrontab("f", text+"\n* * * * * /last/job", 0)
 		_, _ = r.parseTasks([]byte(text)), r.parsePlist("/f", []byte(text))
-		if r.jobs.Running("/last/job") == nil || r.jobs.Mentioning("/last") == nil {
+		if r.jobs.byPath("/last")["job"] == "" || r.jobs.Mentioning("/last") == nil {
 			t.Error("an earlier line hid a job")
 		}
 	})

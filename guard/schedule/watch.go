@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"path"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/paths"
-	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 const (
@@ -85,16 +83,7 @@ func (w *Watch) refresh(now time.Time) {
 func (w *Watch) load(r *reader, done chan struct{}) {
 	defer close(done)
 	jobs, _ := r.read(context.Background()) // One schedule that cannot be read must not hold every delete.
-	byPath := map[string]string{}
-	for _, job := range jobs {
-		for _, absolute := range job.runs {
-			for _, root := range r.files.Roots {
-				for at, ok := subpath.Below(absolute, key(root)); ok && at != "" && at != "."; at = path.Dir(at) {
-					byPath[at] = job.Name
-				}
-			}
-		}
-	}
+	byPath := jobs.byPath(r.files.Roots...)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.jobs, w.reading = byPath, nil

@@ -47,7 +47,8 @@ func (c *check) sqlClient(k call) (string, bool) {
 	if program.verb != "" && !slices.Contains(a.Operands, program.verb) {
 		return "", false
 	}
-	if a.Help() || a.Has("--dry_run -readonly") || program.embedded && c.databaseIsKept(k, a) || a.Operand(0) == "local" {
+	onlyReads := a.Help() || a.Has("--dry_run -readonly")
+	if onlyReads || program.embedded && c.databaseIsKept(k, a) || a.Operand(0) == "local" {
 		return unknownOutput, true
 	}
 	texts := append(a.Values(program.code), k.stdin)

@@ -99,7 +99,8 @@ func (c *check) locate(s *shell.Scope, written string) string {
 func (c *check) deleteUnknown(s *shell.Scope, written string, recursive bool) {
 	p := c.Absolute(s, written)
 	unset := strings.Contains(p, shell.Unset)
-	if empty := strings.ReplaceAll(written, shell.Unset, ""); unset && empty != "" && recursive && (s.Script == "" || s.Doubt == 0) {
+	mayBeChecked := s.Script != "" && s.Doubt != 0 // by a condition of the script
+	if empty := strings.ReplaceAll(written, shell.Unset, ""); unset && empty != "" && recursive && !mayBeChecked {
 		if rule, what := c.catastrophe(s, c.Absolute(s, empty), true); rule != nil {
 			c.report(s, rules.EmptyVariable, what)
 		}
@@ -124,7 +125,8 @@ func (c *check) deleteUnknown(s *shell.Scope, written string, recursive bool) {
 // catastrophe returns the rule for a removal that takes a system, a home or a workspace.
 func (c *check) catastrophe(s *shell.Scope, p string, recursive bool) (rule *rules.Rule, what string) {
 	folder, pattern := splitPattern(p)
-	if folder == "" || pattern != "" && !everything(pattern) || !recursive && pattern == "" {
+	takesAll := pattern == "" && recursive || pattern != "" && everything(pattern)
+	if folder == "" || !takesAll {
 		return nil, ""
 	}
 	what = folder
@@ -202,7 +204,8 @@ func (c *check) deleteMoved(s *shell.Scope, p string) {
 func (c *check) deleteRemote(s *shell.Scope, p string, recursive bool) {
 	// Tools leave their screenshots and dumps in these folders of an Android device.
 	scratch := within(p, "/data/local/tmp") || parent(p) == "/sdcard" && shell.Literal(p) && !recursive
-	if !scratch && !c.regenerated(s, p) && (!isLeftover(p) || recursive && !hasExtension(p)) {
+	mayBeFolder := recursive && !hasExtension(p)
+	if !scratch && !c.regenerated(s, p) && (!isLeftover(p) || mayBeFolder) {
 		c.report(s, rules.DeleteRemote, p)
 	}
 }

@@ -171,10 +171,11 @@ func (in interpreter) builtin(s *shell.Scope, name string, a argv.Args) (out str
 func files(paths []string, below bool) []string {
 	for i, p := range paths {
 		folder, name := path.Split(p)
+		looksLikeFolder := !shell.Wild(name) && !strings.Contains(name, ".")
 		switch {
 		case name == shell.Star+"."+shell.Star:
 			name = shell.Star
-		case name == "" || name == "." || name == ".." || below && !shell.Wild(name) && !strings.Contains(name, "."):
+		case name == "" || name == "." || name == ".." || below && looksLikeFolder:
 			folder, name = p+"/", shell.Star
 		}
 		if below {
