@@ -26,7 +26,12 @@ const (
 	echoCreation
 	echoRemoval
 	echoChange
+	// echoReplacement is a rename over the former file, which also reaches those who watch that file and not its folder.
+	echoReplacement
 )
+
+// echoDraft is the name under which the helper finds a replacing file.
+const echoDraft = ".guardian-replacement"
 
 // echoProof is an attribute that exists only for the helper of this mount,
 // which thereby knows that its calls will have no effect.
@@ -40,6 +45,8 @@ type echo struct {
 	done     chan struct{}
 	pid      atomic.Uint32
 	current  atomic.Pointer[expiry]
+	// showedFormer is set once the helper has been given the former file of the current change.
+	showedFormer atomic.Bool
 }
 
 // EchoWith lets file watchers in the mount see changes made in the source.
@@ -120,6 +127,7 @@ func (f *FS) echoOne(change expiry, requests io.Writer, answers io.Reader) error
 	if path == "" || change.parent.dir.holds.Load() > 0 {
 		return nil
 	}
+	f.echo.showedFormer.Store(false)
 	f.echo.current.Store(&change)
 	defer f.echo.current.Store(nil)
 	if _, err := fmt.Fprintf(requests, "%d %d %q\n", change.echo, change.mode, path); err != nil {
@@ -132,19 +140,56 @@ func (f *FS) echoOne(change expiry, requests io.Writer, answers io.Reader) error
 // echoLookup shows the helper a name as it was before the change, and reports whether it did.
 func (f *FS) echoLookup(parent *node, name string, out *fuse.EntryOut) bool {
 	change := f.echo.current.Load()
-	if change == nil || change.link != (link{parent, name}) || change.echo == echoChange {
+	switch {
+	case change == nil || change.parent != parent:
+		return false
+	case change.echo == echoReplacement && name == echoDraft:
+		return f.showDraft(change.link, out)
+	case change.name != name || change.echo == echoChange:
+		return false
+	case change.echo == echoReplacement:
+		return f.showFormer(change.former, out)
+	case change.echo == echoRemoval:
+		return f.nodes.child(parent, name) == nil && (f.showFormer(change.former, out) || f.showGhost(change.mode, out))
+	}
+	return true
+}
+
+// showDraft gives the file that has the name now. The kernel must not remember it by the draft's name.
+func (f *FS) showDraft(l link, out *fuse.EntryOut) bool {
+	dir, err := f.dirs.acquire(l.parent)
+	if err != nil {
 		return false
 	}
-	if change.echo == echoCreation {
-		return true
+	defer f.dirs.release(l.parent)
+	_, err = f.lookup(l, dir, out)
+	out.SetEntryTimeout(0)
+	return err == nil
+}
+
+// showFormer gives a file that has lost its name once, if the kernel still knows it and nothing else can reach it.
+func (f *FS) showFormer(n *node, out *fuse.EntryOut) bool {
+	if n == nil || !isRegular(n.fileType) {
+		return false
 	}
 	f.nodes.Lock()
 	defer f.nodes.Unlock()
-	if parent.dir.children.get(name) != nil {
+	inUse := n.parent != nil || n.open != nil
+	if n.lookups == 0 || inUse || f.echo.showedFormer.Swap(true) {
 		return false
 	}
+	n.lookups++
+	out.NodeId = n.id
+	out.Attr = fuse.Attr{Ino: f.inodeNumber(n.key), Mode: uint32(n.mode), Size: uint64(n.seen.size), Nlink: 1, Owner: *fuse.CurrentOwner()}
+	return true
+}
+
+// showGhost gives a stand-in for what was removed.
+func (f *FS) showGhost(removed uint32, out *fuse.EntryOut) bool {
+	f.nodes.Lock()
+	defer f.nodes.Unlock()
 	mode := uint32(unix.S_IFREG)
-	if isDir(change.mode) {
+	if isDir(removed) {
 		mode = unix.S_IFDIR
 	}
 	ghost := f.nodes.allocateLocked(mode)
@@ -172,6 +217,13 @@ func (f *FS) echoCreate(in *fuse.InHeader, name string, mode uint32, out *fuse.E
 func (f *FS) echoRemove(in *fuse.InHeader, name string) error {
 	if parent := f.nodes.get(in.NodeId); parent == nil || f.nodes.child(parent, name) != nil {
 		return unix.EPERM // the name is in use again
+	}
+	return nil
+}
+
+func (f *FS) echoRename() error {
+	if !f.echo.showedFormer.Load() {
+		return unix.EPERM // the kernel would take a file that is in use for replaced
 	}
 	return nil
 }

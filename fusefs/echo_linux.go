@@ -56,6 +56,8 @@ func repeatChange(mountPoint string, kind echoKind, mode uint32, relative string
 		if err := unix.Mknodat(dir, name, mode, 0); err != nil {
 			return err
 		}
+	case kind == echoReplacement:
+		_ = unix.Renameat(dir, echoDraft, dir, name) // without it, those who watch the folder still hear of a change
 	}
 	// Setting the modification time alone is reported as a change of content.
 	return unix.UtimesNanoAt(dir, name, []unix.Timespec{{Nsec: timeOmit}, {Nsec: timeNow}}, unix.AT_SYMLINK_NOFOLLOW)

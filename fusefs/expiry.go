@@ -12,6 +12,8 @@ type expiry struct {
 	link
 	echo echoKind
 	mode uint32
+	// former is the file that has lost the name, if it was known.
+	former *node
 }
 
 // expiryQueue has a queue and a goroutine for each folder with names to

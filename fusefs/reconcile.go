@@ -144,7 +144,7 @@ func (f *FS) reconcileGone(l link, known *node, what report) {
 		gone.echo, gone.mode = echoRemoval, unix.S_IFREG
 	}
 	if known != nil {
-		gone.mode = f.withdraw(known)
+		gone.mode, gone.former = f.withdraw(known), known
 	}
 	f.expire(gone)
 }
@@ -178,9 +178,9 @@ func (f *FS) reconcileSame(l link, n *node, st *unix.Stat_t, what report) {
 	switch {
 	case own:
 	case isNew:
-		f.echo.send(expiry{l, echoCreation, modeOf(st)})
+		f.echo.send(expiry{link: l, echo: echoCreation, mode: modeOf(st)})
 	case n.dir == nil && (differs || what&(modified|appeared) != 0):
-		f.echo.send(expiry{l, echoChange, modeOf(st)})
+		f.echo.send(expiry{link: l, echo: echoChange, mode: modeOf(st)})
 	}
 }
 
@@ -195,7 +195,7 @@ func (f *FS) reconcileOther(l link, known *node, st *unix.Stat_t, what report) {
 	}
 	f.nodes.Unlock()
 	for _, old := range gone {
-		f.expire(expiry{old, echoRemoval, modeOf(st)})
+		f.expire(expiry{link: old, echo: echoRemoval, mode: modeOf(st)})
 	}
 	if moved != nil {
 		_ = f.kernel.dropAttributes(moved.id) // fails only if nothing is cached
@@ -204,10 +204,12 @@ func (f *FS) reconcileOther(l link, known *node, st *unix.Stat_t, what report) {
 		f.withdraw(known)
 	}
 	switch {
+	case known != nil && isRegular(known.fileType) && isRegular(modeOf(st)):
+		f.expire(expiry{link: l, echo: echoReplacement, mode: modeOf(st), former: known})
 	case known != nil || what&appeared != 0:
-		f.expire(expiry{l, echoCreation, modeOf(st)})
+		f.expire(expiry{link: l, echo: echoCreation, mode: modeOf(st)})
 	case what&modified != 0:
-		f.expire(expiry{l, echoChange, modeOf(st)})
+		f.expire(expiry{link: l, echo: echoChange, mode: modeOf(st)})
 	default:
 		f.expire(expiry{link: l})
 	}

@@ -13,6 +13,9 @@ import (
 )
 
 func (f *FS) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {
+	if f.echo.sent(&in.InHeader) {
+		return f.status(f.echoRename())
+	}
 	mode, known := renameMode(in.Flags)
 	if !known {
 		return fuse.EINVAL

@@ -243,6 +243,31 @@ for i in range(60):
 	}
 }
 
+// Rollup and tsc watch each file, and not its folder.
+func TestWatcherOfOneFileHearsThatItWasReplaced(t *testing.T) {
+	rig.NeedLinux(t, "inotify")
+	t.Parallel()
+	r, m := mountWith(t, map[string]string{"undone": "old", "saved": "old"})
+	r.Sh("sed -i s,old,oops, undone").OK()
+	for name, replace := range map[string]func(){
+		"undone": func() { r.Guardian("undo").OK() },
+		"saved":  func() { r.In(m.Source).Sh("echo new > draft; mv draft saved").OK() },
+	} {
+		fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+		mustSucceed(t, err)
+		defer unix.Close(fd)
+		_, err = unix.InotifyAddWatch(fd, m.Point+"/"+name, unix.IN_DELETE_SELF)
+		mustSucceed(t, err)
+		replace()
+		r.Eventually("an event for "+name, func() bool {
+			size, _ := unix.Read(fd, make([]byte, 1024))
+			return size > 0
+		})
+	}
+	r.Sh("ls -A; cat undone saved; stat -c %h undone saved").OK().Says("saved\nundone\noldnew\n1\n1\n").Omits("guardian")
+	rig.Snapshot(t, m.Source).Equal(t, rig.Snapshot(t, m.Point))
+}
+
 func TestFileWatcherInTheMountSeesChangesInTheSource(t *testing.T) {
 	rig.NeedLinux(t, "inotify")
 	t.Parallel()
