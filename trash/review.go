@@ -191,11 +191,13 @@ func (v *view) judge(j *journal.Journal, verdict Verdict) error {
 		changed = true
 		touched := Touched{r.Path, r.Author, r.Outcome().IsDir(), removed}
 		routine = routine && verdict.Routine(touched)
-		if r.IsAppend() && r.KeptClass() == Precious && inGit(r.Path) && verdict.Routine(touched) {
-			// A shorter length of one of git's logs holds nothing, but would keep the records of all later ones.
+		// A shorter length holds nothing, but keeps the records of all later ones, and becomes a copy when the last of them expires.
+		isPreciousLength := r.IsAppend() && r.KeptClass() == Precious
+		if isPreciousLength && inGit(r.Path) && verdict.Routine(touched) {
 			amendments = append(amendments, journal.Record{Kind: journal.KindDemote, Seq: r.Seq})
 		}
-		if !r.KeptPrecious() || r.Gone || r.Reason != "" || r.Stat.IsDir() {
+		isVersion := r.KeptPrecious() || isPreciousLength && r.IsDelta() && !inGit(r.Path)
+		if !isVersion || r.Gone || r.Reason != "" || r.Stat.IsDir() {
 			continue
 		}
 		if reason := verdict.Reason(Replaced{r.ID(), r.Path, r.Author, r.Stat, removed, v.opener(&found{Record: r})}); reason != "" {

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -37,5 +38,17 @@ func TestTheBudgetHoldsWhileAProgramWorksAsFastAsItCan(t *testing.T) {
 			t.Errorf("the store's peak was %d bytes, with a budget of %d", peak, budget)
 		}
 		s.Guardian("trash", "show", "notes.md").OK().Says("draft")
+	})
+}
+
+func TestALogThatABuildAppendsToExpiresWithIt(t *testing.T) {
+	inBothGuards(t, func(t *testing.T, s *classScene) {
+		s.run(`echo 'for step in a b; do sh -c "echo $step $1 >> dist/trace"; done' >> build.sh`, "git commit -qam trace",
+			"sh build.sh 1", "sh build.sh 2", "echo mine >> dist/trace", "sh build.sh 3", "rm -r dist")
+		s.passWeek()
+		traces := slices.DeleteFunc(s.kept("precious"), func(content string) bool { return !strings.HasPrefix(content, "a ") })
+		if want := []string{"a 2\nb 2", "a 2\nb 2\nmine"}; !slices.Equal(traces, want) {
+			t.Errorf("got %q, want %q", traces, want)
+		}
 	})
 }
