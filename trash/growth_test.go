@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
+	"github.com/guardian-fs/guardian/trash/trashtest"
 )
 
 const megabyte = 1 << 20
@@ -103,4 +104,16 @@ func TestACallsOperationsAreFoundWithAndWithoutTheList(t *testing.T) {
 		equal(t, "operations", fmt.Sprint(got), fmt.Sprint(want))
 		atMost(t, "the list", sure(r.root.Lstat(callsName)).Size, longestCalls)
 	}
+}
+
+func TestAReviewOnAFullDiskStillFindsWhatToPurge(t *testing.T) {
+	r := rigIn(t, trashtest.Disk(t, 24<<20, "mkfs.ext4 -q -m 0"))
+	sure(r.Usage()) // It fills the reserve.
+	paths := r.putMany("dist", 200)
+	id := r.run(rm(paths...))
+	trashtest.Fill(t, r.top)
+	r.must(r.Review(t.Context(), givesReason(ReasonBuilt)))
+	equal(t, "whether the journal is damaged", sure(r.Operation(id)).Damaged, false)
+	purged := sure(r.Purge(t.Context(), PurgeOptions{Disposable: true, StillDisposable: func(Expiring) bool { return true }}))
+	equal(t, "purged", purged.Disposable.Files, len(paths))
 }

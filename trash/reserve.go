@@ -100,6 +100,15 @@ func (r *reserve) release() bool {
 	return released > 0
 }
 
+// drawOnReserve frees so many bytes ahead of a write that should not be torn, if the disk lacks them.
+func (s *Store) drawOnReserve(bytes int64) {
+	for {
+		if space := s.Space(); space.Capacity == 0 || space.Free >= bytes || !s.reserve.release() {
+			return
+		}
+	}
+}
+
 // refill takes back what is missing, as far as the disk has room. It never takes the last.
 func (r *reserve) refill() {
 	r.use(func(folder fsys.Dir) {

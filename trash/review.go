@@ -182,7 +182,7 @@ func (s *Store) noteReviewed(progress reviewProgress, memory []byte) error {
 
 func (v *view) judge(j *journal.Journal, verdict Verdict) error {
 	var amendments []journal.Record
-	routine, changed := !j.Running && !j.Routine, false
+	routine, changed, freesRoom := !j.Running && !j.Routine, false, false
 	for _, r := range j.Records {
 		if r.Kind == journal.KindFolder || r.ChangeClass() == Disposable {
 			continue
@@ -202,10 +202,15 @@ func (v *view) judge(j *journal.Journal, verdict Verdict) error {
 		}
 		if reason := verdict.Reason(Replaced{r.ID(), r.Path, r.Author, r.Stat, removed, v.opener(&found{Record: r})}); reason != "" {
 			amendments = append(amendments, journal.Record{Kind: journal.KindDemote, Seq: r.Seq, Details: &journal.Details{Reason: reason}})
+			freesRoom = true
 		}
 	}
 	if routine && changed {
 		amendments = append(amendments, journal.Record{Kind: journal.KindRoutine})
+	}
+	if freesRoom { // On a full disk, these lines are what lets expiry or a purge make room.
+		const usualLine = 64
+		v.store.drawOnReserve(int64(len(amendments))*usualLine + 4*fsys.BlockSize)
 	}
 	return ignoreNotFound(v.store.amend(j.ID, amendments...))
 }

@@ -123,6 +123,9 @@ func reportPurge(in invocation, purged trash.Purged, options *purgeOptions) erro
 			purged.Operations, mapped(purged.Also, id), mapped(purged.Needed, id)})
 	case total.Files+purged.Operations == 0 && options.all && !options.dryRun:
 		in.out.linef("The trash is empty.")
+	case total.Files+purged.Operations == 0 && options.disposable:
+		in.out.linef("Nothing to purge.")
+		in.remark("'guardian status' shows what else takes the space. Without --disposable, --path and --older-than remove precious files too.")
 	case total.Files+purged.Operations == 0:
 		in.out.linef("Nothing to purge.")
 	case options.dryRun:
