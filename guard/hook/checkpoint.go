@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/guardian-fs/guardian/guard/checkpoint"
 	"github.com/guardian-fs/guardian/guard/fallback"
@@ -14,7 +15,8 @@ import (
 
 // checkpointing runs a step that compares a tree with its baseline. A failure stops no tool.
 func checkpointing(what string, step func(context.Context) error) (finished bool) {
-	debug.SetGCPercent(100) // A large tree makes more garbage than the rest of a hook.
+	// Only a long checkpoint makes enough garbage to be worth collecting.
+	defer time.AfterFunc(50*time.Millisecond, func() { debug.SetGCPercent(100) }).Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), checkpointLimit)
 	defer cancel()
 	stepErr, err := within(checkpointLimit+stateLimit, func() (error, error) { return step(ctx), nil })

@@ -8,6 +8,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/blast"
 	"github.com/guardian-fs/guardian/guard/caller"
 	"github.com/guardian-fs/guardian/guard/proc"
+	"github.com/guardian-fs/guardian/guard/repo"
 	"github.com/guardian-fs/guardian/trash"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -18,17 +19,21 @@ import (
 // sparingServers is owners.of, but gives a running server the git-ignored files that are
 // its log or a build's output, unless a call names them.
 func (w *Workspace) sparingServers(owners *owners, classes *blast.Classifier) func(file string) trash.Info {
-	servers := sync.OnceValue(w.servers)
+	servers, ignores := sync.OnceValue(w.servers), map[string]*repo.Ignores{}
 	return func(file string) trash.Info {
 		info, isNamed := owners.of(file)
-		if isNamed || info.Call == "" {
+		if isNamed || info.Call == "" || blast.InGit(file) {
 			return info
 		}
-		isOutput := classes.Classify(file, true).IsBuildOutput()
-		if !isOutput && !classes.Repos().Ignored(file, false) {
-			return info
+		folder, name := subpath.Split(file)
+		if ignores[folder] == nil {
+			ignores[folder] = classes.Repos().Ignores(folder)
 		}
 		absolute := filepath.Join(w.source, filepath.FromSlash(file))
+		isOutput := classes.Classify(file, !trash.StatAt(absolute).IsRegular()).IsBuildOutput()
+		if !isOutput && !ignores[folder].Match(name, false) {
+			return info
+		}
 		for _, server := range servers() {
 			if isOutput || slices.Contains(server.logs, absolute) {
 				return server.info
