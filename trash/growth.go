@@ -3,6 +3,7 @@ package trash
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"sync/atomic"
@@ -88,14 +89,14 @@ func (s *Store) WatchGrowth(first Headroom) <-chan struct{} {
 
 // KeepPace holds a daemon's change back while the store is past the limit of its headroom. Call it outside any of the store's calls.
 func (s *Store) KeepPace() {
-	if g := &s.growth; g.isPastLimit() && !waitWhile(g.isPastLimit) {
+	if g := &s.growth; g.isPastLimit() && !waitWhile(g.isPastLimit, upkeepPatience) {
 		g.limitAt.Store(0)
 	}
 }
 
 // waitWhile reports whether upkeep caught up in time.
-func waitWhile(isBehind func() bool) bool {
-	for deadline := time.Now().Add(upkeepPatience); isBehind(); time.Sleep(2 * time.Millisecond) {
+func waitWhile(isBehind func() bool, patience time.Duration) bool {
+	for deadline := time.Now().Add(patience); isBehind(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
 		}
@@ -136,7 +137,7 @@ func (s *Store) readSchedule() schedule { return s.editSchedule(func(*schedule) 
 
 // ScheduleUpkeep follows a change where no daemon serves. It calls start if the headroom is used up, or if interval has passed since any
 // process did so. It waits for that round only past the headroom's limit. first is the headroom until a round has ended.
-func (s *Store) ScheduleUpkeep(interval time.Duration, first Headroom, start func()) {
+func (s *Store) ScheduleUpkeep(ctx context.Context, interval time.Duration, first Headroom, start func()) {
 	s.readSkippedTime()
 	isDue, now, kept := false, s.calendar(), s.growth.kept.Load()
 	plan := s.editSchedule(func(plan *schedule) {
@@ -154,7 +155,11 @@ func (s *Store) ScheduleUpkeep(interval time.Duration, first Headroom, start fun
 	if isDue {
 		start()
 	}
-	if plan.isPastLimit() && !waitWhile(func() bool { return s.readSchedule().isPastLimit() }) {
+	patience := upkeepPatience
+	if deadline, isLimited := ctx.Deadline(); isLimited {
+		patience = min(patience, time.Until(deadline)/3) // The caller may yet have deletes to put back.
+	}
+	if plan.isPastLimit() && !waitWhile(func() bool { return s.readSchedule().isPastLimit() }, patience) {
 		s.editSchedule(func(plan *schedule) { plan.limitAt = 0 })
 	}
 }

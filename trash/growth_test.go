@@ -3,6 +3,7 @@
 package trash
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -54,14 +55,14 @@ func TestProcessesWithoutADaemonAddUpWhatTheyKeep(t *testing.T) {
 	var dueAfter []int
 	for call := 1; call <= 8; call++ {
 		r.keepMegabyte()
-		r.ScheduleUpkeep(time.Hour, Headroom{Due: 3 * megabyte / 2}, func() {
+		r.ScheduleUpkeep(t.Context(), time.Hour, Headroom{Due: 3 * megabyte / 2}, func() {
 			dueAfter = append(dueAfter, call)
 			r.BeginUpkeep()(Headroom{Due: 5 * megabyte / 2, Limit: 3 * megabyte})
 		})
 		r.reopen()
 	}
 	r.must(r.SkipTime(time.Hour))
-	r.ScheduleUpkeep(time.Hour, Headroom{}, func() { dueAfter = append(dueAfter, 0) })
+	r.ScheduleUpkeep(t.Context(), time.Hour, Headroom{}, func() { dueAfter = append(dueAfter, 0) })
 	equal(t, "the calls that start upkeep", fmt.Sprint(dueAfter), "[2 5 8 0]")
 }
 
@@ -116,4 +117,16 @@ func TestAReviewOnAFullDiskStillFindsWhatToPurge(t *testing.T) {
 	equal(t, "whether the journal is damaged", sure(r.Operation(id)).Damaged, false)
 	purged := sure(r.Purge(t.Context(), PurgeOptions{Disposable: true, StillDisposable: func(Expiring) bool { return true }}))
 	equal(t, "purged", purged.Disposable.Files, len(paths))
+}
+
+func TestWaitingForUpkeepLeavesACallerMostOfItsTime(t *testing.T) {
+	r := newRig(t)
+	r.keepMegabyte()
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 6*time.Second)
+		defer cancel()
+		start := time.Now()
+		r.ScheduleUpkeep(ctx, time.Hour, Headroom{Due: 1, Limit: 1}, func() {})
+		equal(t, "the wait", time.Since(start).Truncate(time.Second), 2*time.Second)
+	})
 }

@@ -62,7 +62,7 @@ func (w *Workspace) checkpoint(ctx context.Context, only []string, owners *owner
 	}
 	owners.release(result.Operations, only == nil)
 	if len(result.Operations) > 0 {
-		w.tidy(store)
+		w.tidy(ctx, store)
 	}
 	return result, nil
 }

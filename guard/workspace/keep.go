@@ -128,11 +128,11 @@ func Settle(kept []Kept) error {
 	return errors.Join(err, f.Close())
 }
 
-func (w *Workspace) settleKept(_ context.Context, _ control.Peer, op string) (control.None, error) {
+func (w *Workspace) settleKept(ctx context.Context, _ control.Peer, op string) (control.None, error) {
 	store, err := w.openStore(trash.Find)
 	if err == nil {
 		err = store.Settle(op)
-		w.tidy(store)
+		w.tidy(ctx, store)
 	}
 	return control.None{}, err
 }

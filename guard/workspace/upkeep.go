@@ -264,7 +264,7 @@ func (w *Workspace) idleInterval(usage trash.Usage) time.Duration {
 
 // tidy follows a change where no daemon serves. It leaves the upkeep to another process, so that a call waits only if the store is well past its budget.
 // Once a day that looks after all workspaces, since a project that rests makes no change.
-func (w *Workspace) tidy(store *trash.Store) {
+func (w *Workspace) tidy(ctx context.Context, store *trash.Store) {
 	if w.mount != nil || w.badSettings != nil {
 		return
 	}
@@ -272,7 +272,7 @@ func (w *Workspace) tidy(store *trash.Store) {
 	if expiry := w.settings().DisposableExpiry; expiry > 0 {
 		interval = min(interval, expiry)
 	}
-	store.ScheduleUpkeep(interval, w.firstHeadroom(store), func() {
+	store.ScheduleUpkeep(ctx, interval, w.firstHeadroom(store), func() {
 		args := []string{UpkeepCommand, "-C", store.Dir()}
 		if isFirstToday("all") {
 			args = args[:1]
