@@ -1,9 +1,6 @@
 package secrets
 
-import (
-	"net/url"
-	"strings"
-)
+import "strings"
 
 // assignments reads the lines of dotenv, INI, TOML and YAML files, and lists of
 // URLs. A line that is commented out counts too: its key often still works.
@@ -36,11 +33,8 @@ func cutKey(line string) (key string, start int, ok bool) {
 		end = colon
 	}
 	if scheme := strings.Index(line, "://"); scheme >= 0 && (end < 0 || scheme < end) {
-		address, err := url.Parse(strings.TrimSpace(line))
-		if err != nil {
-			return "", 0, false
-		}
-		return "address of " + address.Hostname(), 0, true
+		a, ok := parseAddress(strings.Trim(line, "#; \t"))
+		return "address of " + a.host, 0, ok
 	}
 	if end < 0 {
 		return "", 0, false

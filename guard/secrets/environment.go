@@ -1,7 +1,6 @@
 package secrets
 
 import (
-	"net/url"
 	"os"
 	"strings"
 )
@@ -20,19 +19,11 @@ func Variables() (values []Value) {
 		case len(value) < shortestVariable:
 		case SensitiveName(name) && !isPath(value) && !isPlaceholder(value) && !isPlainAddress(Value{Key: name, Text: value}):
 			values = append(values, Value{File: Environment, Key: name, Text: value})
-		case hasPassword(value):
+		case hasLogin(value):
 			values = append(values, Values(Environment, []byte(variable))...)
 		}
 	}
 	return values
-}
-
-func hasPassword(text string) bool {
-	if !strings.Contains(text, "@") {
-		return false
-	}
-	address, err := url.Parse(text)
-	return err == nil && address.User != nil
 }
 
 // isPath tells the place of a key, as in SSH_AUTH_SOCK, from a key in base64 that begins with a slash.

@@ -5,9 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/guardian-fs/guardian/guard/percent"
 )
 
 // Fingerprint is enough to recognise one spelling of a value, and not enough to read it.
@@ -50,9 +51,9 @@ func (v Value) spellings() []string {
 		}
 	default:
 		quoted, _ := json.Marshal(v.Text) // A string always encodes.
-		doubled, inQuery := strings.ReplaceAll(v.Text, `\`, `\\`), url.QueryEscape(v.Text)
+		doubled, inAddress := strings.ReplaceAll(v.Text, `\`, `\\`), percent.Encode(v.Text)
 		texts = append(inBase64(v.Text), v.Text, strings.ReplaceAll(v.Text, "'", `'\''`), doubled, strings.ReplaceAll(doubled, `"`, `\"`),
-			string(quoted[1:len(quoted)-1]), inQuery, strings.ReplaceAll(inQuery, "+", "%20"))
+			string(quoted[1:len(quoted)-1]), inAddress, strings.ReplaceAll(inAddress, "%20", "+"))
 	}
 	slices.Sort(texts)
 	return slices.DeleteFunc(slices.Compact(texts), func(text string) bool { return len(text) < MinLength })

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/percent"
 	"github.com/guardian-fs/guardian/guard/words"
 )
 
@@ -152,13 +152,9 @@ func Values(file string, content []byte) []Value {
 
 // passwordThatIsAName returns the password of an address such as postgres://shop:shop@db/shop, or "".
 func passwordThatIsAName(text string) string {
-	if !hasPassword(text) {
-		return ""
-	}
-	address, _ := url.Parse(text) // It has just been parsed.
-	password, _ := address.User.Password()
-	if IsWord(password) && (password == address.User.Username() || password == path.Base(address.Path)) {
-		return password
+	a, _ := parseAddress(text)
+	if IsWord(a.password) && (a.password == a.user || a.password == path.Base(a.path)) {
+		return a.password
 	}
 	return ""
 }
@@ -182,7 +178,7 @@ func embedded(text string) (found []string) {
 	for _, span := range slices.Concat(urlPassword.find(text, lower), knownToken.find(text, lower)) {
 		secret := text[span[0]:span[1]]
 		found = append(found, secret)
-		if plain, err := url.PathUnescape(secret); err == nil && plain != secret {
+		if plain := percent.Decode(secret); plain != secret {
 			found = append(found, plain)
 		}
 	}

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/guardian-fs/guardian/guard/percent"
 	"github.com/guardian-fs/guardian/guard/records"
 	"github.com/guardian-fs/guardian/trash"
 )
@@ -71,7 +71,9 @@ func (s *Selection) RemoveTogether(ctx context.Context, sets [][]string, info tr
 	return nil, errors.Join(err, s.takeBack(ctx, slices.Compact(operations), info))
 }
 
-func tieName(c *Client, path string) string { return url.PathEscape(filepath.Join(c.Source, path)) }
+func tieName(c *Client, path string) string {
+	return percent.EncodeSegment(filepath.Join(c.Source, path))
+}
 
 func (s *Selection) tiePaths(sets [][]string) (problem error) {
 	for _, set := range sets {
@@ -93,8 +95,7 @@ func (s *Selection) companions(ctx context.Context, item Item) (found []Item, er
 	names, err := tiedTo(tieName(item.In, item.Path))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		path, _ := url.PathUnescape(name)
-		deleted, err := s.deletedAround(ctx, path, item.Time)
+		deleted, err := s.deletedAround(ctx, percent.Decode(name), item.Time)
 		if err != nil {
 			return nil, err
 		}

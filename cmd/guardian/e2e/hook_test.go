@@ -259,7 +259,7 @@ func TestHookStartsBeforeCostlyLibraries(t *testing.T) {
 	t.Parallel()
 	p := newHookProject(t)
 	p.Stdin(hook.Sample(hook.Claude, p.dir, "ls")).Sh("GODEBUG=inittrace=1 guardian hook").OK().
-		Says("init os @").Omits("guard/agents @", "guard/programs @", "santhosh-tekuri", "mcp-go", "charm", "init net/http ", "init main @")
+		Says("init os @").Omits("guard/agents @", "guard/programs @", "jsonschema", "go-fuse/v2/fuse @", "mcp-go", "charm", "init net/http ", "init main @")
 }
 
 func TestSetupFindsAgentsAndRemovesItself(t *testing.T) {
