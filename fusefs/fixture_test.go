@@ -36,13 +36,20 @@ func (quietKernel) yield()                               {}
 
 // newFixture makes each file with its own path as content.
 func newFixture(t testing.TB, files ...string) *fixture {
+	return newFixtureIn(t, t.TempDir(), files...)
+}
+
+func newFixtureIn(t testing.TB, home string, files ...string) *fixture {
 	f := &fixture{TB: t}
-	home, err := filepath.EvalSymlinks(t.TempDir())
+	home, err := filepath.EvalSymlinks(home)
 	f.must(err)
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_DATA_HOME", "")
 	source := filepath.Join(home, "work")
 	f.must(os.Mkdir(source, 0o755))
+	for _, path := range files {
+		f.saveIn(source, path, path)
+	}
 	store, err := trash.Open(source, trash.Folders{Data: filepath.Join(home, "data")})
 	f.must(err)
 	root, err := os.OpenRoot(source)
@@ -60,9 +67,6 @@ func newFixture(t testing.TB, files ...string) *fixture {
 		gate.Close()
 		f.must(errors.Join(store.Close(), root.Close(), os.RemoveAll(runtime)))
 	})
-	for _, path := range files {
-		f.save(path, path)
-	}
 	return f
 }
 
@@ -81,8 +85,10 @@ func (f *fixture) expect(what string, got, want fuse.Status) {
 }
 
 // save replaces a file directly in the source.
-func (f *fixture) save(path, text string) {
-	path = filepath.Join(f.source, path)
+func (f *fixture) save(path, text string) { f.saveIn(f.source, path, text) }
+
+func (f *fixture) saveIn(source, path, text string) {
+	path = filepath.Join(source, path)
 	f.must(os.MkdirAll(filepath.Dir(path), 0o755))
 	f.must(os.WriteFile(path+".new", []byte(text), 0o644))
 	f.must(os.Rename(path+".new", path))

@@ -25,3 +25,11 @@ func TestIgnoresCaseAgreesWithTheVolume(t *testing.T) {
 		t.Errorf("ignoresCase = %v, and the other spelling gives %v", got, err)
 	}
 }
+
+func TestAFullSyncSucceedsAndReportsABadDescriptor(t *testing.T) {
+	f := newFixture(t, "a")
+	opened, status := f.openNode(f.find("a").NodeId, os.O_RDWR)
+	f.expect("open", status, fuse.OK)
+	f.expect("sync", f.Fsync(nil, &fuse.FsyncIn{Fh: opened.Fh}), fuse.OK)
+	f.expect("sync nothing", f.status(syncFile(-1, false)), fuse.EBADF)
+}

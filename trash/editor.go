@@ -187,6 +187,9 @@ func (e *editor) rename(class Class, from, to string, mode RenameMode) error {
 			return err
 		}
 		folder = source.Stat.IsDir() || target.Stat.IsDir()
+		if mode == NoReplace && changesCase(source, target) {
+			mode = Replace
+		}
 		return e.op.Rename(By{Class: class}, source, target, mode)
 	}, live(from), live(to))
 	if folder {

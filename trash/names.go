@@ -3,6 +3,7 @@ package trash
 import (
 	"errors"
 	"io/fs"
+	"strings"
 	"syscall"
 
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
@@ -149,7 +150,8 @@ func (op *Op) tryRename(by By, from *Place, to Place, mode RenameMode) error {
 		return err
 	}
 	same := from.Stat.Inode() == to.Stat.Inode()
-	if same && (from.Path == to.Path || mode == Exchange || from.Stat.Nlink > 1 && !from.Stat.IsDir()) {
+	isHardLink := from.Stat.Nlink > 1 && !from.Stat.IsDir() && !changesCase(*from, to)
+	if same && (from.Path == to.Path || mode == Exchange || isHardLink) {
 		return nil // as rename(2) does for two names of one file
 	}
 	if same || !to.Stat.Exists() {
@@ -182,6 +184,11 @@ func (op *Op) tryRename(by By, from *Place, to Place, mode RenameMode) error {
 		op.forgetFolders()
 	}
 	return nil
+}
+
+// changesCase reports whether two places are spellings of one name, on a volume that ignores case.
+func changesCase(from, to Place) bool {
+	return from.Stat.Inode() == to.Stat.Inode() && from.Path != to.Path && strings.EqualFold(from.Path, to.Path)
 }
 
 func checkRename(from, to Stat, mode RenameMode) error {

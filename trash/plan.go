@@ -38,6 +38,8 @@ type node struct {
 	// contentAsOf is when the file held that. A later record may have it by now.
 	contentAsOf int64
 	children    map[string]*node
+	// firstNames has, by inode number, the name under which each child was first found on disk.
+	firstNames map[uint64]string
 	// ghosts names the files that the records both made and took away. They are never put back.
 	ghosts  map[string]bool
 	checked bool
@@ -261,7 +263,33 @@ func (p *planner) child(parent *node, name string) *node {
 		}
 	}
 	parent.put(name, n)
-	return n
+	if n.stat.Exists() {
+		p.keepOneSpelling(parent, name, n.stat.Ino)
+	}
+	return parent.children[name]
+}
+
+// keepOneSpelling is for a file that has been found under two names only because the volume ignores case.
+// The name that its folder does not list is free once the file has left the other, so it counts as absent.
+func (p *planner) keepOneSpelling(folder *node, name string, inode uint64) {
+	first, known := folder.firstNames[inode]
+	if !known {
+		if folder.firstNames == nil {
+			folder.firstNames = map[uint64]string{}
+		}
+		folder.firstNames[inode] = name
+	}
+	if !strings.EqualFold(first, name) {
+		return
+	}
+	c, _ := p.view.cursor(folder.on.live)
+	listed, err := c.Names(folder.on.name)
+	p.fail(err)
+	for _, spelling := range []string{first, name} {
+		if n := folder.children[spelling]; !n.checked && !slices.Contains(listed, spelling) {
+			folder.put(spelling, &node{})
+		}
+	}
 }
 
 // namesIn lists a folder of the model, in order.

@@ -74,3 +74,19 @@ func TestACheckpointNeverFollowsALinkedFolder(t *testing.T) {
 	p.Guardian("undo", "--since", "1h").OK()
 	elsewhere.Equal(t, rig.Snapshot(t, p.Path("elsewhere")))
 }
+
+func TestUndoMakesADeletedLinkToAFolderAgain(t *testing.T) {
+	t.Parallel()
+	p := newHookProject(t)
+	link := filepath.Join(p.dir, "link")
+	p.LinkFolder(filepath.Join(p.dir, "src"), link)
+	p.Guardian("checkpoint").OK()
+	if err := os.Remove(link); err != nil {
+		t.Fatal(err)
+	}
+	p.Guardian("checkpoint").OK()
+	p.Guardian("undo", "--since", "1h").OK()
+	if _, err := os.Readlink(link); err != nil || p.Read(link, "a.go") != "package a\n" {
+		t.Errorf("the link did not come back: %v", err)
+	}
+}

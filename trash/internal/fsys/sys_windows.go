@@ -108,7 +108,6 @@ func (d Dir) Allocated(name string) int64 {
 
 func (d Dir) Mkdir(name string, _ uint32) error    { return os.Mkdir(d.Join(name), 0o700) }
 func (d Dir) Unlink(name string) error             { return os.Remove(d.Join(name)) }
-func (d Dir) symlink(target, name string) error    { return os.Symlink(target, d.Join(name)) }
 func (d Dir) Readlink(name string) (string, error) { return os.Readlink(d.Join(name)) }
 func (d Dir) chown(string, uint32, uint32) error   { return nil }
 func (d Dir) mknod(string, Stat) error             { return errors.ErrUnsupported }
