@@ -130,7 +130,7 @@ func (g *Gate) removesFolderOf(c *Caller, file string) bool {
 		return false
 	case removesWorktree(c):
 		return true
-	case removesTrees(c.Program()):
+	case removesTrees(c.Program()), !proc.SeesDescriptors:
 		return g.isGivenFolderOf(c, folder)
 	}
 	return slices.ContainsFunc(c.OpenFiles(), func(open string) bool {

@@ -89,6 +89,8 @@ func (k kinship) ofProcess() evidence {
 	switch {
 	case c.IsJob && k.writer.Getenv(proc.JobVariable) == c.Call:
 		return marked
+	case c.IsJob && k.hidesMark():
+		return k.ofCommandLine()
 	case c.IsJob || len(k.young) == 0:
 		return none
 	}
@@ -99,6 +101,11 @@ func (k kinship) ofProcess() evidence {
 		return during
 	}
 	return none
+}
+
+// hidesMark reports whether the call's server started the writer for a job, but its mark cannot be read, as with macOS's own programs.
+func (k kinship) hidesMark() bool {
+	return k.host != nil && k.host.ID == k.call.Host.ID && k.writer.Getenv(proc.JobVariable) == ""
 }
 
 func (k kinship) ofCommandLine() (best evidence) {

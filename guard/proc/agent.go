@@ -3,7 +3,6 @@ package proc
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/guardian-fs/guardian/guard/agents"
@@ -39,19 +38,9 @@ func (p *Process) Agent() string {
 		if agent := p.AgentProcess(); agent != nil {
 			return agent.Program().Name
 		}
-		for each := range p.Lineage() {
-			if each.showsEnvironment() {
-				agent, _ := agents.ByVariable(each.Getenv)
-				return agent
-			}
-		}
-		return ""
+		agent, _ := agents.ByVariable(p.Getenv)
+		return agent
 	})
-}
-
-// showsEnvironment is false for macOS's own programs, such as rm and zsh. They have usually inherited their parent's.
-func (p *Process) showsEnvironment() bool {
-	return p.PID == os.Getpid() || len(p.environ.get(p, readEnviron)) > 0
 }
 
 // CheckPerson returns nil if a person started the process with this pid: it has

@@ -155,12 +155,22 @@ func (p *Process) LatestCwd() string {
 	return p.Cwd()
 }
 
-// Getenv returns a variable as it was when the process started.
+// Getenv returns a variable as it was when the process started. macOS hides the environment
+// of its own programs, such as rm and zsh, so they are taken to have inherited their parent's.
 func (p *Process) Getenv(name string) string {
-	if p.PID == os.Getpid() {
-		return os.Getenv(name)
+	for each := range p.Lineage() {
+		if each.PID == os.Getpid() {
+			return os.Getenv(name)
+		}
+		if environ := each.environ.get(each, readEnviron); len(environ) > 0 {
+			return valueIn(environ, name)
+		}
 	}
-	for _, variable := range p.environ.get(p, readEnviron) {
+	return ""
+}
+
+func valueIn(environ []string, name string) string {
+	for _, variable := range environ {
 		if len(variable) > len(name) && variable[len(name)] == '=' && strings.HasPrefix(variable, name) {
 			return variable[len(name)+1:]
 		}

@@ -115,9 +115,8 @@ func readLink(pid int, name string) string {
 	return string(bytes.TrimSuffix(target[:max(n, 0)], []byte(" (deleted)")))
 }
 
-func readArgs(p *Process) []string    { return readList(p, "cmdline") }
-func readEnviron(p *Process) []string { return readList(p, "environ") }
-func readExe(p *Process) string       { return readLink(p.PID, "exe") }
+func readArgs(p *Process) []string { return readList(p, "cmdline") }
+func readExe(p *Process) string    { return readLink(p.PID, "exe") }
 
 func listPIDs() (pids []int, err error) {
 	entries, err := os.ReadDir("/proc")

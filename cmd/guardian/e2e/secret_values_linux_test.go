@@ -155,7 +155,6 @@ func TestWhatWasRecordedBeforeAValueWasKnownIsMaskedWhenShown(t *testing.T) {
 }
 
 func TestATerminalThatAProgramMadeIsNoPersons(t *testing.T) {
-	rig.NeedLinux(t, "a view of who holds a terminal")
 	rig.Need(t, "script", "tmux", "python3", "make")
 	r := rig.New(t)
 	source := r.Dir("shop")
@@ -172,8 +171,10 @@ func TestATerminalThatAProgramMadeIsNoPersons(t *testing.T) {
 	}
 	r.Sh(`(exec -a titled bash -c "$1; exit \$?"); exit $?`, byScript).Fails("made for titled")
 	r.Sh(`tmux -L detached new -d 'guardian allow .env >out 2>&1; tmux wait -S done; sleep 5'; tmux -L detached wait done; cat out`).Says("no person is attached")
-	r.AsPerson().Sh(`exec -a unheard-of python3 -c 'import subprocess, sys, tty; tty.setraw(0); sys.exit(subprocess.call(["guardian", "allow", ".env"], stdin=subprocess.DEVNULL))'`).
-		Fails("keeps the terminal to itself")
+	if !rig.LikeMac { // Only its descriptors show that a program has not handed on its terminal.
+		r.AsPerson().Sh(`exec -a unheard-of python3 -c 'import subprocess, sys, tty; tty.setraw(0); sys.exit(subprocess.call(["guardian", "allow", ".env"], stdin=subprocess.DEVNULL))'`).
+			Fails("keeps the terminal to itself")
+	}
 
 	r.Write(source, map[string]string{"ci.sh": byScript + "; exit $?"})
 	r.Named("runner").Sh("bash ci.sh; exit $?").OK()

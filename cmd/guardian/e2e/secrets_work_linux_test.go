@@ -69,8 +69,8 @@ func TestSecretGoesWithItsFolderOnlyIfNothingIsLost(t *testing.T) {
 	r, mount := secretProject(t, ".env\n")
 	r.Write(r.Home, map[string]string{"clear.py": "import shutil\nshutil.rmtree('demo')"})
 	for _, remove := range []string{"rm -rf demo", "python3 ~/clear.py", "git clean -fdxq demo", "find demo -delete", `"$1" rm demo`} {
-		if rig.LikeMac && !strings.Contains(remove, "rm ") {
-			continue // Only its descriptors show which folder such a program is deleting.
+		if rig.LikeMac && strings.HasPrefix(remove, "python3") {
+			continue // Only its descriptors show which folder a script is deleting.
 		}
 		for _, original := range []string{".env.example", ".env"} {
 			r.Sh("mkdir -p demo/api; cp $1 demo/api/.env", original).OK()

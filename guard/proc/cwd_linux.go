@@ -1,5 +1,0 @@
-//go:build !likemac
-
-package proc
-
-func readCwd(p *Process) string { return readLink(p.PID, "cwd") }
