@@ -50,8 +50,20 @@ func (f *FS) changed(n *node, st *unix.Stat_t) {
 
 // observe notes a state of n that is on its way to the kernel in a reply.
 func (f *FS) observe(n *node, st *unix.Stat_t) {
+	if f.noteIfSettled(n, st) {
+		// The kernel would ignore a reply that a notification has overtaken.
+		const afterReply = 2 * time.Millisecond
+		time.AfterFunc(afterReply, func() {
+			_ = f.kernel.dropAttributes(n.id) // fails only if nothing is cached
+			f.dropOutdated(n)
+		})
+	}
+}
+
+// noteIfSettled is note for a state that was read without n.changing held.
+func (f *FS) noteIfSettled(n *node, st *unix.Stat_t) (differs bool) {
 	if n.dir != nil {
-		return
+		return false
 	}
 	settled := n.changing.TryLock()
 	if settled {
@@ -63,14 +75,7 @@ func (f *FS) observe(n *node, st *unix.Stat_t) {
 		n.doubtedAt = ticks()
 	}
 	f.nodes.Unlock()
-	if settled && current && f.note(n, st) {
-		// The kernel would ignore a reply that a notification has overtaken.
-		const afterReply = 2 * time.Millisecond
-		time.AfterFunc(afterReply, func() {
-			_ = f.kernel.dropAttributes(n.id) // fails only if nothing is cached
-			f.dropOutdated(n)
-		})
-	}
+	return settled && current && f.note(n, st)
 }
 
 // observeSettled notes n's state, which was read with n.changing held, and

@@ -29,9 +29,6 @@ func (f *FS) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse
 	if f.echo.sent(in) && f.echoLookup(parent, name, out) {
 		return fuse.OK
 	}
-	if preparesCwd {
-		f.gate.Caller(in.Pid).PrepareCwd()
-	}
 	dir, err := f.dirs.acquire(parent)
 	if err != nil {
 		return f.status(err)

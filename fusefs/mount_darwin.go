@@ -58,7 +58,7 @@ func Mount(f *FS, source, mountPoint string) (*Server, error) {
 		// Otherwise the kernel takes a rename that changes only case for one between hard links, and does nothing.
 		options.ExtraCapabilities = fuse.CAP_CASE_INSENSITIVE
 	}
-	s, err := serve(f, mountPoint, options)
+	s, err := serve(f, macFS{f}, mountPoint, options)
 	if err != nil {
 		_ = Unmount(mountPoint, true) // It may not have got that far.
 		return nil, fmt.Errorf("%w: choose a folder of your own, or run 'guardian doctor'", err)

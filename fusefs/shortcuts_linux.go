@@ -26,7 +26,6 @@ const (
 
 	cachesAbsence  = true
 	writesDirectly = true
-	preparesCwd    = false
 )
 
 type declinedOnThisSystem interface {

@@ -25,8 +25,6 @@ const (
 
 	cachesAbsence  = false
 	writesDirectly = false
-	// preparesCwd is true because a caller's folder cannot be read during a change in that folder.
-	preparesCwd = true
 )
 
 type declinedOnThisSystem interface {

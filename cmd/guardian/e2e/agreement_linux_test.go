@@ -16,7 +16,6 @@ import (
 )
 
 func TestOpenShowsAnEditInTheSource(t *testing.T) {
-	rig.NeedLinux(t, "a kernel that can be told of an edit ahead of a read")
 	t.Parallel()
 	r, m := mountWith(t, map[string]string{"d/f": "start"})
 	file := filepath.Join(m.Source, "d/f")
@@ -114,7 +113,7 @@ func TestMountFollowsAFloodOfChanges(t *testing.T) {
 }
 
 func TestAppendsFromBothSidesAllLand(t *testing.T) {
-	rig.NeedLinux(t, "a kernel that says which writes append")
+	rig.NeedLinux(t, "a kernel that says which writes append") // See TestMacKeepsWhatAnAppendWritesOver.
 	t.Parallel()
 	r, m := mountWith(t, map[string]string{"log": ""})
 	const lines = 1500

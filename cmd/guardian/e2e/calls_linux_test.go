@@ -82,6 +82,7 @@ shell 'rm a'; shell 'echo x > b; true'; S=two shell 'rm c'; echo new > d`)
 }
 
 func TestWhatOutlivesItsCallIsBackgroundWork(t *testing.T) {
+	rig.NeedLinux(t, "a view of a detached shell's environment")
 	r := operationsMount(t)
 	r.Write(r.Home, map[string]string{"server": hookedAgent + "await ~/during; touch built; touch ~/wrote; await ~/between; touch late; touch ~/done"})
 	asHookedAgent(r, `prompt start; call 'touch started; bash ~/server &'
