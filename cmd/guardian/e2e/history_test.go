@@ -200,9 +200,10 @@ func TestHistoryUpkeepWithoutAMount(t *testing.T) {
 	r.Write(project, map[string]string{"package.json": "{}", "node_modules/big": big + "y", "precious": big})
 	r = r.In(project)
 	r.Guardian("rm", "precious", filepath.Join(project, "node_modules")).OK()
-	if items := historyList(r, "trash", "list", "--all"); len(items) != 1 || items[0].Path != "precious" {
-		t.Errorf("past the budget, the trash holds %+v", items)
-	}
+	r.Eventually("only what is precious to stay", func() bool {
+		items := historyList(r, "trash", "list", "--all")
+		return len(items) == 1 && items[0].Path == "precious"
+	})
 	r.Guardian("status").OK().Says("past its 1.0 kB", "guardian rm precious")
 }
 
