@@ -144,14 +144,19 @@ func (f Folder[T]) Stamp(name string) error {
 
 // with calls use if the record exists, and removes one that has expired.
 func (f Folder[T]) with(name string, use func(root *os.Root, age time.Duration) error) error {
-	if name == "" || strings.ContainsAny(name, `./\`) {
-		return fs.ErrNotExist
-	}
 	root, err := f.open(false)
 	if err != nil {
 		return fs.ErrNotExist
 	}
 	defer root.Close()
+	return f.withOpen(root, name, use)
+}
+
+// withOpen is with in a folder that is open already.
+func (f Folder[T]) withOpen(root *os.Root, name string, use func(root *os.Root, age time.Duration) error) error {
+	if name == "" || strings.ContainsAny(name, `./\`) {
+		return fs.ErrNotExist
+	}
 	info, err := root.Lstat(name)
 	if err != nil {
 		return fs.ErrNotExist
@@ -176,27 +181,43 @@ func (f Folder[T]) Take(name string) bool {
 
 // Get returns a record and its age, or else the zero value. The error for a missing one is fs.ErrNotExist.
 func (f Folder[T]) Get(name string) (record T, age time.Duration, err error) {
-	err = f.with(name, func(root *os.Root, found time.Duration) error {
-		content, err := root.ReadFile(name)
-		if err != nil {
-			return err
+	err = f.with(name, func(root *os.Root, found time.Duration) (err error) {
+		record, err = f.read(root, name)
+		if err == nil {
+			age = found
 		}
-		var decoded T
-		if f.decode(content, &decoded) != nil {
-			return errors.Join(fmt.Errorf("the record of %s is damaged; run the command again", name), remove(root, name))
-		}
-		record, age = decoded, found
-		return nil
+		return err
 	})
 	return record, age, err
 }
 
+func (f Folder[T]) read(root *os.Root, name string) (T, error) {
+	var record, none T
+	content, err := root.ReadFile(name)
+	if err != nil {
+		return none, err
+	}
+	if f.decode(content, &record) != nil {
+		return none, errors.Join(fmt.Errorf("the record of %s is damaged; run the command again", name), remove(root, name))
+	}
+	return record, nil
+}
+
 // List leaves out what it cannot read, so that one bad record hides no other.
 func (f Folder[T]) List() (all []T) {
+	root, err := f.open(false)
+	if err != nil {
+		return nil
+	}
+	defer root.Close()
 	for _, name := range f.Names() {
-		if record, _, err := f.Get(name); err == nil {
-			all = append(all, record)
-		}
+		_ = f.withOpen(root, name, func(*os.Root, time.Duration) error {
+			record, err := f.read(root, name)
+			if err == nil {
+				all = append(all, record)
+			}
+			return err
+		})
 	}
 	return all
 }
