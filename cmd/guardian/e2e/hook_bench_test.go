@@ -55,6 +55,13 @@ func BenchmarkHook(b *testing.B) {
 	b.Run("after-command", func(b *testing.B) {
 		p.benchmark(b, hookPayload("PostToolUse", p.dir, "Bash", hookCommand("ls")), false)
 	})
+	p.Write(p.dir, map[string]string{".env": "API_KEY=purplemonkeydishwasher\n"})
+	for _, megabytes := range []int{1, 10} {
+		b.Run(fmt.Sprintf("after-output-%dMB", megabytes), func(b *testing.B) {
+			payload := hookPayload("PostToolUse", p.dir, "Bash", hookCommand("ls"))
+			p.benchmark(b, fmt.Sprintf(`{"tool_response":{"stdout":%q},%s`, source(megabytes*1e6), payload[1:]), false)
+		})
+	}
 }
 
 func (p hookProject) benchmark(b *testing.B, payload string, denied bool) {
