@@ -12,11 +12,22 @@ import (
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
-// NoteNotKept is the kind of the note on a file that was changed while the baseline lacked its content. Its text says why.
+// NoteNotKept is the kind of the note on a file that was changed while the baseline lacked its content. Its text names the file, and says why.
 const NoteNotKept = "not-kept"
 
 // NoteSkippedGone is the kind of the note on a skipped folder that was deleted. It keeps an undo from silently taking the command before.
 const NoteSkippedGone = "gone"
+
+// notKeptIn returns the files that an undo cannot put back since a checkpoint lacked them, at or under some paths or with nil anywhere.
+func notKeptIn(notes []Note, paths []string) (lost []Conflict) {
+	for _, note := range notes {
+		isAsked := paths == nil || slices.ContainsFunc(paths, func(path string) bool { return subpath.Within(note.Path, path) })
+		if note.Kind == NoteNotKept && isAsked {
+			lost = append(lost, Conflict{note.Path, "was not kept"})
+		}
+	}
+	return lost
+}
 
 // recordsAtOnce is how many records go to the journal in one write.
 const recordsAtOnce = 512
@@ -119,7 +130,7 @@ func (c *checkpoint) write(op *Op, replay *replay) error {
 	}
 	for _, left := range replay.notKept[:min(len(replay.notKept), maxNotes)] {
 		if err == nil {
-			err = op.Note(NoteNotKept, left.Path, left.Why.String())
+			err = op.Note(NoteNotKept, left.Path, left.Path+" ("+left.Why.String()+")")
 		}
 	}
 	if err == nil && len(replay.skippedGone) > 0 {

@@ -80,9 +80,12 @@ func (p *planner) changesPrecious() bool {
 }
 
 func (s *Store) carryOut(ctx context.Context, v *view, chosen *selection, p *planner, o UndoOptions) (*Undone, error) {
-	result := &Undone{Conflicts: p.conflicts, Skipped: p.skipped, ObjectsLeft: p.objectsLeft(), Steps: make([]Step, 0, len(p.actions))}
+	result := &Undone{Conflicts: p.conflicts, Skipped: slices.Clip(p.skipped), ObjectsLeft: p.objectsLeft(), Steps: make([]Step, 0, len(p.actions))}
 	for _, e := range chosen.entries {
 		result.Operations = append(result.Operations, v.maskedOperation(e.Operation))
+		if j, err := v.journal(e.ID); err == nil { // The plan has read it.
+			result.Skipped = append(result.Skipped, notKeptIn(j.Notes, o.Paths)...)
+		}
 	}
 	for i := range p.actions {
 		if a := &p.actions[i]; !a.hidden {

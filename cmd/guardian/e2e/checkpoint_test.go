@@ -242,7 +242,7 @@ func TestTheScreenStaysStrictForWhatIsLeftOut(t *testing.T) {
 
 	// What was not kept is not undone by removing what took its place.
 	p.call(`echo short | tee "$(echo data/film | rev | rev)"; echo new > notes.md`)
-	p.Guardian("undo").OK().Says("data/film")
+	p.Guardian("undo").OK().Says("Not put back", "data/film was not kept")
 	if p.Read(p.dir, "data/film") != "short\n" || p.Read(p.dir, "notes.md") != "draft\n" {
 		t.Error("the undo was not of what had been kept")
 	}
