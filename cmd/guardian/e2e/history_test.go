@@ -196,7 +196,7 @@ func TestHistoryUpkeepWithoutAMount(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	r.Configure("trash_budget = \"1kB\"\n")
-	project, big := r.Dir("project"), strings.Repeat("x", 5000)
+	project, big := r.Dir("project"), strings.Repeat("x", 200_000) // A little more never makes upkeep due.
 	r.Write(project, map[string]string{"package.json": "{}", "node_modules/big": big + "y", "precious": big})
 	r = r.In(project)
 	r.Guardian("rm", "precious", filepath.Join(project, "node_modules")).OK()
