@@ -74,6 +74,3 @@ func TestAKilledCallerStopsWaitingAndLeavesNoClaim(t *testing.T) {
 }
 
 // renameIn renames within one folder.
-func (f *fixture) renameIn(folder uint64, from, to string) fuse.Status {
-	return f.Rename(nil, &fuse.RenameIn{InHeader: header(folder), Newdir: folder}, from, to)
-}

@@ -128,3 +128,7 @@ func (f *fixture) readNode(id uint64) string {
 	f.expect("read", status, fuse.OK)
 	return string(text)
 }
+
+func (f *fixture) renameIn(folder uint64, from, to string) fuse.Status {
+	return f.Rename(nil, &fuse.RenameIn{InHeader: header(folder), Newdir: folder}, from, to)
+}
