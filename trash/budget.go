@@ -26,9 +26,12 @@ func (s *Store) makeFit(l Limits, total *Purged) error {
 		if _, err := v.entries(); err != nil {
 			return err
 		}
-		use := v.diskUse(math.MaxInt64).ByClass
+		var use ByClass
 		if round == 0 {
+			use = v.roughDiskUse().ByClass
 			allowed = s.allowance(l, use)
+		} else {
+			use = v.diskUse(math.MaxInt64).ByClass
 		}
 		excess := use.Disposable.minus(allowed).Weight()
 		if excess <= 0 || use.Disposable.Weight() == 0 {

@@ -2,6 +2,7 @@ package trash
 
 import (
 	"encoding/json"
+	"math"
 
 	"github.com/guardian-fs/guardian/trash/internal/catalog"
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
@@ -77,14 +78,29 @@ func (m measurement) bytesOf(e *catalog.Entry) int64 {
 	return min(m.Largest[e.ID], estimate+int64(e.Precious.Files+e.Disposable.Files)*fsys.BlockSize/2) // Some may have gone since.
 }
 
+// roughDiskUse spares expiry a measurement before it drops anything, since it measures afterwards.
+// It errs by no more than a part of the disposable content, which may then go a little early.
+func (v *view) roughDiskUse() measurement {
+	now, last := v.estimate(), v.store.lastMeasurement()
+	if last.drift(now) < min(last.Disposable.Weight()/2, last.Total().Weight()/8) {
+		return last.advance(now)
+	}
+	return v.diskUse(math.MaxInt64)
+}
+
 // isOutdated lets the store change by a fiftieth, so that the cost of measuring follows the work.
 func (m measurement) isOutdated(now ByClass) bool {
+	return now.Total().Inodes <= quickInodes || m.drift(now) > m.Total().Weight()/50
+}
+
+// drift returns about how much has come and gone since.
+func (m measurement) drift(now ByClass) int64 {
 	drift := m.Unseen
 	for _, class := range []Class{Precious, Disposable} {
 		change := now.of(class).minus(*m.Estimate.of(class))
 		drift += Footprint{max(change.Bytes, -change.Bytes), max(change.Inodes, -change.Inodes)}.Weight()
 	}
-	return now.Total().Inodes <= quickInodes || drift > m.Total().Weight()/50
+	return drift
 }
 
 // advance adds what the estimate has changed by.

@@ -96,16 +96,16 @@ func addPath(paths []string, path string) []string {
 	return append(paths, path)
 }
 
-// The summaries of the latest mostSummed journals with over largeJournal records stay in memory.
+// The summaries of the latest mostSummed journals that are open, or have over largeJournal records, stay in memory.
 const mostSummed, largeJournal = 8, 256
 
-// summed is the summary of a large journal, for as long as that has the same size and its process lives or not.
+// summed is the summary of such a journal, for as long as that has the same size and its process lives or not.
 type summed struct {
 	catalog.Entry
 	writer string
 }
 
-// summary spares the several calls behind one command, or one round of upkeep, from each going through the large journals that are not in the catalog yet.
+// summary spares the several calls behind one command, or one round of upkeep, from each going through the journals that are not in the catalog yet.
 func (v *view) summary(id string) (*catalog.Entry, error) {
 	s := v.store
 	for i := range s.summed {
@@ -122,7 +122,7 @@ func (v *view) summary(id string) (*catalog.Entry, error) {
 		return nil, err
 	}
 	e := summarise(j)
-	if len(j.Records) > largeJournal && !j.Unsettled {
+	if (j.Running || len(j.Records) > largeJournal) && !j.Unsettled {
 		s.summed[s.lastSummed.Add(1)%mostSummed].Store(&summed{*e, j.Writer})
 	}
 	return e, nil
