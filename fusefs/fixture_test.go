@@ -47,8 +47,9 @@ func newFixtureIn(t testing.TB, home string, files ...string) *fixture {
 	t.Setenv("XDG_DATA_HOME", "")
 	source := filepath.Join(home, "work")
 	f.must(os.Mkdir(source, 0o755))
+	f.FS = &FS{source: source} // The files come first, since the gate learns from them whether case is ignored.
 	for _, path := range files {
-		f.saveIn(source, path, path)
+		f.save(path, path)
 	}
 	store, err := trash.Open(source, trash.Folders{Data: filepath.Join(home, "data")})
 	f.must(err)
@@ -85,10 +86,8 @@ func (f *fixture) expect(what string, got, want fuse.Status) {
 }
 
 // save replaces a file directly in the source.
-func (f *fixture) save(path, text string) { f.saveIn(f.source, path, text) }
-
-func (f *fixture) saveIn(source, path, text string) {
-	path = filepath.Join(source, path)
+func (f *fixture) save(path, text string) {
+	path = filepath.Join(f.source, path)
 	f.must(os.MkdirAll(filepath.Dir(path), 0o755))
 	f.must(os.WriteFile(path+".new", []byte(text), 0o644))
 	f.must(os.Rename(path+".new", path))
