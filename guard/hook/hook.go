@@ -94,16 +94,16 @@ func (c *call) beforeTool() answer {
 	return a
 }
 
-// readAll grows in one step for a large payload; untouched pages cost nothing.
+// readAll grows in few steps for a large payload, since each copies it; untouched pages cost nothing.
 func readAll(input io.Reader) (string, error) {
 	const small, large = 8 << 10, 8 << 20
 	var payload strings.Builder
-	if n, err := io.Copy(&payload, io.LimitReader(input, small)); err != nil || n < small {
-		return payload.String(), err
+	for step := small; ; step = large {
+		payload.Grow(step)
+		if n, err := io.Copy(&payload, io.LimitReader(input, int64(step))); err != nil || n < int64(step) {
+			return payload.String(), err
+		}
 	}
-	payload.Grow(large)
-	_, err := io.Copy(&payload, struct{ io.Reader }{input})
-	return payload.String(), err
 }
 
 // within turns a step's panic, or its taking too long, into an error. A late
