@@ -5,7 +5,6 @@ import (
 	"errors"
 	"runtime/debug"
 	"slices"
-	"time"
 
 	"github.com/guardian-fs/guardian/guard/checkpoint"
 	"github.com/guardian-fs/guardian/guard/fallback"
@@ -15,8 +14,7 @@ import (
 
 // checkpointing runs a step that compares a tree with its baseline. A failure stops no tool.
 func checkpointing(what string, step func(context.Context) error) (finished bool) {
-	// Only a long checkpoint makes enough garbage to be worth collecting.
-	defer time.AfterFunc(50*time.Millisecond, func() { debug.SetGCPercent(100) }).Stop()
+	debug.SetGCPercent(100) // A large tree makes more garbage than the rest of a hook.
 	ctx, cancel := context.WithTimeout(context.Background(), checkpointLimit)
 	defer cancel()
 	stepErr, err := within(checkpointLimit+stateLimit, func() (error, error) { return step(ctx), nil })

@@ -16,8 +16,8 @@ import (
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
-// A checkpoint sends the watcher its mark, the root that it sees and its count of added folders. The answer is a new mark,
-// and the paths that have changed since the old one. It counts only if both marks are of one epoch.
+// A checkpoint sends the watcher its mark and the root that it sees. The answer is a new mark, and the paths
+// that have changed since the old one. It counts only if both marks are of one epoch.
 
 // answerWithin is how long either side waits for the other.
 const answerWithin = 250 * time.Millisecond
@@ -80,7 +80,7 @@ func (b *Baseline) AskWatcher(source string) (scope *Scope, unwatched bool) {
 	}
 	defer func() { _ = conn.Close() }()
 	since := b.state.Watched
-	if checkPeer(conn) != nil || send(conn, appendNumbers(nil, since.Epoch, since.Count, int64(root.Dev), int64(root.Ino), b.state.FoldersAdded)) != nil {
+	if checkPeer(conn) != nil || send(conn, appendNumbers(nil, since.Epoch, since.Count, int64(root.Dev), int64(root.Ino))) != nil {
 		return whole, false
 	}
 	answer, err := receive(conn)

@@ -37,8 +37,6 @@ type State struct {
 	Recording []string `json:",omitempty"`
 	// Rewrites counts how often the log has been folded into the table.
 	Rewrites int `json:",omitempty"`
-	// FoldersAdded counts how often a folder has come to be covered. While it stands, the watcher has no watch to add.
-	FoldersAdded int64 `json:",omitempty"`
 	// Watched is the point up to which the watcher's reports have been taken in.
 	Watched mark `json:",omitzero"`
 	// RefusedAt is the limit on files that the tree was found to pass. The baseline then has no entries.
@@ -252,9 +250,6 @@ func (b *Baseline) Save(changes []*Change, makeRoom func() bool) error {
 		}
 		b.state.count(&c.Old, -1)
 		b.state.count(next, +1)
-		if next.isCoveredFolder() && (!c.Old.isCoveredFolder() || c.Old.Ino != next.Ino) {
-			b.state.FoldersAdded++
-		}
 		newContent = newContent || next.Hash != c.Old.Hash
 		set(keyOf(c.Path), next)
 		if c.Old.Gap != NoGap || next.Gap != NoGap {
@@ -263,9 +258,6 @@ func (b *Baseline) Save(changes []*Change, makeRoom func() bool) error {
 		if c.Old.IsLinked() || next.IsLinked() {
 			set(key{linkedFolder, c.Path}, entryIf(next.IsLinked(), next))
 		}
-	}
-	if len(keys) == 0 && b.isStored() {
-		return nil
 	}
 	for {
 		err := b.write(keys, newContent)

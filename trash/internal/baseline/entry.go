@@ -58,8 +58,6 @@ type Entry struct {
 // HasContent reports whether the entry is a file whose bytes are in the pool.
 func (e *Entry) HasContent() bool { return e.IsRegular() && e.Gap == NoGap }
 
-func (e *Entry) isCoveredFolder() bool { return e.IsDir() && e.Gap == NoGap }
-
 // IsLinked reports whether the file has further names, inside the tree or not.
 func (e *Entry) IsLinked() bool { return e.Exists() && !e.IsDir() && e.Nlink > 1 }
 

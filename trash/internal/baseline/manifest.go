@@ -53,11 +53,10 @@ type block struct {
 
 // manifest reads one. Its lookups are safe for concurrent use.
 type manifest struct {
-	file        io.ReaderAt
-	blocks      []*block
-	logged      map[string]map[string]*Entry // by folder and name
-	state       State
-	storedState string // as the log's last frame has it
+	file   io.ReaderAt
+	blocks []*block
+	logged map[string]map[string]*Entry // by folder and name
+	state  State
 	// logStart and end are where the log's first frame begins, and where its last whole one ends.
 	logStart, end int64
 }
@@ -130,7 +129,6 @@ func (m *manifest) readLog(log []byte) error {
 		}
 		m.end, log = m.end+int64(len(log)-len(rest)), rest
 	}
-	m.storedState = state
 	if json.Unmarshal([]byte(state), &m.state) != nil {
 		return ErrDamaged
 	}
@@ -256,17 +254,10 @@ func (m *manifest) each(fn func(key, *Entry)) error {
 	return nil
 }
 
-// isStored reports whether the state is as the file has it.
-func (m *manifest) isStored() bool {
-	state, err := json.Marshal(m.state)
-	return err == nil && string(state) == m.storedState
-}
-
 // logFrame encodes the state and the entries that these keys now have.
 func (m *manifest) logFrame(keys []key) ([]byte, error) {
 	state, err := json.Marshal(m.state)
-	m.storedState = string(state)
-	payload, folder := appendText(nil, m.storedState), ""
+	payload, folder := appendText(nil, string(state)), ""
 	for _, k := range keys {
 		payload, folder = appendRow(payload, k, m.logged[k.folder][k.name], folder), k.folder
 	}

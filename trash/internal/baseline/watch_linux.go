@@ -51,10 +51,9 @@ type watcher struct {
 	// cookie is set by the event that each checkpoint causes before it asks. Some containers accept a watch and never report.
 	cookie bool
 	// unwatched has the folders that have lost their watch, or have yet to get one.
-	unwatched    map[string]struct{}
-	rewrites     int   // of the manifest, when its table was last read
-	foldersAdded int64 // likewise, when it was last read at all
-	failed       bool  // a watch could not be added, so that every answer is a doubt
+	unwatched map[string]struct{}
+	rewrites  int  // of the manifest, when its table was last read
+	failed    bool // a watch could not be added, so that every answer is a doubt
 }
 
 // Watch answers AskWatcher for a baseline. It holds no file open, so that it keeps no filesystem from being unmounted.
@@ -205,14 +204,13 @@ func (w *watcher) watchFolders() {
 func (w *watcher) watchFoldersOf(b *Baseline) error {
 	note := func(k key, e *Entry) {
 		switch {
-		case !e.isCoveredFolder():
+		case !e.IsDir() || e.Gap != NoGap:
 		case k.folder == rootFolder:
 			w.unwatched["."] = struct{}{}
 		case !strings.HasPrefix(k.folder, "/"):
 			w.unwatched[subpath.Join(k.folder, k.name)] = struct{}{}
 		}
 	}
-	w.foldersAdded = b.state.FoldersAdded
 	var err error
 	if b.state.Rewrites != w.rewrites {
 		w.rewrites, err = b.state.Rewrites, b.each(note)
@@ -239,7 +237,7 @@ func (w *watcher) watchFolder(b *Baseline, path string) error {
 		return nil
 	}
 	e, err := b.Entry(path)
-	if !e.isCoveredFolder() {
+	if !e.IsDir() || e.Gap != NoGap {
 		delete(w.unwatched, path)
 		return err
 	}
@@ -266,20 +264,17 @@ func (w *watcher) serve(conn *net.UnixConn) error {
 	if root := (fsys.Inode{Dev: uint64(request.number()), Ino: uint64(request.number())}); root != w.root {
 		return errGone
 	}
-	return send(conn, w.answer(since, request.number()))
+	return send(conn, w.answer(since))
 }
 
-func (w *watcher) answer(since mark, foldersAdded int64) []byte {
+func (w *watcher) answer(since mark) []byte {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.events.drain(w.note)
 	if since == (mark{}) {
 		w.rewrites = 0 // The baseline may have been made anew.
 	}
-	// The checkpoint waits meanwhile, so the manifest is read only if it may have a folder that lacks a watch.
-	if w.rewrites == 0 || w.foldersAdded != foldersAdded || len(w.unwatched) > 0 || !w.cookie {
-		w.watchFolders()
-	}
+	w.watchFolders()
 	if !w.cookie || w.failed || time.Since(w.began) > epochLasts || len(w.open) > maxReported {
 		w.doubt()
 	}
