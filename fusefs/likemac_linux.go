@@ -40,13 +40,6 @@ type sharedHandle struct {
 	users  int
 }
 
-// Lookup caches no name, as with the option novncache.
-func (k *likeMacFUSE) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
-	status := k.macFS.Lookup(cancel, in, name, out)
-	out.SetEntryTimeout(0)
-	return status
-}
-
 // Open passes on only the access mode, and only for the first to use it. The others get an ACCESS.
 func (k *likeMacFUSE) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	in.Flags &= unix.O_ACCMODE

@@ -35,7 +35,7 @@ func (f *FS) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse
 	}
 	defer f.dirs.release(parent)
 	_, err = f.lookupForUse(link{parent, name}, dir, out)
-	if errors.Is(err, unix.ENOENT) && cachesAbsence && !isDatabaseLog(name) {
+	if errors.Is(err, unix.ENOENT) && cachesNames && !isDatabaseLog(name) {
 		out.SetEntryTimeout(timeoutIn(parent))
 		return fuse.OK
 	}
@@ -111,7 +111,9 @@ func (f *FS) announce(l link, dir int, st *unix.Stat_t, out *fuse.EntryOut) *nod
 	}
 	out.NodeId = n.id
 	if !pinned && !l.parent.dir.mayBeReplaced(st) {
-		out.SetEntryTimeout(timeoutIn(l.parent))
+		if cachesNames {
+			out.SetEntryTimeout(timeoutIn(l.parent))
+		}
 		out.SetAttrTimeout(attrTimeout(n, l.parent))
 	}
 	f.fillAttr(&out.Attr, st)

@@ -24,7 +24,7 @@ const (
 	// dropOldPages is no flag, as the kernel drops them at each OPEN unless told to keep them.
 	dropOldPages = 0
 
-	cachesAbsence  = true
+	cachesNames    = true
 	writesDirectly = true
 )
 

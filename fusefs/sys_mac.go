@@ -23,7 +23,8 @@ const (
 	// dropOldPages is FOPEN_PURGE_UBC with FOPEN_PURGE_ATTR. Without it macFUSE keeps the pages of a file whose size is the same.
 	dropOldPages = 1<<31 | 1<<30
 
-	cachesAbsence  = false
+	// cachesNames is false, as the option novncache has it.
+	cachesNames    = false
 	writesDirectly = false
 )
 
