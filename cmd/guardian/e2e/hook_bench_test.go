@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -66,17 +65,19 @@ func BenchmarkHook(b *testing.B) {
 
 func (p hookProject) benchmark(b *testing.B, payload string, denied bool) {
 	peer := strings.Fields(os.Getenv("GUARDIAN_BENCH_PEER"))
-	var own, theirs []float64
+	var own, afterwards, theirs []float64
 	for b.Loop() {
-		// A changed file has to be kept anew each time.
-		if err := os.WriteFile(filepath.Join(p.dir, "notes.md"), fmt.Appendln(nil, time.Now()), 0o644); err != nil {
-			b.Fatal(err)
-		}
 		elapsed, output := p.time(b, payload, rig.Binary(b), "hook")
 		if bytes.Contains(output, []byte("deny")) != denied {
 			b.Fatalf("answer: %s", output)
 		}
 		own = append(own, elapsed)
+		if after := strings.Replace(payload, "PreToolUse", "PostToolUse", 1); after != payload && !denied {
+			// The call ends as a real one does, or the next would first have to close it.
+			p.Write(p.dir, map[string]string{"notes.md": time.Now().String()})
+			elapsed, _ = p.time(b, after, rig.Binary(b), "hook")
+			afterwards = append(afterwards, elapsed)
+		}
 		if len(peer) > 0 {
 			elapsed, _ = p.time(b, payload, peer...)
 			theirs = append(theirs, elapsed)
@@ -85,6 +86,9 @@ func (p hookProject) benchmark(b *testing.B, payload string, denied bool) {
 	median := func(times []float64) float64 { return slices.Sorted(slices.Values(times))[len(times)/2] }
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(own), "ms")
+	if len(afterwards) > 0 {
+		b.ReportMetric(median(afterwards), "after-ms")
+	}
 	if len(peer) > 0 {
 		b.ReportMetric(median(theirs), "peer-ms")
 		b.ReportMetric(median(theirs)/median(own), "times-faster")
