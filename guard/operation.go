@@ -54,7 +54,7 @@ type operation struct {
 
 // within runs change as part of the caller's operation. The change is to file, which the request may open for writing.
 func (g *Gate) within(c *Caller, file string, opens bool, change func(*operation) error) error {
-	g.store.KeepPace()
+	defer g.store.KeepPace() // One change may keep much, such as a pack of git's.
 	for {
 		op := g.enter(c.Work(g.sessions, file, g.files()), opens)
 		op.script.Follow(c.Process, file, opens)

@@ -87,7 +87,7 @@ func (s *Store) WatchGrowth(first Headroom) <-chan struct{} {
 	return s.growth.alarm
 }
 
-// KeepPace holds a daemon's change back while the store is past the limit of its headroom. Call it outside any of the store's calls.
+// KeepPace follows a daemon's change, and waits while the store is past the limit of its headroom. Call it outside any of the store's calls.
 func (s *Store) KeepPace() {
 	if g := &s.growth; g.isPastLimit() && !waitWhile(g.isPastLimit, upkeepPatience) {
 		g.limitAt.Store(0)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"io/fs"
 	"path"
 	"strings"
 
@@ -135,7 +136,11 @@ func (r *Review) gitHolds(op, at string, open func() (*trash.Content, error)) bo
 		if wanted == at {
 			return readAll(open())
 		}
-		return r.keptBy(op, wanted)
+		if kept := r.keptBy(op, wanted); kept != nil {
+			return kept
+		}
+		remaining, _ := fs.ReadFile(r.classifier.fsys, wanted) // git removes a pack before its index.
+		return remaining
 	})
 }
 

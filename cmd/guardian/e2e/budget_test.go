@@ -41,6 +41,26 @@ func TestTheBudgetHoldsWhileAProgramWorksAsFastAsItCan(t *testing.T) {
 	})
 }
 
+func TestTheBudgetHoldsWhenOneChangeKeepsAPack(t *testing.T) {
+	inBothGuards(t, func(t *testing.T, s *classScene) {
+		const budget = 8_000_000
+		s.Configure(`trash_budget = "8MB"`)
+		if s.mount != nil {
+			s.mountAgain()
+		}
+		s.run("head -c 4000000 /dev/urandom > photo; git add photo; git commit -qm photo; git gc -q",
+			"head -c 6000000 /dev/urandom > film", "rm film", "git commit -q --allow-empty -m more")
+		var status classStatus
+		s.Guardian("status", "--json").OK().JSON(&status)
+		s.run("git gc -q")
+		measured := s.Sh("du -sB1 " + status.Trash.Stores[0].Store + " 2>/dev/null | cut -f1 || true").OK().Stdout
+		if size, err := strconv.Atoi(strings.TrimSpace(measured)); err != nil || size > budget+budget/10 {
+			t.Errorf("the store takes %s bytes, with a budget of %d", measured, budget)
+		}
+		s.run("git fsck --strict", "guardian trash restore film")
+	})
+}
+
 func TestALogThatABuildAppendsToExpiresWithIt(t *testing.T) {
 	inBothGuards(t, func(t *testing.T, s *classScene) {
 		s.run(`echo 'for step in a b; do sh -c "echo $step $1 >> dist/trace"; done' >> build.sh`, "git commit -qam trace",
