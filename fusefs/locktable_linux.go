@@ -65,7 +65,8 @@ func (t *lockTable) set(h *handle, id uint64, pid uint32, lock *syscall.Flock_t)
 			return nil
 		}
 		var err error
-		if owner, err = t.admit(h, id, lock.Start); err != nil {
+		owner, err = t.admit(h, id, lock.Start)
+		if err != nil {
 			return unix.ENOLCK
 		}
 	}
@@ -84,7 +85,8 @@ func (t *lockTable) set(h *handle, id uint64, pid uint32, lock *syscall.Flock_t)
 
 func (t *lockTable) admit(h *handle, id uint64, firstByte int64) (_ *lockOwner, err error) {
 	if len(t.owners) == 0 && t.claim == nil && firstByte == sqlitePendingByte {
-		if t.claim, err = newDatabaseClaim(h.fd); err != nil {
+		t.claim, err = newDatabaseClaim(h.fd)
+		if err != nil {
 			return nil, err
 		}
 	}

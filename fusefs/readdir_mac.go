@@ -37,7 +37,8 @@ func (l *listings) readEntries(dir int, in *fuse.ReadIn, add func(fuse.DirEntry)
 	l.mu.Unlock()
 	if !known || in.Offset == 0 {
 		var err error
-		if entries, err = readAllEntries(dir); err != nil {
+		entries, err = readAllEntries(dir)
+		if err != nil {
 			return err
 		}
 		l.mu.Lock()

@@ -51,7 +51,8 @@ func newWatcher(f *FS) *watcher {
 	var err error
 	w.fd, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err == nil {
-		if w.wake, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
+		w.wake, err = unix.Eventfd(0, unix.EFD_CLOEXEC)
+		if err != nil {
 			unix.Close(w.fd)
 		}
 	}

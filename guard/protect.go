@@ -153,7 +153,8 @@ func (g *Gate) checkMove(c *Caller, from, to trash.Place) error {
 		r = g.unlessLifted(c, &Refusal{from.Path, found.Path, found.Rule})
 		return r == nil
 	}
-	if g.rules.CheckMove(from.Path, to.Path, visit); r == nil {
+	g.rules.CheckMove(from.Path, to.Path, visit)
+	if r == nil {
 		g.aliases.below(from.Path, visit)
 	}
 	if r != nil {

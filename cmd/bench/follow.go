@@ -32,10 +32,12 @@ func (l *lab) measureFollowing(files int) (err error) {
 	if err := makeTree(tree.source, files, followedPerFolder); err != nil {
 		return err
 	}
-	if tree.point, err = l.mount(guardianName, tree.source); err != nil {
+	tree.point, err = l.mount(guardianName, tree.source)
+	if err != nil {
 		return err
 	}
-	if tree.daemon, err = l.daemonPID(); err != nil {
+	tree.daemon, err = l.daemonPID()
+	if err != nil {
 		return err
 	}
 	fmt.Println("            median ms  longest ms")

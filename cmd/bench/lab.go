@@ -55,7 +55,8 @@ func newLab(ctx context.Context, o options) (*lab, error) {
 	}
 	for _, path := range []*string{&guardian, &o.dir, &o.tree} {
 		if *path != "" {
-			if *path, err = filepath.Abs(*path); err != nil {
+			*path, err = filepath.Abs(*path)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -150,10 +150,12 @@ func (m *month) prepare(scale float64) (err error) {
 
 // live goes through the month, and a week of rest.
 func (m *month) live(scale float64) (err error) {
-	if m.devServer, err = m.startServer("dev.py"); err != nil {
+	m.devServer, err = m.startServer("dev.py")
+	if err != nil {
 		return err
 	}
-	if m.appServer, err = m.startServer("server.py"); err != nil {
+	m.appServer, err = m.startServer("server.py")
+	if err != nil {
 		return errors.Join(err, m.devServer.stop())
 	}
 	err = errors.Join(m.work(scale), m.devServer.stop(), m.appServer.stop())

@@ -64,7 +64,8 @@ func (l *lab) measureSessions() error {
 		if a.confined {
 			parent += "/home"
 		}
-		if a.folder, err = l.mount(a.filesystem, fmt.Sprint(parent, "/work", i)); err != nil {
+		a.folder, err = l.mount(a.filesystem, fmt.Sprint(parent, "/work", i))
+		if err != nil {
 			return err
 		}
 	}

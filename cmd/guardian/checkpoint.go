@@ -39,7 +39,8 @@ func runCheckpoint(in invocation, asJSON bool) error {
 	}
 	if project.Guarding != workspace.ByMount && project.Guarding != workspace.ByRun {
 		var err error
-		if operations, project, err = in.Checkpoint(in.ctx, project.Source, workspace.Self()); err != nil {
+		operations, project, err = in.Checkpoint(in.ctx, project.Source, workspace.Self())
+		if err != nil {
 			return err
 		}
 	}

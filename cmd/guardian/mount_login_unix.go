@@ -28,7 +28,8 @@ func mountAtLogin(command *cobra.Command, options mountOptions) error {
 	target, running := mountedAlready(options)
 	var err error
 	if !running {
-		if target, err = daemon.Prepare(options.source, options.point); err != nil {
+		target, err = daemon.Prepare(options.source, options.point)
+		if err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,8 @@ func (r *release) build(targets []string) (err error) {
 	if err := r.prepare(targets); err != nil {
 		return err
 	}
-	if r.stage, err = os.MkdirTemp("", "guardian-release-"); err != nil {
+	r.stage, err = os.MkdirTemp("", "guardian-release-")
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(r.stage)) }()

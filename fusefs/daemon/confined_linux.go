@@ -92,7 +92,8 @@ func MountConfined(point string, device, socket int) error {
 		err = unix.Sendmsg(socket, []byte{0}, unix.UnixRights(device), nil, unix.MSG_NOSIGNAL)
 	}
 	// With the device open here, a dead daemon would leave the next call waiting.
-	if unix.Close(device); err != nil {
+	unix.Close(device)
+	if err != nil {
 		return err
 	}
 	// Until it has asked, the kernel takes the root for an unknown user's, and refuses changes in it.

@@ -99,7 +99,8 @@ type daemon struct {
 
 // start has mount serve the filesystem, and register it with d.control.
 func (d *daemon) start(registration workspace.Mount, mount func(*fusefs.FS) (*fusefs.Server, error)) (err error) {
-	if d.workspace, err = workspace.Open(d.Source, d.Settings); err != nil {
+	d.workspace, err = workspace.Open(d.Source, d.Settings)
+	if err != nil {
 		return err
 	}
 	defer func() {
@@ -125,12 +126,14 @@ func (d *daemon) start(registration workspace.Mount, mount func(*fusefs.FS) (*fu
 			filesystem.Refresh(paths)
 		}
 	}
-	if d.control, err = d.workspace.Serve(registration); err != nil {
+	d.control, err = d.workspace.Serve(registration)
+	if err != nil {
 		return err
 	}
 	unix.Umask(0)
 	tuneCollector()
-	if d.server, err = mount(filesystem); err != nil {
+	d.server, err = mount(filesystem)
+	if err != nil {
 		return errors.Join(err, d.control.Close())
 	}
 	d.Log.Printf("guarding %s at %s", display.Text(d.Source), display.Text(d.Point))

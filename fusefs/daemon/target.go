@@ -39,10 +39,12 @@ func Prepare(source, point string) (Target, error) {
 	}
 	var t Target
 	var err error
-	if t.Source, err = Resolve(source); err != nil {
+	t.Source, err = Resolve(source)
+	if err != nil {
 		return t, err
 	}
-	if t.Point, err = Resolve(point); err != nil {
+	t.Point, err = Resolve(point)
+	if err != nil {
 		return t, err
 	}
 	if t.InPlace() && !fusefs.MountsInPlace {

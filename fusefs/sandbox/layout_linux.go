@@ -65,7 +65,8 @@ func newLayout(command, write []string) (*layout, error) {
 	if err := canGuard(l.home); err != nil {
 		return nil, fmt.Errorf("cannot guard the home folder %s (%w): set HOME to a folder of your own", home, err)
 	}
-	if l.dir, err = daemon.Resolve("."); err != nil {
+	l.dir, err = daemon.Resolve(".")
+	if err != nil {
 		return nil, err
 	}
 	mounts, err := liveMounts()

@@ -43,7 +43,8 @@ func (r Request) startChild(roots []string) (*child, error) {
 	defer unix.Close(theirs)
 	c := &child{link: link, reports: gob.NewDecoder(link), devices: map[string]int{}, daemonEnds: map[string]*os.File{}}
 	for _, root := range roots {
-		if c.daemonEnds[root], c.devices[root], err = inheritedPair(); err != nil {
+		c.daemonEnds[root], c.devices[root], err = inheritedPair()
+		if err != nil {
 			return nil, err
 		}
 		defer unix.Close(c.devices[root])
@@ -54,7 +55,8 @@ func (r Request) startChild(roots []string) (*child, error) {
 		UidMappings: sameIDs("uid_map", os.Geteuid()), GidMappings: sameIDs("gid_map", os.Getegid()),
 		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN},
 	}
-	if c.job, err = startJob(helper); err != nil {
+	c.job, err = startJob(helper)
+	if err != nil {
 		return nil, namespaceShortfall(errors.Unwrap(err).Error())
 	}
 	return c, nil

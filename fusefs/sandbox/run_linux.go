@@ -61,10 +61,12 @@ type supervisor struct {
 }
 
 func (s *supervisor) enterNamespaces() (err error) {
-	if s.child, err = s.startChild(s.roots); err != nil {
+	s.child, err = s.startChild(s.roots)
+	if err != nil {
 		return err
 	}
-	if err = s.child.awaitNamespace(); err != nil {
+	err = s.child.awaitNamespace()
+	if err != nil {
 		s.child.abandon()
 	}
 	return err

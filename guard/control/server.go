@@ -50,7 +50,7 @@ func Listen(mount Mount, mux *Mux, logger *log.Logger) (*Server, error) {
 		return nil, fmt.Errorf("open the control socket: %w", err)
 	}
 	entry, err := draftEntry(mount)
-	if err = errors.Join(err, os.Chmod(mount.Socket, 0o600)); err != nil {
+	if err := errors.Join(err, os.Chmod(mount.Socket, 0o600)); err != nil {
 		listener.Close()
 		return nil, fmt.Errorf("register the mount: %w", err)
 	}

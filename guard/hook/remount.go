@@ -75,7 +75,8 @@ func remount(m control.Remembered) error {
 	defer cancel()
 	mount := exec.CommandContext(ctx, self, m.Args...)
 	mount.Dir, mount.Env = "/", append(slices.DeleteFunc(os.Environ(), config.IsVariable), m.Variables...)
-	if _, err = mount.Output(); err == nil {
+	_, err = mount.Output()
+	if err == nil {
 		return nil
 	}
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok && len(failed.Stderr) > 0 {

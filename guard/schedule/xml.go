@@ -53,7 +53,7 @@ func (r *reader) readLaunchd(ctx context.Context) {
 			if bytes.HasPrefix(plist, []byte("bplist")) {
 				plist, err = r.run(ctx, plist, "plutil", "-convert", "xml1", "-o", "-", "-")
 			}
-			if err = errors.Join(err, r.parsePlist(file, plist)); err != nil {
+			if err := errors.Join(err, r.parsePlist(file, plist)); err != nil {
 				r.problems = append(r.problems, fmt.Errorf("%s: %w", file, err))
 			}
 		}

@@ -65,7 +65,8 @@ type PassedOver struct {
 // Choose finds the operations to undo or compare, with their calls' parts in other workspaces.
 func (s *Selection) Choose(ctx context.Context, choice Choice) (chosen Chosen, err error) {
 	s.catchUp()
-	if chosen.places, err = s.locateAll(choice.Paths); err != nil {
+	chosen.places, err = s.locateAll(choice.Paths)
+	if err != nil {
 		return chosen, err
 	}
 	switch {

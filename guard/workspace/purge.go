@@ -206,7 +206,8 @@ func (w *Workspace) purge(ctx context.Context, peer control.Peer, args purgeArgs
 	defer done()
 	options := trash.PurgeOptions{IDs: args.IDs, Before: args.Before, Disposable: args.Disposable, StillDisposable: stillDisposable, DryRun: args.DryRun}
 	if len(args.Paths) > 0 {
-		if options.Match, err = matchPaths(args.Paths); err != nil {
+		options.Match, err = matchPaths(args.Paths)
+		if err != nil {
 			return reply, err
 		}
 	}

@@ -176,7 +176,8 @@ func (w *Workspace) checkSecretsStay(peer control.Peer, item trash.Item) error {
 	}
 	members := []trash.Item{item}
 	if item.Stat.IsDir() {
-		if members, err = w.store.Members(item.ID, 0); err != nil {
+		members, err = w.store.Members(item.ID, 0)
+		if err != nil {
 			return err
 		}
 	}

@@ -17,7 +17,8 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 		DryRun: args.DryRun, Force: args.Force, NeedsPrecious: args.NeedsPrecious, Leaves: ownSwapFile,
 		Progress: func(done, total int) { peer.Progress(int64(done), int64(total)) },
 	}
-	if options.Check, options.Repositories, err = w.checker((*guard.Gate).CheckPutBack); err != nil {
+	options.Check, options.Repositories, err = w.checker((*guard.Gate).CheckPutBack)
+	if err != nil {
 		return undoReply{}, err
 	}
 	if w.mount != nil && !args.DryRun {

@@ -96,7 +96,8 @@ func readStore(location trash.Location) (usage trash.Usage, damaged []trash.Prob
 		return usage, nil, err
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
-	if damaged, err = store.Verify(); err != nil {
+	damaged, err = store.Verify()
+	if err != nil {
 		return usage, nil, err
 	}
 	usage, err = store.Usage()

@@ -152,7 +152,8 @@ func (m *matcher) scanFile(ctx context.Context, path string, buffer []byte, foun
 		defer decoder.Close()
 		content = decoder
 	case ".gz":
-		if content, err = gzip.NewReader(bufio.NewReader(file)); err != nil {
+		content, err = gzip.NewReader(bufio.NewReader(file))
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -29,7 +29,8 @@ func Main(m *testing.M) {
 		os.Exit(launch(stage))
 	}
 	var err error
-	if binDir, err = os.MkdirTemp("", "guardian-bin-"); err != nil {
+	binDir, err = os.MkdirTemp("", "guardian-bin-")
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

@@ -44,7 +44,8 @@ func parseDocument(text []byte) (*document, error) {
 		text = append([]byte("   "), rest...)
 	}
 	var err error
-	if d.root, err = hujson.Parse(slices.Concat(text, []byte("\n"))); err != nil {
+	d.root, err = hujson.Parse(slices.Concat(text, []byte("\n")))
+	if err != nil {
 		return nil, fmt.Errorf("not valid JSON (%s): correct it and try again", strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	if d.root.Value.Kind() != '{' {

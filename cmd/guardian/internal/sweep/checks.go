@@ -54,7 +54,7 @@ func checkNoMount(_ context.Context, c *candidate) error { return trash.CheckNoM
 func (s *sweeper) checkAge(ctx context.Context, c *candidate) error {
 	c.Modified = c.lastMove(ctx)
 	err := filepath.WalkDir(c.Path, func(path string, entry fs.DirEntry, err error) error {
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
 		if entry.Name() == ".git" && filepath.Dir(path) != c.Path {

@@ -83,7 +83,8 @@ func Run(ctx context.Context, selection *workspace.Selection, options Options) (
 	}
 	s := &sweeper{Options: options, selection: selection}
 	s.report = &Report{Time: time.Now(), Dir: dir, DryRun: options.DryRun, Removed: []Entry{}, Left: []Entry{}}
-	if err = s.sweep(ctx); err != nil {
+	err = s.sweep(ctx)
+	if err != nil {
 		err = fmt.Errorf("nothing was removed: %w", err)
 		s.report.Removed, s.report.Error = []Entry{}, err.Error()
 	}
@@ -97,7 +98,8 @@ func Run(ctx context.Context, selection *workspace.Selection, options Options) (
 }
 
 func (s *sweeper) sweep(ctx context.Context) (err error) {
-	if s.jobs, err = schedule.Read(ctx); err != nil {
+	s.jobs, err = schedule.Read(ctx)
+	if err != nil {
 		return fmt.Errorf("%w; a worktree that one of them needs cannot be told from the rest", err)
 	}
 	candidates, err := s.examine(ctx)
