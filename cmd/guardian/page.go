@@ -120,10 +120,12 @@ func ago(t time.Time) string {
 	return t.Format(time.DateOnly)
 }
 
+func isToday(t time.Time) bool { return t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) }
+
 // clockTime leaves out the date for today.
 func clockTime(t time.Time) string {
 	t = t.Local()
-	if t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+	if isToday(t) {
 		return t.Format(time.TimeOnly)
 	}
 	return t.Format(time.DateTime)

@@ -12,6 +12,7 @@ import (
 	"github.com/guardian-fs/guardian/cmd/guardian/internal/tui"
 	"github.com/guardian-fs/guardian/guard/consent"
 	"github.com/guardian-fs/guardian/guard/display"
+	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/workspace"
 	"github.com/guardian-fs/guardian/trash"
 )
@@ -201,14 +202,14 @@ func searchOperations(in invocation, query tui.Query) (found []workspace.Operati
 // operationRow is a time, a command, and at the right edge what came of it.
 func operationRow(out *page, margin string, op workspace.Operation) string {
 	when := op.End.Format(time.TimeOnly)
-	if dayOf(op.End) != "Today" {
+	if !isToday(op.End) {
 		when = op.End.Format("Jan _2  ")
 	}
 	agent := margin + agentTag(op.Agent, margin)
 	outcome, width := "", 0
 	add := func(s style, text string) { outcome, width = outcome+" "+out.paint(s, text), width+1+len(text) }
 	note, noted := outcomeOf(op.Notes)
-	wasRolledBack := noteStyle(note) == styleRed && !isRefusal(note)
+	wasRolledBack := !slices.Contains([]notice.Kind{notice.Refused, notice.Held, notice.Confirmed, notice.Allowed}, notice.Kind(note.Kind))
 	switch {
 	case noted && (op.UndoneBy == "" || wasRolledBack):
 		add(noteStyle(note), display.Text(note.Kind))

@@ -68,12 +68,11 @@ func (c *check) holdsKnownValue(variable string) bool {
 
 // secretIn names the secret file or known variable whose mark is in content, or returns "".
 func (c *check) secretIn(content string) string {
-	file, value := c.origins[shell.SecretFile].name, c.origins[shell.SecretValue].name
-	switch variable, isVariable := strings.CutPrefix(value, "$"); {
-	case strings.Contains(content, shell.SecretFile) && file != keptFile:
-		return file
-	case strings.Contains(content, shell.SecretValue) && isVariable && c.holdsKnownValue(variable):
-		return "the value of " + value
+	switch file, value := c.origins[shell.SecretFile], c.origins[shell.SecretValue]; {
+	case strings.Contains(content, shell.SecretFile) && !file.isKept:
+		return file.name
+	case strings.Contains(content, shell.SecretValue) && value.variable != "" && c.holdsKnownValue(value.variable):
+		return "the value of " + value.name
 	}
 	return ""
 }

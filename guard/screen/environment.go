@@ -51,7 +51,7 @@ func (c *check) variable(s *shell.Scope, name string) string {
 	c.production = c.production || grammar.NamesProduction(name)
 	switch {
 	case sensitiveVariable(name) && (set || s.Script == ""), !set && s.Script == "" && c.holdsKnownValue(name):
-		return c.secret(shell.SecretValue, "$"+name)
+		return c.secretFrom(shell.SecretValue, origin{name: "$" + name, variable: name})
 	case s.Machine != nil && name == "HOME":
 		return remoteHome
 	case s.Machine != nil:

@@ -21,13 +21,18 @@ import (
 
 // origin is where a secret came from.
 type origin struct {
-	name  string
-	calls [][]string
+	name     string
+	calls    [][]string
+	variable string // if it is a variable's value
+	isKept   bool   // it is read from a store, where a secret may lie under any name
 }
 
 // secret returns mark, and remembers what it stands for.
-func (c *check) secret(mark, name string) string {
-	c.origins[mark] = origin{name, slices.Clone(c.calls)}
+func (c *check) secret(mark, name string) string { return c.secretFrom(mark, origin{name: name}) }
+
+func (c *check) secretFrom(mark string, from origin) string {
+	from.calls = slices.Clone(c.calls)
+	c.origins[mark] = from
 	return mark
 }
 
@@ -40,7 +45,7 @@ func (c *check) printed(s *shell.Scope, output string) {
 
 func (c *check) leaked(s *shell.Scope, value, mark string, rule *rules.Rule) {
 	if strings.Contains(value, mark) {
-		if c.origins[mark].name == keptFile {
+		if c.origins[mark].isKept {
 			rule = rules.TrashRead
 		}
 		current := c.calls
@@ -66,7 +71,7 @@ func (c *check) Read(s *shell.Scope, written string) string {
 		return c.secret(shell.Environment, "")
 	}
 	if c.inTrash(s, p) {
-		return c.secret(shell.SecretFile, keptFile)
+		return c.secretFrom(shell.SecretFile, origin{name: "a file in guardian's trash", isKept: true})
 	}
 	if found := cmp.Or(c.secretAmong(s, p), c.copiedSecret(s, p)); found != "" {
 		return c.secret(shell.SecretFile, c.shown(found))
@@ -77,9 +82,6 @@ func (c *check) Read(s *shell.Scope, written string) string {
 	c.unread = append(c.unread, p)
 	return shell.Unknown + string(shell.FirstFile+rune(len(c.unread)-1))
 }
-
-// keptFile names the origin of whatever is read from a store, where a secret may lie under any name.
-const keptFile = "a file in guardian's trash"
 
 // inTrash reports whether p is or lies in a store or a pool, wherever that is.
 func (c *check) inTrash(s *shell.Scope, p string) bool {
