@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardian-fs/guardian/guard/proc"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // In a mount beside its source, a symbolic link that names the source would lead to unguarded files. The
@@ -51,7 +52,7 @@ func (f *FS) walkToSource(rest string) (string, bool) {
 		name, _, _ := strings.Cut(rest[1:], "/")
 		next := path.Join(at, name)
 		rest = rest[1+len(name):]
-		if next == "/" || strings.HasPrefix(f.source+"/", next+"/") {
+		if subpath.Within(f.source, next) {
 			at = next
 			continue
 		}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // switchedOff says why an agent would skip a registered hook in the folder project.
@@ -74,7 +76,7 @@ func geminiDistrust(file, project string) *Problem {
 		if textOf(rule.value) == "TRUST_PARENT" {
 			covered = filepath.Dir(name)
 		}
-		if below, err := filepath.Rel(covered, project); err == nil && filepath.IsLocal(below) && len(name) > len(folder) {
+		if _, inside := subpath.InRoot(project, covered); inside && filepath.IsAbs(covered) && len(name) > len(folder) {
 			folder, level = name, textOf(rule.value)
 		}
 	}
