@@ -142,6 +142,7 @@ func act(call toolCall, file, addition string) ([]byte, error) {
 	return output, nil
 }
 
+// send fails if guardian stops the call. A peer's verdict is its own affair.
 func (p *player) send(hook, event string) error {
 	if hook == "" {
 		return nil
@@ -151,19 +152,11 @@ func (p *player) send(hook, event string) error {
 	if err != nil {
 		return err
 	}
-	return p.run(hook, payload)
-}
-
-// run fails if guardian stops the call. A peer's verdict is its own affair.
-func (p *player) run(script string, input []byte) error {
-	if script == "" {
-		return nil
-	}
-	command := exec.Command("sh", "-c", script)
-	command.Stdin = bytes.NewReader(input)
+	command := exec.Command("sh", "-c", hook)
+	command.Stdin = bytes.NewReader(payload)
 	output, err := command.CombinedOutput()
-	if err != nil || script == p.Hook && bytes.Contains(output, []byte("permissionDecision")) {
-		return fmt.Errorf("%s answered %.500s (%w)", script, output, err)
+	if err != nil || hook == p.Hook && bytes.Contains(output, []byte("permissionDecision")) {
+		return fmt.Errorf("%s answered %.500s (%w)", hook, output, err)
 	}
 	return nil
 }

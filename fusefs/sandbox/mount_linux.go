@@ -26,7 +26,7 @@ func (p *plan) mountAll() error {
 	if err != nil {
 		return err
 	}
-	marker, err := cloneTree(unix.AT_FDCWD, scratch, unix.MOUNT_ATTR_RDONLY)
+	marker, err := cloneTree(scratch, unix.MOUNT_ATTR_RDONLY)
 	if err == nil {
 		err = unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 	}
@@ -63,13 +63,13 @@ func (p *plan) takeTrees(scratch string) ([]int, error) {
 			// The kernel mounts only a device that was opened in the same user namespace.
 			trees[i], err = unix.Open("/dev/fuse", unix.O_RDWR|unix.O_CLOEXEC, 0)
 		case native:
-			trees[i], err = cloneTree(unix.AT_FDCWD, cmp.Or(each.From, each.Path), 0)
+			trees[i], err = cloneTree(cmp.Or(each.From, each.Path), 0)
 		case shallow:
 			trees[i], err = cloneTop(each.Path)
 		case readOnly:
-			trees[i], err = cloneTree(unix.AT_FDCWD, each.Path, unix.MOUNT_ATTR_RDONLY)
+			trees[i], err = cloneTree(each.Path, unix.MOUNT_ATTR_RDONLY)
 		case hidden:
-			trees[i], err = cloneTree(unix.AT_FDCWD, empty, unix.MOUNT_ATTR_RDONLY)
+			trees[i], err = cloneTree(empty, unix.MOUNT_ATTR_RDONLY)
 		case ownCopy:
 			trees[i], err = cloneCopy(each.Path, filepath.Join(scratch, strconv.Itoa(i)))
 		}
@@ -83,8 +83,8 @@ func (p *plan) takeTrees(scratch string) ([]int, error) {
 }
 
 // cloneTree detaches a copy of what is at path, even a symbolic link.
-func cloneTree(dir int, path string, attributes uint64) (int, error) {
-	tree, err := unix.OpenTree(dir, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE|unix.AT_SYMLINK_NOFOLLOW)
+func cloneTree(path string, attributes uint64) (int, error) {
+	tree, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE|unix.AT_SYMLINK_NOFOLLOW)
 	if err == nil && attributes != 0 {
 		err = unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes})
 	}
@@ -94,7 +94,7 @@ func cloneTree(dir int, path string, attributes uint64) (int, error) {
 // cloneTop leaves only the topmost mount writable, if it is so outside.
 func cloneTop(path string) (int, error) {
 	var outside unix.Statfs_t
-	tree, err := cloneTree(unix.AT_FDCWD, path, unix.MOUNT_ATTR_RDONLY)
+	tree, err := cloneTree(path, unix.MOUNT_ATTR_RDONLY)
 	if err == nil && unix.Statfs(path, &outside) == nil && outside.Flags&unix.ST_RDONLY == 0 {
 		err = unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_clr: unix.MOUNT_ATTR_RDONLY})
 	}
@@ -109,7 +109,7 @@ func cloneCopy(original, name string) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	return cloneTree(unix.AT_FDCWD, name, unix.MOUNT_ATTR_RDONLY)
+	return cloneTree(name, unix.MOUNT_ATTR_RDONLY)
 }
 
 func attach(tree int, path string) error {
@@ -127,7 +127,7 @@ func (p *plan) lay(l layer, tree int) error {
 	views := map[string]int{}
 	for _, name := range l.Guarded {
 		path := filepath.Join(l.Path, name)
-		if view, err := cloneTree(unix.AT_FDCWD, path, 0); err == nil {
+		if view, err := cloneTree(path, 0); err == nil {
 			views[path] = view
 		} else if !errors.Is(err, unix.ENOENT) {
 			return err

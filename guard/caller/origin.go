@@ -195,20 +195,13 @@ func (o *Origin) Includes(id proc.ID) bool {
 // CommandBeside returns the member of the chain that a script among the asker's
 // ancestors started, or nil if the process itself is one of those ancestors.
 func (o *Origin) CommandBeside(asker *proc.Process) *proc.Process {
-	above := ancestorPIDs(asker)
+	above := asker.LineagePIDs()
 	for _, each := range o.Chain {
 		if !slices.Contains(above, each.PID) {
 			return each
 		}
 	}
 	return nil
-}
-
-func ancestorPIDs(p *proc.Process) (pids []int) {
-	for each := range p.Lineage() {
-		pids = append(pids, each.PID)
-	}
-	return pids
 }
 
 // PreviousCommand returns the number of the command from which an undo takes
@@ -222,7 +215,7 @@ func PreviousCommand(pid int, op trash.Operation, commands []trash.Command) (num
 	if err != nil || op.PID == pid || op.PID != chainOf(asker)[0].PID {
 		return 0
 	}
-	above := ancestorPIDs(asker)
+	above := asker.LineagePIDs()
 	started := func(c trash.Command) int {
 		for _, pid := range slices.Backward(c.Lineage) {
 			if !slices.Contains(above, pid) {

@@ -24,19 +24,13 @@ func Tighten(inForce, next *Settings) (tightened *Settings, loosened []string) {
 		}
 	}
 	size := func(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
-	life := func(d time.Duration) string {
-		if d == 0 {
-			return "for ever"
-		}
-		return FormatDuration(d)
-	}
 	endsSooner := func(from, to time.Duration) bool { return to != 0 && to < cmp.Or(from, to+1) }
 	was := inForce
 	keep(s.MaxFiles > was.MaxFiles, "max_files", was.MaxFiles, s.MaxFiles, func() { s.MaxFiles = was.MaxFiles })
 	keep(s.MaxBytes > was.MaxBytes, "max_bytes", size(was.MaxBytes), size(s.MaxBytes), func() { s.MaxBytes = was.MaxBytes })
 	keep(s.ConfirmBy == Anyone && was.ConfirmBy == Person, "confirm_by", was.ConfirmBy, s.ConfirmBy, func() { s.ConfirmBy = Person })
-	keep(endsSooner(was.Retention, s.Retention), "retention", life(was.Retention), life(s.Retention), func() { s.Retention = was.Retention })
-	keep(endsSooner(was.DisposableExpiry, s.DisposableExpiry), "disposable_expiry", life(was.DisposableExpiry), life(s.DisposableExpiry),
+	keep(endsSooner(was.Retention, s.Retention), "retention", FormatLife(was.Retention), FormatLife(s.Retention), func() { s.Retention = was.Retention })
+	keep(endsSooner(was.DisposableExpiry, s.DisposableExpiry), "disposable_expiry", FormatLife(was.DisposableExpiry), FormatLife(s.DisposableExpiry),
 		func() { s.DisposableExpiry = was.DisposableExpiry })
 	keep(s.TrashBudget < was.TrashBudget, "trash_budget", size(was.TrashBudget), size(s.TrashBudget), func() { s.TrashBudget = was.TrashBudget })
 

@@ -128,6 +128,14 @@ func FormatDuration(d time.Duration) string {
 	return d.String()
 }
 
+// FormatLife says how long content stays.
+func FormatLife(d time.Duration) string {
+	if d == 0 {
+		return "for ever"
+	}
+	return FormatDuration(d)
+}
+
 // positive refuses what a parser reads as no time.
 func positive(parse func(string) (time.Duration, error), text string) (time.Duration, error) {
 	d, err := parse(text)

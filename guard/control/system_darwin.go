@@ -2,10 +2,10 @@ package control
 
 import (
 	"os"
-	"runtime"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 func peerCredentials(fd int) (pid, uid int, err error) {
@@ -20,11 +20,4 @@ func peerCredentials(fd int) (pid, uid int, err error) {
 const holdFlags = unix.O_EVTONLY
 
 // pathOf returns where an open folder is now.
-func pathOf(folder *os.File) string {
-	var pinner runtime.Pinner
-	defer pinner.Unpin()
-	path := new([unix.PathMax]byte)
-	pinner.Pin(path)
-	_, _ = unix.FcntlInt(folder.Fd(), unix.F_GETPATH, int(uintptr(unsafe.Pointer(path))))
-	return unix.ByteSliceToString(path[:])
-}
+func pathOf(folder *os.File) string { return subpath.OfDescriptor(folder.Fd()) }

@@ -28,7 +28,7 @@ func unseenNotices() []notice.Notice {
 	if !notice.PostedLately() {
 		return nil
 	}
-	unseen, err := within(screenLimit, func() ([]notice.Notice, error) { return notice.Unseen(ancestors()), nil })
+	unseen, err := within(screenLimit, func() ([]notice.Notice, error) { return notice.Unseen(proc.Self().LineagePIDs()), nil })
 	if err != nil {
 		logFault("could not read what the mount refused", err)
 	}
@@ -37,19 +37,11 @@ func unseenNotices() []notice.Notice {
 
 // heldNow answers while a tool runs, with the deletes of this agent that wait for a person.
 func heldNow() answer {
-	held, err := within(stateLimit, func() ([]notice.Notice, error) { return notice.Waiting(ancestors()), nil })
+	held, err := within(stateLimit, func() ([]notice.Notice, error) { return notice.Waiting(proc.Self().LineagePIDs()), nil })
 	if err != nil {
 		logFault("could not read what the mount holds", err)
 	}
 	return answer{pass, describeHolds(held)}
-}
-
-// ancestors returns the pids among which is that of the agent above this process.
-func ancestors() (pids []int) {
-	for process := range proc.Self().Lineage() {
-		pids = append(pids, process.PID)
-	}
-	return pids
 }
 
 // describeHolds tells the person of the holds that they can still answer.

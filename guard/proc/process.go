@@ -207,6 +207,14 @@ func (p *Process) Lineage() iter.Seq[*Process] {
 	}
 }
 
+// LineagePIDs returns the pids of p and its ancestors.
+func (p *Process) LineagePIDs() (pids []int) {
+	for each := range p.Lineage() {
+		pids = append(pids, each.PID)
+	}
+	return pids
+}
+
 // Program says what kind of program the process runs.
 func (p *Process) Program() Program {
 	return p.program.get(p, func(p *Process) Program {

@@ -41,12 +41,6 @@ func lookup(pid int) *Process {
 	return p
 }
 
-// Dying reports whether a process has ended or is ending.
-func Dying(pid int) bool {
-	p := lookup(pid)
-	return p == nil || p.Zombie
-}
-
 // startup parses the count of arguments, the executable, padding, the arguments and the environment.
 func startup(p *Process) (exe string, args, environ []string) {
 	data, err := unix.SysctlRaw("kern.procargs2", p.PID)
@@ -92,5 +86,4 @@ func listPIDs() (pids []int, err error) {
 	return pids, err
 }
 
-func (p *Process) hasTerminal() bool       { return p.Terminal != 0 }
-func (p *Process) inNestedNamespace() bool { return false }
+func (p *Process) hasTerminal() bool { return p.Terminal != 0 }

@@ -43,12 +43,6 @@ func lookup(pid int) *Process {
 	})
 }
 
-// Dying reports whether a process has ended.
-func Dying(pid int) bool {
-	p := lookup(pid)
-	return p == nil || p.Zombie
-}
-
 func imageName(handle windows.Handle) string {
 	name, size := make([]uint16, 1024), uint32(1024)
 	if windows.QueryFullProcessImageName(handle, 0, &name[0], &size) != nil {
@@ -138,5 +132,3 @@ func (p *Process) hasTerminal() bool {
 	var mode uint32
 	return p.PID == os.Getpid() && windows.GetConsoleMode(windows.Handle(os.Stdin.Fd()), &mode) == nil
 }
-
-func (p *Process) inNestedNamespace() bool { return false }

@@ -117,7 +117,7 @@ func (p *Process) runsScript() bool {
 		return false
 	}
 	isBuiltForTest := strings.HasSuffix(programs.Base(args[0]), ".test") || strings.Contains(args[0], "/go-build")
-	return programs.RunsScript(args) || isBuiltForTest || p.Program().Is(Builder)
+	return programs.Script(args) != "" || isBuiltForTest || p.Program().Is(Builder)
 }
 
 // hasPersonAttached reports whether a client of the multiplexer's server p runs in a person's terminal.

@@ -17,12 +17,6 @@ func interpreterOf(name string) (interpreter, bool) {
 	return interpreter{}, false
 }
 
-// RunsScript reports whether a command line is that of a shell or an interpreter with a file of commands.
-func RunsScript(args []string) bool {
-	in, isInterpreter := interpreterOf(programName(args[0]))
-	return isInterpreter && in.script(args[1:]) != ""
-}
-
 func (in interpreter) identify(name string, args []string) Program {
 	script := in.script(args)
 	switch {

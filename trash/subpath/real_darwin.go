@@ -29,10 +29,15 @@ func spelling(folder string) string {
 		return ""
 	}
 	defer unix.Close(fd)
+	return OfDescriptor(uintptr(fd))
+}
+
+// OfDescriptor returns where an open file is now, or "".
+func OfDescriptor(fd uintptr) string {
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
 	path := new([unix.PathMax]byte)
 	pinner.Pin(path)
-	_, _ = unix.FcntlInt(uintptr(fd), unix.F_GETPATH, int(uintptr(unsafe.Pointer(path))))
+	_, _ = unix.FcntlInt(fd, unix.F_GETPATH, int(uintptr(unsafe.Pointer(path))))
 	return unix.ByteSliceToString(path[:])
 }

@@ -25,11 +25,6 @@ func (d Dir) Clone(name string, from Handle) error {
 	return d.Chmod(name, unfinished)
 }
 
-// UnsyncedMark is none, as only root may make a file sticky here.
-const UnsyncedMark = 0
-
-func (h Handle) IsOnlyInMemory(int64) bool { return false }
-
 func (d Dir) HasBarriers() bool { return true }
 
 // Barrier writes a file out ahead of all later writes, without waiting for a flush of the disk's cache.

@@ -21,3 +21,8 @@ func (d Dir) walkInKernel(string, reach) (Dir, error) { return d, errors.ErrUnsu
 func (d Dir) Path() string { return "" }
 
 func (h Handle) Allocate(int64) error { return errors.ErrUnsupported }
+
+// UnsyncedMark is none: on macOS only root may make a file sticky, and on Windows a mode has no bit to spare.
+const UnsyncedMark = 0
+
+func (h Handle) IsOnlyInMemory(int64) bool { return false }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/workspace"
@@ -54,7 +53,7 @@ func listSettings(s *config.Settings) []Setting {
 		{"trash_budget", workspace.Size(s.TrashBudget)},
 		{"checkpoints", s.Checkpoints},
 		{"checkpoint_budget", workspace.Size(s.CheckpointBudget)},
-		{"retention", retentionOf(s.Retention)},
+		{"retention", config.FormatLife(s.Retention)},
 		{"disposable_expiry", config.FormatDuration(s.DisposableExpiry)},
 		{"shared_tree", s.SharedTree},
 		{"pinned_installs", s.PinnedInstalls},
@@ -79,13 +78,6 @@ func listSettings(s *config.Settings) []Setting {
 		list = append(list, Setting{"exception", strings.TrimSpace(exception.Rule + " " + exception.Command), exception.Origin.String()})
 	}
 	return list
-}
-
-func retentionOf(limit time.Duration) string {
-	if limit == 0 {
-		return "for ever"
-	}
-	return config.FormatDuration(limit)
 }
 
 // programOf leaves out the arguments, which often hold a webhook's token.
