@@ -41,9 +41,9 @@ type aliases struct {
 	targets     atomic.Pointer[map[string]paths.Found] // by the target's key
 
 	mu     sync.Mutex
-	linkOf map[inode]paths.Found
+	linkOf map[trash.Inode]paths.Found
 	// plain holds files found to be unguarded, with the number of names they had.
-	plain    map[inode]uint32
+	plain    map[trash.Inode]uint32
 	searched time.Time // when the latest complete search began
 	rest     time.Time // before which no search starts, so that they take a tenth of the time at most
 	running  chan struct{}
@@ -68,21 +68,21 @@ func (a *aliases) of(path string, st trash.Stat) (paths.Found, bool) {
 		}
 	}
 	a.mu.Lock()
-	found, ok := a.linkOf[inodeOf(st)]
+	found, ok := a.linkOf[st.Inode()]
 	a.mu.Unlock()
 	if !ok {
 		return found, false
 	}
 	// The guarded name may have moved with its folder; the inode may be another file's by now.
 	now, err := a.gate.Lstat(found.Path)
-	return found, err != nil || inodeOf(now) == inodeOf(st)
+	return found, err != nil || now.Inode() == st.Inode()
 }
 
 // searchFor starts a search if the last one may have missed st's file, and
 // returns the channel to wait on, if its answer is worth waiting for.
 func (a *aliases) searchFor(path string, st trash.Stat) <-chan struct{} {
 	a.mu.Lock()
-	known := st.Ctime < a.searched.Add(-clockGrain).UnixNano() || a.plain[inodeOf(st)] >= st.Nlink
+	known := st.Ctime < a.searched.Add(-clockGrain).UnixNano() || a.plain[st.Inode()] >= st.Nlink
 	a.mu.Unlock()
 	// Package managers and compilers link all the time, and never to a secret.
 	if known || insideGit(path) || a.gate.classOf(path, st) == trash.Disposable {
@@ -149,9 +149,9 @@ func (a *aliases) add(st trash.Stat, found paths.Found) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.linkOf == nil {
-		a.linkOf = map[inode]paths.Found{}
+		a.linkOf = map[trash.Inode]paths.Found{}
 	}
-	a.linkOf[inodeOf(st)] = found
+	a.linkOf[st.Inode()] = found
 }
 
 // forget has the next file with several names searched for anew, since other paths may be guarded by now.
@@ -170,9 +170,9 @@ func (a *aliases) linked(st trash.Stat) {
 
 func (a *aliases) notePlain(st trash.Stat, names uint32) {
 	if a.plain == nil || len(a.plain) >= maxPlain {
-		a.plain = map[inode]uint32{}
+		a.plain = map[trash.Inode]uint32{}
 	}
-	a.plain[inodeOf(st)] = names
+	a.plain[st.Inode()] = names
 }
 
 // moved follows the guarded files of a folder that was renamed.

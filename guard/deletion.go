@@ -82,7 +82,7 @@ func inScratchFolder(c *Caller, file string) bool {
 // examine adds the facts that take I/O. It may hash the file, so call it with no lock held.
 func (g *Gate) examine(d *deletion) {
 	now, _ := g.Lstat(d.formerPath)
-	d.NameInUse = now.Exists() && inodeOf(now) != inodeOf(d.stat)
+	d.NameInUse = now.Exists() && now.Inode() != d.stat.Inode()
 	if d.askedGit || !d.counts() {
 		return
 	}

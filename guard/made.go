@@ -13,12 +13,8 @@ import (
 // since it goes on to write it and to set its mode and times.
 type madeFiles struct {
 	mu    sync.Mutex
-	files map[inode]madeFile
+	files map[trash.Inode]madeFile
 }
-
-type inode struct{ dev, ino uint64 }
-
-func inodeOf(st trash.Stat) inode { return inode{st.Dev, st.Ino} }
 
 type madeFile struct {
 	by   proc.ID
@@ -40,9 +36,9 @@ func (m *madeFiles) noting(p *caller.Process, now time.Time, create func() (tras
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if m.files == nil || len(m.files) >= maxMade {
-			m.files = map[inode]madeFile{}
+			m.files = map[trash.Inode]madeFile{}
 		}
-		m.files[inodeOf(st)] = madeFile{p.ID, now}
+		m.files[st.Inode()] = madeFile{p.ID, now}
 		return st, nil
 	}
 }
@@ -50,6 +46,6 @@ func (m *madeFiles) noting(p *caller.Process, now time.Time, create func() (tras
 func (m *madeFiles) by(p *caller.Process, st trash.Stat, now time.Time) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	made, ok := m.files[inodeOf(st)]
+	made, ok := m.files[st.Inode()]
 	return ok && p.PID != 0 && made.by == p.ID && now.Sub(made.when) < madeLife
 }

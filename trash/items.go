@@ -267,11 +267,7 @@ func (s *Store) Content(id string) (*Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	ver, err := v.versionOfItem(item)
-	if err != nil {
-		return nil, err
-	}
-	return v.content(ver)
+	return v.opener(item)()
 }
 
 func (v *view) versionOfItem(f *found) (*version, error) {

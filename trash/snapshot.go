@@ -129,7 +129,7 @@ func (v *view) settle(opID string) error {
 		}
 	}
 	nothingChanged := len(unneeded) > 0 && len(unneeded) == len(amendments)
-	if j.Ended && nothingChanged && len(j.Notes) == 0 && !outlasts(j, len(unneeded)) {
+	if j.Ended && nothingChanged && len(j.Notes) == 0 && countChangeRecords(j.Records) <= len(unneeded) {
 		return v.erase(opID)
 	}
 	return nil
@@ -196,11 +196,6 @@ func (v *view) sameBytes(r *journal.Record) bool {
 	}
 	kept := v.kept.Digest(r.KeptName().String())
 	return kept != "" && kept == v.live.Digest(r.Path)
-}
-
-// outlasts reports whether the operation has more to it than so many snapshots.
-func outlasts(j *journal.Journal, snapshots int) bool {
-	return len(slices.DeleteFunc(slices.Clone(j.Records), func(r *journal.Record) bool { return r.Kind == journal.KindFolder })) > snapshots
 }
 
 // newcomers records what has appeared in a folder since its snapshot.

@@ -37,6 +37,9 @@ import (
 // Stat is a file's metadata. Times are in nanoseconds. Mode is 0 where nothing exists.
 type Stat = fsys.Stat
 
+// Inode tells a file from the others that exist at the same time.
+type Inode = fsys.Inode
+
 // The file types in a Stat's Mode. They have their Unix values on every system.
 const (
 	ModeType    = fsys.ModeType

@@ -34,15 +34,14 @@ func expectMoves(effects []screen.Effect) *Moves {
 
 // record notes those that have happened.
 func (m *Moves) record() (err error) {
-	type inode struct{ dev, number uint64 }
-	arrived := map[inode]string{}
+	arrived := map[trash.Inode]string{}
 	for _, to := range m.Targets {
 		if st := trash.StatAt(to); st.Exists() {
-			arrived[inode{st.Dev, st.Ino}] = to
+			arrived[st.Inode()] = to
 		}
 	}
 	for from, was := range m.From {
-		if to, found := arrived[inode{was.Dev, was.Ino}]; found && !trash.StatAt(from).Exists() {
+		if to, found := arrived[was.Inode()]; found && !trash.StatAt(from).Exists() {
 			err = errors.Join(err, workspace.NoteMove(m.Info, from, to, was))
 		}
 	}

@@ -44,13 +44,7 @@ type ticket struct {
 
 // ticketName tells this call from those that run beside it, whose copies are still needed.
 func (c *call) ticketName() string {
-	hash := sha256.New()
-	fmt.Fprintln(hash, c.session, c.id, c.describe())
-	if raw := c.input.Raw; c.id == "" && !c.isCommand() {
-		const end = 16 << 10
-		fmt.Fprintln(hash, len(raw), raw[:min(len(raw), end)], raw[max(len(raw)-end, 0):])
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil)[:12])
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendln(nil, c.session, c.describe(), c.key())))
 }
 
 // hasTwin reports whether another hook has just kept the same files for this call.
