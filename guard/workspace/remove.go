@@ -134,7 +134,7 @@ func outermost(targets []string) (kept []string) {
 	const separator = string(filepath.Separator)
 	slices.SortFunc(targets, func(a, b string) int { return strings.Compare(a+separator, b+separator) })
 	for _, path := range targets {
-		if len(kept) == 0 || !strings.HasPrefix(path+separator, kept[len(kept)-1]+separator) {
+		if len(kept) == 0 || !subpath.Within(path, kept[len(kept)-1]) {
 			kept = append(kept, path)
 		}
 	}
