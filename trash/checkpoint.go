@@ -63,7 +63,6 @@ type BaselineLimits struct {
 type Difference struct {
 	Path, From    string // From is set for a rename
 	Before, After Stat
-	Info          Info // whose it is
 	// OpenBefore reads what a regular file held. It fails for one that was left out.
 	OpenBefore func() (ReadableFile, error)
 }

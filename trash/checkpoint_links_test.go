@@ -80,7 +80,7 @@ func TestALinkThatWasWrittenToIsNeverKeptAsGood(t *testing.T) {
 		r, o, _ := linkedPacks(t)
 		r.sh(script)
 		op := r.only(r.checkpointWith(o))
-		equal(r, "not kept", fmt.Sprint(op.NotKept), "[{objects/large.pack overwritten in place, and too large for a copy 23 false}]")
+		equal(r, "not kept", fmt.Sprint(op.NotKept), "[{objects/large.pack overwritten in place, and too large for a copy 23}]")
 		equal(r, "its versions", len(r.versions("objects/large.pack")), 0)
 		equal(r, "not put back", r.undo(UndoOptions{}).Skipped[0].Path, "objects/large.pack")
 		r.has("objects/small.pack", "small")

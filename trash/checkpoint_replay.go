@@ -78,7 +78,7 @@ func (p *replay) classify(from, path string, before, after *baseline.Entry) By {
 		return By{}
 	}
 	return p.checkpoint.Classify(Difference{
-		Path: path, From: from, Before: p.stat(before), After: p.stat(after), Info: p.info,
+		Path: path, From: from, Before: p.stat(before), After: p.stat(after),
 		OpenBefore: func() (ReadableFile, error) {
 			if !before.HasContent() {
 				return nil, pool.ErrMissing
@@ -136,7 +136,7 @@ func (p *replay) cannotBeTakenBack(x *pair) bool {
 		return false
 	}
 	if gap != GapSkipped && p.classify("", x.path, x.old, x.new).Class == Precious {
-		p.notKept = append(p.notKept, LeftOut{Path: x.oldPath, Why: gap, Size: x.old.Size, Dir: x.old.IsDir()})
+		p.notKept = append(p.notKept, LeftOut{Path: x.oldPath, Why: gap, Size: x.old.Size})
 	}
 	if gap == GapSkipped && x.old.IsDir() && !x.new.Exists() {
 		p.skippedGone = append(p.skippedGone, x.oldPath)

@@ -31,9 +31,6 @@ type Gap = baseline.Gap
 // The gaps.
 const (
 	GapSkipped    = baseline.Skipped
-	GapPending    = baseline.Pending
-	GapTooLarge   = baseline.TooLarge
-	GapTooMany    = baseline.TooMany
 	GapNoRoom     = baseline.NoRoom
 	GapUnreadable = baseline.Unreadable
 	GapMounted    = baseline.Mounted
@@ -44,7 +41,6 @@ type LeftOut struct {
 	Path string
 	Why  Gap
 	Size int64
-	Dir  bool
 }
 
 // Baseline describes a source's baseline, as of its last checkpoint.
@@ -97,7 +93,7 @@ func describeBaseline(p *pool.Pool, name string, b *baseline.Baseline) (Baseline
 		d.Status = BaselineComplete
 	}
 	err := b.Gaps(func(path string, e *baseline.Entry) {
-		d.LeftOut = append(d.LeftOut, LeftOut{Path: path, Why: e.Gap, Size: e.Size, Dir: e.IsDir()})
+		d.LeftOut = append(d.LeftOut, LeftOut{Path: path, Why: e.Gap, Size: e.Size})
 	})
 	return d, err
 }
