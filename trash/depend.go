@@ -160,9 +160,11 @@ func (p *purger) protect(key fsys.Inode, after int64, resting []*journal.Record)
 func (p *purger) release(resting []*journal.Record, victim *journal.Record) []*journal.Record {
 	last := -1
 	for i, r := range resting {
-		// A purge takes the shorter lengths of its content along. A version that has a reason goes only once that has been checked.
+		// A version that has a reason goes only once that has been checked.
 		mustStay := r.KeptClass() == Precious || r.Reason != ""
-		if mustStay && (p.automatic || r.Kept == journal.KeptRanges) {
+		// Whoever purges precious content means its shorter lengths too.
+		isMeant := !p.automatic && victim.KeptClass() == Precious && r.Kept != journal.KeptRanges
+		if mustStay && !isMeant {
 			last = i
 		}
 	}

@@ -74,8 +74,19 @@ func TestOlderVersionsOutliveWhatTheyRestOn(t *testing.T) {
 	r.must(op.End())
 	r.keeps("d/db", patched(patched(large(), 0, "first"), 9000, "second"), patched(large(), 0, "first"), large())
 	purged := sure(r.Purge(t.Context(), PurgeOptions{Disposable: true}))
+	equal(t, "what went too", len(purged.Also), 0)
+	r.keeps("d/db", large())
+	r.keeps("log", "old")
+}
+
+func TestPurgingPreciousContentTakesItsShorterLengths(t *testing.T) {
+	r := newRig(t)
+	r.put("log", "old")
+	r.run(writeAt("log", 3, " appended"))
+	removal := r.run(rm("log"))
+	purged := sure(r.Purge(t.Context(), PurgeOptions{IDs: []string{removal}}))
 	equal(t, "what went too", fmt.Sprintf("%d %s", len(purged.Also), purged.Also[0].Path), "1 log")
-	r.keeps(".", large())
+	r.keeps("log")
 }
 
 func TestPurgingOneFileOfAKeptFolderSparesItsOlderVersion(t *testing.T) {
