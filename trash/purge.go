@@ -244,11 +244,12 @@ func (p *purger) dropFrom(e *catalog.Entry) error {
 			}
 			continue
 		}
+		class := p.classOf(r)
 		if failure := p.drop(r); failure != nil {
 			err = errors.Join(err, fsys.PathError("purge", r.Path, failure))
 			continue
 		}
-		p.count(r.KeptClass(), r.Held())
+		p.count(class, r.Held())
 		seqs = append(seqs, r.Seq)
 	}
 	erase := p.erased[e.ID] && err == nil

@@ -10,7 +10,7 @@ import (
 // checkReasons spares the victims whose reason for being disposable no longer holds, and makes them precious.
 func (p *purger) checkReasons() error {
 	if !p.automatic && !p.onlyDisposable {
-		return nil // a person has asked for them whatever their class
+		return nil // They were asked for whatever their class.
 	}
 	maps.DeleteFunc(p.members, func(_ *journal.Record, member *found) bool { return !p.mayGo(member) })
 	for id := range p.victims {
@@ -42,6 +42,14 @@ func (p *purger) checkReasonsIn(id string) error {
 		j.Add(promotion)
 	}
 	return fsys.IgnoreFull(p.view.store.amend(id, promotions...)) // else they are asked about again
+}
+
+// classOf is what a victim counts as. Whether a purge needs a person goes by that, so a reason that nothing has checked is checked here.
+func (p *purger) classOf(r *journal.Record) Class {
+	if !p.automatic && !p.onlyDisposable && !p.mayGo(&found{Record: r, itemKind: kindOf(r, false)}) {
+		return Precious
+	}
+	return r.KeptClass()
 }
 
 func (p *purger) mayGo(f *found) bool {

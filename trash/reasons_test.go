@@ -42,6 +42,17 @@ func TestAReasonIsCheckedBeforeContentExpires(t *testing.T) {
 	equal(t, "its class", sure(r.Newest("lost")).Class, Precious)
 }
 
+func TestAPurgeCountsAsPreciousWhatHasLostItsReason(t *testing.T) {
+	r := newRig(t)
+	r.put("held", "in git", "lost", "only here")
+	op := r.run(rm("held", "lost"))
+	r.must(r.Review(t.Context(), givesReason("git")))
+	for _, dryRun := range []bool{true, false} {
+		purged := sure(r.Purge(t.Context(), PurgeOptions{IDs: []string{op}, DryRun: dryRun, StillDisposable: func(e Expiring) bool { return e.Path == "held" }}))
+		equal(t, "precious and disposable files", [2]int{purged.Precious.Files, purged.Disposable.Files}, [2]int{1, 1})
+	}
+}
+
 func TestSkippedTimeDatesLaterOperations(t *testing.T) {
 	r := newRig(t)
 	r.put("old", "1", "new", "2")

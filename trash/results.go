@@ -235,7 +235,7 @@ type PurgeOptions struct {
 	Disposable bool
 	// Match accepts paths in the source. In a folder that was kept whole, it is asked about each path there, from the top down.
 	Match func(path string, isDir bool) bool
-	// StillDisposable is as in [Limits]. Only a purge of what is disposable asks it.
+	// StillDisposable is as in [Limits]. After a no, a purge of what is disposable spares the content, and any other counts it as precious.
 	StillDisposable func(Expiring) bool
 	DryRun          bool
 }
