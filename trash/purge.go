@@ -249,7 +249,11 @@ func (p *purger) dropFrom(e *catalog.Entry) error {
 			err = errors.Join(err, fsys.PathError("purge", r.Path, failure))
 			continue
 		}
-		p.count(class, r.Held())
+		lost := r.Held()
+		if class == Precious && r.IsDelta() {
+			lost.Files = 1 // A shorter length takes no space, but is a version all the same.
+		}
+		p.count(class, lost)
 		seqs = append(seqs, r.Seq)
 	}
 	erase := p.erased[e.ID] && err == nil

@@ -86,6 +86,7 @@ func TestPurgingPreciousContentTakesItsShorterLengths(t *testing.T) {
 	removal := r.run(rm("log"))
 	purged := sure(r.Purge(t.Context(), PurgeOptions{IDs: []string{removal}}))
 	equal(t, "what went too", fmt.Sprintf("%d %s", len(purged.Also), purged.Also[0].Path), "1 log")
+	equal(t, "versions", purged.Precious.Files, 2)
 	r.keeps("log")
 }
 
