@@ -41,6 +41,9 @@ var outputRules = [...]outputRule{
 	{names: "site", beside: "mkdocs.yml"},
 }
 
+// selfMarkingProjects have the builds whose output the rules know by what is inside.
+const selfMarkingProjects = "next.config.* CMakeLists.txt meson.build"
+
 // dataEndings are those of databases and results, which a program that a build tool starts may leave among the output.
 const dataEndings = ".db .db-wal .sqlite .sqlite-wal .sqlite3 .sqlite3-wal .duckdb .csv .tsv .parquet .xlsx .ipynb .pt .pth .ckpt .safetensors .h5 .npy .npz .pkl"
 
@@ -62,6 +65,23 @@ func (c *Classifier) outputOf(at string) outputFolder {
 		return outputFolder{}
 	}
 	return output
+}
+
+// canBuildAgain reports whether a path at which a build once wrote is still the place for its output.
+// Evidence that lay inside the folder goes with each clean-up, and then the project beside it has to do.
+func (c *Classifier) canBuildAgain(at string) bool {
+	if c.outputOf(at).path != "" {
+		return true
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	parent, name := subpath.Split(at)
+	f := c.folder(parent)
+	project := f
+	for project.parent != nil && c.isIgnored(project, anyName) {
+		project = project.parent
+	}
+	return project != f && c.isIgnored(f, name) && !c.isTracked(f, name) && c.holdsAny(project.path, selfMarkingProjects)
 }
 
 func (c *Classifier) outputAround(f *folder) outputFolder {

@@ -120,7 +120,7 @@ func (r *Review) StillHolds(item trash.Expiring) bool {
 		return r.gitHolds(item.Op, item.Path, item.Open)
 	}
 	reason, builtAt, _ := strings.Cut(item.Reason, " ")
-	return reason == trash.ReasonBuilt && r.classifier.outputOf(cmp.Or(builtAt, item.Path)).path != ""
+	return reason == trash.ReasonBuilt && r.classifier.canBuildAgain(cmp.Or(builtAt, item.Path))
 }
 
 func (r *Review) gitHolds(op, at string, open func() (*trash.Content, error)) bool {

@@ -133,6 +133,18 @@ func TestOnlyWhatABuildWroteExpires(t *testing.T) {
 	})
 }
 
+func TestOutputExpiresAfterItsMarkerHasGoneButNotAfterItsProject(t *testing.T) {
+	inBothGuards(t, func(_ *testing.T, s *classScene) {
+		s.run("mkdir a b; touch a/CMakeLists.txt b/CMakeLists.txt",
+			`echo 'for p in a b; do mkdir -p $p/out/x64; echo $p > $p/out/x64/CMakeCache.txt; done' > compile.sh`, "sh compile.sh")
+		s.Guardian("upkeep").OK()
+		s.run("rm -rf a/out b")
+		s.wantKept("disposable", "a", "b")
+		s.passWeek()
+		s.wantKept("precious", "", "b")
+	})
+}
+
 func TestAScriptIsABuildOnceItRepeatsAndUnlessItPatches(t *testing.T) {
 	inBothGuards(t, func(_ *testing.T, s *classScene) {
 		s.run("cp build.sh make-all.sh", `echo 'echo patched$1 > dist/app.js' > fix.sh; echo 'echo report > dist/report' > once.sh`,
