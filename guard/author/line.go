@@ -164,8 +164,11 @@ func (l Line) OnlyBuilds() bool {
 	return !slices.ContainsFunc(l.steps, func(s step) bool { return s.writes || s.directs && !s.isScratch() })
 }
 
+// Removes reports whether a step does nothing but delete.
+func (l Line) Removes() bool { return slices.ContainsFunc(l.steps, step.removes) }
+
 // WritesNothing reports whether what changed outside git's files during the call was some other program's doing.
 // That does not go for a checkpoint that somebody asked for, who may want that very version.
 func (l Line) WritesNothing() bool {
-	return l.OnlyBuilds() && !slices.ContainsFunc(l.steps, func(s step) bool { return s.kind != Hand || s.removes() })
+	return l.OnlyBuilds() && !l.Removes() && !slices.ContainsFunc(l.steps, func(s step) bool { return s.kind != Hand })
 }

@@ -36,10 +36,24 @@ type builtFile struct {
 // scriptIn is a script that writes into an output folder.
 type scriptIn struct{ Name, Folder string }
 
-// script is taken for a build once it has been run again, unless it ever wrote over what another had built.
+// script is taken for a build once it has redone what an earlier run had written, unless it ever wrote over what another had built.
+// One that only adds files, such as a report for each day, has not shown that they can be made again.
 type script struct {
-	FirstRun         string
+	RunOf            map[string]string // by the paths that it wrote, until it repeats
 	Repeats, Patches bool
+}
+
+// touch notes that a run has written or removed a path.
+func (s *script) touch(at, run string) {
+	earlier, known := s.RunOf[at]
+	switch {
+	case s.Repeats || known && earlier != run:
+		s.Repeats, s.RunOf = true, nil
+	case s.RunOf == nil:
+		s.RunOf = map[string]string{at: run}
+	default:
+		s.RunOf[at] = run
+	}
 }
 
 func readMemory(saved []byte) (m memory) {
@@ -66,16 +80,24 @@ func (m *memory) noteBuilt(file trash.Written, by author.Author, folder string) 
 	built := builtFile{Path: file.Path, Ctime: file.Stat.Ctime}
 	if by.Kind == author.Script {
 		built.Script = scriptIn{by.Name, folder}
-		known, seen := m.Scripts[built.Script]
-		if !seen {
-			known.FirstRun = by.Run
+		known := m.Scripts[built.Script]
+		if !file.Partial { // Adding to a log or a table redoes nothing.
+			known.touch(file.Path, by.Run)
 		}
-		known.Repeats = known.Repeats || by.Run != known.FirstRun
 		overwritesAnotherBuild := wasBuilt && before.Script != built.Script && !m.Scripts[before.Script].Patches
 		known.Patches = known.Patches || overwritesAnotherBuild
 		m.Scripts[built.Script] = known
 	}
 	m.Files[stateOf(file.Stat)], m.changed = built, true
+}
+
+// noteRemoved is for a script that clears its earlier output, and writes the new under other names.
+func (m *memory) noteRemoved(at string, by author.Author, folder string) {
+	key := scriptIn{by.Name, folder}
+	if known := m.Scripts[key]; by.Kind == author.Script && known.RunOf[at] != "" {
+		known.touch(at, by.Run)
+		m.Scripts[key], m.changed = known, true
+	}
 }
 
 // builtAt returns where a build left the file that is in this state.

@@ -103,13 +103,16 @@ func (r *Review) Judge(work trash.Work) trash.Verdict {
 
 // spentOutput returns where a build wrote a file. It returns "" if none did, or somebody has since edited the file or put it elsewhere.
 func (r *Review) spentOutput(file trash.Replaced, authors *authors) string {
-	builtAt, isBuilt := r.memory.builtAt(file.Stat)
-	if !isBuilt {
+	written, _ := r.memory.builtAt(file.Stat)
+	if written == "" {
 		return ""
 	}
-	by, _ := authors.ofOutput(builtAt, file.Author)
-	if by.Kind != author.Hand || file.Deleted && file.Path == builtAt {
-		return builtAt
+	by, output := authors.ofOutput(written, file.Author)
+	if file.Deleted && !authors.line.Removes() {
+		r.memory.noteRemoved(written, by, output.path)
+	}
+	if _, isBuilt := r.memory.builtAt(file.Stat); isBuilt && (by.Kind != author.Hand || file.Deleted && file.Path == written) {
+		return written
 	}
 	return ""
 }

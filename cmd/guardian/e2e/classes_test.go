@@ -154,6 +154,15 @@ func TestAScriptIsABuildOnceItRepeatsAndUnlessItPatches(t *testing.T) {
 	})
 }
 
+func TestAScriptThatOnlyAddsFilesIsNoBuild(t *testing.T) {
+	inBothGuards(t, func(_ *testing.T, s *classScene) {
+		s.run(`echo 'mkdir -p dist; echo report $1 > dist/report-$1' > export.sh`, "sh export.sh 1", "sh export.sh 2", "rm -rf dist")
+		s.wantKept("disposable")
+		s.run(`echo 'rm -rf dist; mkdir dist; echo chunk $1 > dist/$1.js' > hashed.sh`, "sh hashed.sh 1", "sh hashed.sh 2")
+		s.wantKept("disposable", "chunk 1")
+	})
+}
+
 func TestWhatGitHoldsExpiresOnlyWhileItDoes(t *testing.T) {
 	inBothGuards(t, func(_ *testing.T, s *classScene) {
 		s.run("git checkout -q other")
