@@ -246,6 +246,8 @@ func (w *writtenFiles) follow(r *journal.Record) {
 				file.Path = r.Follow(file.Path)
 			}
 		}
+	case !known && r.Kind == journal.KindAttr: // A checkpoint sees no more of a file that is written again with the same bytes.
+		w.add(r)
 	case !known || !fsys.SameContent(w.all[i].Stat, r.Stat):
 	case r.Kind == journal.KindRemove && r.Path == w.all[i].Path:
 		delete(w.latest, r.Subject())
@@ -268,5 +270,5 @@ func (w *writtenFiles) add(r *journal.Record) {
 		return
 	}
 	w.latest[r.After.Inode()] = len(w.all)
-	w.all = append(w.all, Written{Path: r.Path, Author: r.Author, Stat: *r.After, Before: r.Stat, Partial: r.IsDelta()})
+	w.all = append(w.all, Written{Path: r.Path, Author: r.Author, Stat: *r.After, Before: r.Stat, Partial: r.IsDelta() || r.Kind == journal.KindAttr})
 }

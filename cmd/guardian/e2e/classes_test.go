@@ -133,6 +133,14 @@ func TestOnlyWhatABuildWroteExpires(t *testing.T) {
 	})
 }
 
+func TestOutputThatABuildWroteAgainUnchangedIsStillItsOwn(t *testing.T) {
+	inBothGuards(t, func(_ *testing.T, s *classScene) {
+		s.run(`echo 'echo out $1 > dist/a.js; touch -d "2020-01-0$2 00:00" dist/*' > compile.sh; mkdir dist; echo mine > dist/notes`,
+			"sh compile.sh 1 1", "sh compile.sh 1 2", "sh compile.sh 2 3", "rm -r dist")
+		s.wantKept("precious", "mine")
+	})
+}
+
 func TestOutputExpiresAfterItsMarkerHasGoneButNotAfterItsProject(t *testing.T) {
 	inBothGuards(t, func(_ *testing.T, s *classScene) {
 		s.run("mkdir a b; touch a/CMakeLists.txt b/CMakeLists.txt",
