@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/programs"
@@ -76,6 +77,9 @@ const (
 		"jekyll meson mvnw sbt dune forge"
 	// buildVerbs mark a build as a subcommand, or as the first word of a script's name.
 	buildVerbs = "build rebuild compile bundle dev watch"
+	// buildTasks adds to those the words that mark a package manager's command or task as a build.
+	buildTasks     = "install ci i add pack publish test coverage generate export"
+	packageRunners = "npm npm-cli pnpm yarn"
 	// outputNames are where a built program is run from.
 	outputNames = "dist build out target .output"
 )
@@ -84,6 +88,8 @@ const (
 type command struct {
 	kind   Kind
 	script string
+	// isTask marks a script that a package manager runs by name.
+	isTask bool
 	// runsOutput marks a built program. What it leaves beside itself is data.
 	runsOutput bool
 }
@@ -97,6 +103,9 @@ func readCommand(args []string) command {
 	case isOutput(script):
 		return command{runsOutput: true}
 	case isBuild(program, script, args):
+		if task := otherTask(program.Name, script, args); task != "" {
+			return command{kind: Script, script: task, isTask: true}
+		}
 		return command{kind: Build}
 	case script != "" && program.Kind&^programs.Shell == 0 && !isInstalled(script) && !isGivenFiles(script, args):
 		return command{kind: Script, script: path.Base(script)}
@@ -118,9 +127,31 @@ func isBuild(program programs.Program, script string, args []string) bool {
 	return words.In(firstWord, buildVerbs) || takesVerbs && words.In(verb, buildVerbs)
 }
 
+// otherTask returns the name of a package's task, such as "npm run scrape", if nothing says that it builds.
+func otherTask(tool, script string, args []string) (name string) {
+	if !words.In(tool, packageRunners) {
+		return ""
+	}
+	for _, arg := range args[max(slices.Index(args, script), 0)+1:] {
+		for _, word := range strings.FieldsFunc(arg, func(r rune) bool { return !unicode.IsLetter(r) }) {
+			if !strings.HasPrefix(arg, "-") && (words.In(word, buildVerbs+" "+buildTasks) || isBuildTool(word)) {
+				return ""
+			}
+		}
+	}
+	if name = firstOperand(args, script); name == "run" {
+		return firstOperand(args, name)
+	}
+	return name
+}
+
+func isBuildTool(name string) bool {
+	return programs.KindOf(name)&programs.Builder != 0 || words.In(name, buildTools)
+}
+
 // runsTheProgram reports whether a build tool only starts the project's own program, which writes what it likes.
 func runsTheProgram(tool, verb string, args []string) bool {
-	if !words.In(tool, "npm npm-cli pnpm yarn") {
+	if !words.In(tool, packageRunners) {
 		return words.In(verb, "run bootRun shell") && !words.In(tool, "turbo nx lerna vitest coverage")
 	}
 	if verb == "run" {
@@ -202,7 +233,7 @@ func wrappingOf(args []string) *programs.Wrapping {
 	switch {
 	case words.In(name, "npx npx-cli pnpx bunx"):
 		return &programs.Wrapping{Valued: "-p --package"}
-	case words.In(name, "npm npm-cli pnpm yarn"):
+	case words.In(name, packageRunners):
 		wrapping = &programs.Wrapping{Verbs: "exec x dlx", Valued: "-p --package"}
 	}
 	if wrapping == nil || wrapping.Remote || wrapping.Verbs != "" && !words.In(verb, wrapping.Verbs) {

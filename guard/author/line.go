@@ -100,9 +100,11 @@ func spell(word *syntax.Word) string {
 // In returns who wrote what changed in a build's output folder of this name.
 func (l Line) In(folder string) Author {
 	author := Author{Kind: Unseen}
+	builds := slices.ContainsFunc(l.steps, func(s step) bool { return s.kind == Build })
 	for _, s := range l.steps {
 		directsAnywhere := s.directs && strings.Contains(s.text, "$") && !strings.HasPrefix(s.text, "cd ")
 		switch {
+		case s.isTask && builds: // such as a linter
 		case s.kind == Build && author.Kind != Script:
 			author.Kind = Build
 		case s.kind == Script:
@@ -125,7 +127,7 @@ func (l Line) InTree() Author {
 	author := Author{Kind: Unseen}
 	for _, s := range l.steps {
 		switch {
-		case s.writes, s.kind == Script, s.directs && !s.isScratch(), s.removes():
+		case s.writes, s.kind == Script && !s.isTask, s.directs && !s.isScratch(), s.removes():
 			return Author{}
 		case s.kind == Git:
 			author.Kind = Git
