@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"github.com/guardian-fs/guardian/guard/blast"
+	"github.com/guardian-fs/guardian/guard/caller"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/trash"
 )
@@ -176,7 +177,7 @@ func attribute(c *Caller, class trash.Class) trash.By {
 		return by
 	}
 	by.Author = c.Origin().Author
-	if !c.Imports() {
+	if !c.Imports() && !caller.ReadsCommands(c.Process.Process) {
 		by.Process = c.Start<<22 | uint64(c.PID)
 	}
 	return by

@@ -3,6 +3,7 @@
 package trash
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -50,6 +51,21 @@ func TestAPurgeCountsAsPreciousWhatHasLostItsReason(t *testing.T) {
 	for _, dryRun := range []bool{true, false} {
 		purged := sure(r.Purge(t.Context(), PurgeOptions{IDs: []string{op}, DryRun: dryRun, StillDisposable: func(e Expiring) bool { return e.Path == "held" }}))
 		equal(t, "precious and disposable files", [2]int{purged.Precious.Files, purged.Disposable.Files}, [2]int{1, 1})
+	}
+}
+
+func TestRewritesCountOnlyWithinOneCall(t *testing.T) {
+	for calls, disposable := range map[int]int{1: 8, 30: 0} {
+		r := newRig(t)
+		r.put("essay", "start")
+		r.by.Process = 7
+		for i := range 30 {
+			op := r.Begin(Info{Call: fmt.Sprint("call", i%calls)})
+			r.in(op, overwrite("essay", fmt.Sprint("draft ", i)))
+			r.must(op.End())
+		}
+		r.reopen()
+		equal(t, "disposable versions", sure(r.Usage()).Disposable.Files, disposable)
 	}
 }
 

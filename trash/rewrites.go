@@ -9,9 +9,10 @@ import (
 // LatestVersions is how many of one process's rewrites of a file stay precious, besides what was there first.
 const LatestVersions = 20
 
+// rewriteKey has the call, since what a lasting process writes for one call after another is an agent's edits.
 type rewriteKey struct {
-	process uint64
-	path    string
+	process    uint64
+	call, path string
 }
 
 type rewrites struct {
@@ -30,7 +31,7 @@ func (op *Op) noteRewrite(f *file, by By, r *journal.Record) {
 	if by.Process == 0 || f.writer != by.Process || r.Has(journal.FlagDisposable) {
 		return
 	}
-	key := rewriteKey{by.Process, r.Path}
+	key := rewriteKey{by.Process, op.info.Call, r.Path}
 	list, seen := op.store.rewrites.get(key)
 	if !seen {
 		list = &rewrites{}

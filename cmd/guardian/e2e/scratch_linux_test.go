@@ -65,3 +65,12 @@ func TestEverySaveOfAnEditorOrAgentIsPrecious(t *testing.T) {
 		})
 	}
 }
+
+func TestEveryRedirectionTypedAtAShellIsPrecious(t *testing.T) {
+	r, _ := historyMount(t, false, map[string]string{"essay.md": "start"})
+	r.Sh(`for i in {1..30}; do echo "echo draft $i > essay.md"; done | bash`).OK()
+	r.Guardian("upkeep").OK()
+	if got := keptClasses(r, "essay.md"); got["precious"] != 30 {
+		t.Errorf("kept %v", got)
+	}
+}
