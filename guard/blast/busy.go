@@ -1,7 +1,9 @@
 package blast
 
 import (
-	"slices"
+	"hash/crc32"
+	"io"
+	"path"
 	"strings"
 
 	"github.com/guardian-fs/guardian/trash"
@@ -15,6 +17,9 @@ type busyFile struct {
 	Latest []string
 	// ByServer means that the present content, too, came between calls.
 	ByServer bool
+	// Size and Sum are those of a log's newest version in Latest.
+	Size int64
+	Sum  uint32
 }
 
 // noteBusy counts a version that was replaced, and returns the one that falls out of the latest, or "".
@@ -24,7 +29,7 @@ func (m *memory) noteBusy(file trash.Replaced, byServer bool) (superseded string
 		return ""
 	}
 	if byServer && busy.ByServer && !file.Deleted {
-		busy.Latest = append(busy.Latest, file.ID)
+		busy.add(file)
 	}
 	if len(busy.Latest) > trash.LatestVersions {
 		superseded, busy.Latest = busy.Latest[0], busy.Latest[1:]
@@ -34,9 +39,31 @@ func (m *memory) noteBusy(file trash.Replaced, byServer bool) (superseded string
 	return superseded
 }
 
+// add leaves a log's version precious unless the next one begins with it, since a person may keep and edit a log too.
+func (b *busyFile) add(file trash.Replaced) {
+	if isLog(file.Path) {
+		content, err := file.Open()
+		if err != nil {
+			b.Latest = nil
+			return
+		}
+		defer content.Close()
+		sum := crc32.NewIEEE()
+		_, err = io.CopyN(sum, content, b.Size)
+		if len(b.Latest) > 0 && (err != nil || sum.Sum32() != b.Sum) {
+			b.Latest = b.Latest[:len(b.Latest)-1]
+		}
+		_, _ = io.Copy(sum, content) // After a failure, the next version does not match.
+		b.Size, b.Sum = content.Size(), sum.Sum32()
+	}
+	b.Latest = append(b.Latest, file.ID)
+}
+
+func isLog(at string) bool { return path.Ext(at) == ".log" || path.Base(at) == "nohup.out" }
+
 func isServersFile(file trash.Replaced) bool {
 	const sqliteHeader = "SQLite format 3\x00"
-	if slices.ContainsFunc([]string{".log", "-wal", "-shm", "nohup.out"}, func(ending string) bool { return strings.HasSuffix(file.Path, ending) }) {
+	if isLog(file.Path) || strings.HasSuffix(file.Path, "-wal") || strings.HasSuffix(file.Path, "-shm") {
 		return true
 	}
 	content, err := file.Open()

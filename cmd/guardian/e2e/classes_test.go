@@ -221,10 +221,13 @@ func TestAPackIsDisposableUnlessItsObjectsWerePruned(t *testing.T) {
 func TestARewrittenDatabaseKeepsItsLatestVersionsUnderCheckpoints(t *testing.T) {
 	s := &classScene{hookProject: newHookProject(t)}
 	for version := range trash.LatestVersions + 4 {
-		s.Write(s.dir, map[string]string{"app.db": fmt.Sprint("SQLite format 3\x00", version), "notes.md": fmt.Sprint("draft ", version)})
+		s.Write(s.dir, map[string]string{
+			"app.db": fmt.Sprint("SQLite format 3\x00", version), "server.log": strings.Repeat("x", version+1),
+			"notes.md": fmt.Sprint("draft ", version), "lab.log": fmt.Sprint("edited ", version),
+		})
 		s.run("mkdir -p src")
 	}
-	s.wantKept("disposable", "SQLite format 3\x001", "SQLite format 3\x002")
+	s.wantKept("disposable", "SQLite format 3\x001", "SQLite format 3\x002", "xx", "xxx")
 }
 
 func TestStatusNamesTheSpaceAndPurgeFreesItByPath(t *testing.T) {
