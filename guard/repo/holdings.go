@@ -52,7 +52,13 @@ func (h *Holdings) HasTreeFile(at string, content *io.SectionReader) bool {
 		return false
 	}
 	blob := blobHash(io.NewSectionReader(content, 0, content.Size()), content.Size(), repo.hashSize)
-	return blob != "" && h.historyOf(repo).hasFile(repo.inside(h.repos.absolute(at)), blob)
+	// The path may have led into a linked work tree, of which no sign is left once git has removed it.
+	for name, more := repo.inside(h.repos.absolute(at)), blob != ""; more; _, name, more = strings.Cut(name, "/") {
+		if h.historyOf(repo).hasFile(name, blob) {
+			return true
+		}
+	}
+	return false
 }
 
 // HasGitFile reports whether the repository still has all that one of its own files held, which was content.

@@ -192,6 +192,18 @@ func TestWhatGitHoldsExpiresOnlyWhileItDoes(t *testing.T) {
 	})
 }
 
+func TestARemovedWorktreeExpiresButForItsUncommittedWork(t *testing.T) {
+	inBothGuards(t, func(_ *testing.T, s *classScene) {
+		s.run("git worktree add -q trees/one other", "echo uncommitted > trees/one/new")
+		s.In(s.dir).Sh("echo new > .git/info/exclude").OK()
+		s.run("git worktree remove trees/one")
+		s.passWeek()
+		if kept := s.kept("precious"); !slices.Contains(kept, "uncommitted") || slices.Contains(kept, "package other") {
+			s.T.Fatalf("precious content: %q", kept)
+		}
+	})
+}
+
 func TestAPackIsDisposableUnlessItsObjectsWerePruned(t *testing.T) {
 	inBothGuards(t, func(t *testing.T, s *classScene) {
 		packs := func() string {
