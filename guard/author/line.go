@@ -105,6 +105,7 @@ func (l Line) In(folder string) Author {
 		directsAnywhere := s.directs && strings.Contains(s.text, "$") && !strings.HasPrefix(s.text, "cd ")
 		switch {
 		case s.isTask && builds: // such as a linter
+		case s.directs && l.OnlyBuilds(): // as in "cd build && make"
 		case s.kind == Build && author.Kind != Script:
 			author.Kind = Build
 		case s.kind == Script:
