@@ -6,6 +6,7 @@
 package blast
 
 import (
+	"io"
 	"io/fs"
 	"path"
 	"runtime"
@@ -16,7 +17,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/repo"
-
+	"github.com/guardian-fs/guardian/trash"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
@@ -69,7 +70,8 @@ type Classifier struct {
 	expires  time.Time
 	evidence map[string]evidence
 	pins     pins
-	outside  *Classifier // see Locate
+	outside  *Classifier       // see Locate
+	replaced *trash.Difference // see WasDisposable
 }
 
 // New reads the workspace at the absolute path source through fsys; see paths.NewFS.
@@ -104,6 +106,18 @@ func (c *Classifier) Disposable(at string, isDir bool) bool {
 	return c.classify(at, isDir, false).Disposable
 }
 
+// WasDisposable is Disposable for a change that has already happened. Where content decides, that is the file's old content.
+func (c *Classifier) WasDisposable(d trash.Difference) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if d.Before.IsRegular() && d.From == "" {
+		c.replaced = &d
+		defer func() { c.replaced = nil }()
+	}
+	isDir := d.Before.IsDir() || !d.Before.Exists() && d.After.IsDir()
+	return c.classOf(d.Path, isDir, false).Disposable && (d.From == "" || c.classOf(d.From, isDir, false).Disposable)
+}
+
 // Dependency reports whether others chose the names in a folder, so that none of them marks a secret.
 func (c *Classifier) Dependency(at string) bool {
 	c.mu.Lock()
@@ -115,6 +129,10 @@ func (c *Classifier) Dependency(at string) bool {
 func (c *Classifier) classify(at string, isDir, findUncounted bool) Class {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return c.classOf(at, isDir, findUncounted)
+}
+
+func (c *Classifier) classOf(at string, isDir, findUncounted bool) Class {
 	c.expire()
 	parent, name := subpath.Split(at)
 	c.notice(parent, name)
@@ -192,5 +210,19 @@ func isGitTemporary(at, name string) bool {
 
 func (c *Classifier) head(folder, name string, size int64) string {
 	content, _ := paths.ReadFile(c.fsys, path.Join(folder, name), size)
+	return string(content)
+}
+
+// ownHead is head for the file that is being classified.
+func (c *Classifier) ownHead(folder, name string, size int64) string {
+	if c.replaced == nil || c.replaced.Path != path.Join(folder, name) {
+		return c.head(folder, name, size)
+	}
+	old, err := c.replaced.OpenBefore()
+	if err != nil {
+		return c.head(folder, name, size) // It was not kept, so its class loses nothing.
+	}
+	defer func() { _ = old.Close() }()
+	content, _ := io.ReadAll(io.LimitReader(old, size))
 	return string(content)
 }

@@ -55,7 +55,7 @@ func (c *Classifier) isCompiled(f *folder, name string) bool {
 }
 
 func (c *Classifier) holdsCompiled(f *folder, name string) bool {
-	head := c.head(f.path, name, 256)
+	head := c.ownHead(f.path, name, 256)
 	isMakeRule := path.Ext(name) == ".d" && (strings.Contains(head, ".o:") || strings.Contains(head, ".d:"))
 	return isMakeRule || isObjectCode(head)
 }

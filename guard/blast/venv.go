@@ -60,15 +60,15 @@ func (c *Classifier) isLauncher(at, name string) bool {
 	case "activate", "activate_this", "deactivate", "pydoc", "python", "python3", "pip", "pip3":
 		return true
 	}
-	info, err := fs.Lstat(c.fsys, path.Join(at, name))
-	if err != nil {
+	switch info, err := fs.Lstat(c.fsys, path.Join(at, name)); {
+	case c.replaced != nil:
+	case err != nil:
 		return errors.Is(err, fs.ErrNotExist) // An installer is about to write it.
-	}
-	if info.Mode()&fs.ModeSymlink != 0 || info.Size() == 0 {
+	case info.Mode()&fs.ModeSymlink != 0 || info.Size() == 0:
 		return true
 	}
-	head := c.head(at, name, maxEntryPoint)
+	head := c.ownHead(at, name, maxEntryPoint)
 	// pip, uv and Poetry all write an entry point that trims ".exe" from its own name.
-	isEntryPoint := info.Size() < maxEntryPoint && strings.Contains(head, "sys.argv[0] = ") && strings.Contains(head, ".exe")
+	isEntryPoint := len(head) < maxEntryPoint && strings.Contains(head, "sys.argv[0] = ") && strings.Contains(head, ".exe")
 	return isEntryPoint || isObjectCode(head)
 }

@@ -88,8 +88,7 @@ func (w *Workspace) checkpointOptions(owners *owners) trash.CheckpointOptions {
 		Limits:    w.baselineLimits(),
 		Classify: func(d trash.Difference) trash.By {
 			by := trash.By{Refresh: w.refreshesIndex(d)}
-			isDir := d.Before.IsDir() || !d.Before.Exists() && d.After.IsDir()
-			if classes.Disposable(d.Path, isDir) && (d.From == "" || classes.Disposable(d.From, isDir)) {
+			if classes.WasDisposable(d) {
 				by.Class = trash.Disposable
 			}
 			return by

@@ -204,6 +204,15 @@ func TestARemovedWorktreeExpiresButForItsUncommittedWork(t *testing.T) {
 	})
 }
 
+func TestAFileIsJudgedByWhatItHeldBeforeTheChange(t *testing.T) {
+	inBothGuards(t, func(_ *testing.T, s *classScene) {
+		s.run(`printf '*.out\n.venv/\n' >> .gitignore; mkdir -p .venv/bin; touch .venv/pyvenv.cfg`,
+			`echo results > run.out; printf '\177ELF program' > a.out; echo mine > .venv/bin/deploy; echo too > .venv/bin/other`,
+			"cp a.out run.out", "rm a.out .venv/bin/deploy")
+		s.wantKept("disposable", "\x7fELF program")
+	})
+}
+
 func TestAPackIsDisposableUnlessItsObjectsWerePruned(t *testing.T) {
 	inBothGuards(t, func(t *testing.T, s *classScene) {
 		packs := func() string {
