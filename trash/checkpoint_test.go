@@ -312,6 +312,18 @@ func TestUndoSeesThroughARefreshThatACheckpointFound(t *testing.T) {
 	r.has(".git/index", "empty")
 }
 
+func TestUndoSeesThroughARefreshBetweenTwoOfItsCalls(t *testing.T) {
+	r := covered(t, ".git/index", "empty")
+	write := func(text string) { r.sh("echo " + text + " > ../index; mv ../index .git/index") }
+	write("added")
+	add := r.recorded().ID
+	write("refreshed")
+	r.checkpointWith(CheckpointOptions{Classify: func(Difference) By { return By{Refresh: true} }})
+	write("committed")
+	r.undo(UndoOptions{Op: add, Also: []string{r.recorded().ID}})
+	r.has(".git/index", "empty")
+}
+
 func TestTreePastTheLimitGetsNoBaseline(t *testing.T) {
 	r := newRig(t)
 	r.put("a/1", "", "a/2", "", "a/3", "", "b/1", "", "c/1", "")

@@ -81,7 +81,7 @@ func (p *planner) isEditedBetween(r, next *journal.Record) bool {
 		return false
 	}
 	if r.Journal.ID != next.Journal.ID {
-		return !isIndex(r) || !p.onlyRefreshed(r, r.Subject(), next.Stat)
+		return !isIndex(r) || !p.onlyRefreshed(r, r.Outcome().Inode(), next.Stat)
 	}
 	// Within one operation, the state on record can lag behind its own writes.
 	between, err := p.view.history(r.Subject(), r.Time)
