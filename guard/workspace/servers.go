@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -20,6 +21,7 @@ import (
 // its log or a build's output, unless a call names them.
 func (w *Workspace) sparingServers(owners *owners, classes *blast.Classifier) func(file string) trash.Info {
 	servers, ignores := sync.OnceValue(w.servers), map[string]*repo.Ignores{}
+	isCleaned := w.cleanedOutput(classes)
 	return func(file string) trash.Info {
 		info, isNamed := owners.of(file)
 		if isNamed || info.Call == "" || blast.InGit(file) {
@@ -35,11 +37,30 @@ func (w *Workspace) sparingServers(owners *owners, classes *blast.Classifier) fu
 			return info
 		}
 		for _, server := range servers() {
-			if isOutput || slices.Contains(server.logs, absolute) {
+			if isOutput && !isCleaned(file) || slices.Contains(server.logs, absolute) {
 				return server.info
 			}
 		}
 		return info
+	}
+}
+
+// cleanedOutput returns a test of whether the build's output that a path is in has gone or been emptied. No server does that to its own.
+func (w *Workspace) cleanedOutput(classes *blast.Classifier) func(file string) bool {
+	cleaned := map[string]bool{}
+	return func(file string) bool {
+		output := file
+		for folder := range subpath.Ancestors(file) {
+			if classes.Classify(folder, true).IsBuildOutput() {
+				output = folder
+				break
+			}
+		}
+		if _, known := cleaned[output]; !known {
+			entries, _ := os.ReadDir(filepath.Join(w.source, filepath.FromSlash(output)))
+			cleaned[output] = len(entries) == 0
+		}
+		return cleaned[output]
 	}
 }
 

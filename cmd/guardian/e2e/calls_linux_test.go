@@ -189,4 +189,9 @@ func TestWithoutAMountAServersLogAndOutputAreNotTheCalls(t *testing.T) {
 	r.Sh("echo again > dist/page; echo rewritten > dev.log").OK()
 	r.Guardian("undo", "--prompt").OK()
 	r.Sh("grep good page").OK()
+
+	r.Sh(`echo 'rm -r dist' > ~/clean; until grep -q good dist/page; do sleep 0.02; done`).OK()
+	asHookedAgent(r, `prompt clean; call 'touch wanted'; call 'sh ~/clean'`).Wait().OK()
+	r.Guardian("undo").OK()
+	r.Sh("test -e wanted && test -e dist/page").OK()
 }
