@@ -44,12 +44,24 @@ func (f *FS) Refresh(paths []string) {
 				time.Sleep(time.Millisecond)
 			}
 			folders[l.parent] = true
+			f.dropIfOpen(f.nodes.child(l.parent, l.name))
 		}
 	}
 	for folder := range folders {
 		f.dropAll(folder)
 	}
 	f.expiries.wait()
+}
+
+// dropIfOpen returns once an open file's mappings have been written back, and it has no cached pages.
+func (f *FS) dropIfOpen(n *node) {
+	if n == nil || n.dir != nil {
+		return
+	}
+	f.nodes.Lock()
+	n.markStale()
+	f.nodes.Unlock()
+	f.dropOutdated(n)
 }
 
 // nearestKnown returns path's last element whose folder the kernel knows.

@@ -152,6 +152,7 @@ func (v *view) plan(chosen *selection) (*planner, error) {
 	}
 	p.actions = slices.DeleteFunc(p.actions, func(a action) bool { return a.dropped })
 	p.planMerges()
+	p.planDatabases()
 	p.review()
 	p.finishFolders(".", p.root)
 	p.conflicts = slices.Concat(p.refusals, p.losses, p.conflicts)

@@ -287,6 +287,9 @@ func (v *view) judgePlace(w *wanted, now Stat, replaces, named bool) (skip bool,
 		return true, nil
 	case replaces && !now.IsDir() && !w.current().IsDir():
 		w.mode, w.overUnknown = Replace, true
+		if log, _ := v.lstat(live(w.to + logSuffix)); named && log.IsRegular() && log.Size > 0 {
+			return false, fmt.Errorf("%s has changes that would spoil an earlier %s: close the database first, or restore it elsewhere", w.to+logSuffix, w.to)
+		}
 	default:
 		return false, fmt.Errorf("%s: %w", w.to, ErrOccupied)
 	}

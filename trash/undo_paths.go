@@ -13,7 +13,7 @@ import (
 func (chosen *selection) keepTo(paths []string) {
 	files := fileGroups(chosen.records)
 	wanted := map[*life]bool{}
-	paths = slices.Clone(paths)
+	paths = withDatabaseFiles(paths)
 	for _, r := range slices.Backward(chosen.records) {
 		for _, path := range paths {
 			switch {

@@ -223,6 +223,13 @@ func onHistory[In, Out any](w *Workspace, mux *control.Mux, request control.Requ
 
 // changed follows every change that is made directly on the source.
 func (w *Workspace) changed(paths []string) {
+	w.refresh(paths)
+	if w.store != nil {
+		w.store.ResetDatabases(paths, w.refresh)
+	}
+}
+
+func (w *Workspace) refresh(paths []string) {
 	if w.mount != nil && len(paths) > 0 {
 		w.mount.Refresh(paths)
 	}

@@ -233,6 +233,17 @@ func MayBeInUse(error) bool { return false }
 
 func (d Dir) IsHeldOpen(string) bool { return false }
 
+// IsLocked reports whether a program has a POSIX lock on any part of a file.
+func (d Dir) IsLocked(name string) bool {
+	f, err := d.Open(name, os.O_RDONLY, 0)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	probe := unix.Flock_t{Type: unix.F_WRLCK}
+	return unix.FcntlFlock(f.Fd(), unix.F_GETLK, &probe) == nil && probe.Type != unix.F_UNLCK
+}
+
 func isMine(st Stat) bool { return int(st.UID) == os.Geteuid() }
 
 // CanRemake reports whether this user can make a copy that has all of a file's attributes.

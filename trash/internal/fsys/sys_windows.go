@@ -304,6 +304,9 @@ func (d Dir) IsHeldOpen(name string) bool {
 	return errors.Is(err, windows.ERROR_SHARING_VIOLATION)
 }
 
+// IsLocked goes by whether the file is open, since Windows cannot be asked about locks.
+func (d Dir) IsLocked(name string) bool { return d.IsHeldOpen(name) }
+
 func isMine(Stat) bool { return true }
 
 func IsOwner(fs.FileInfo) bool { return true }
