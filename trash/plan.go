@@ -87,7 +87,9 @@ type planner struct {
 	via     map[*journal.Record]*journal.Record // the removal that a creation brought back
 	parked  map[*journal.Record]*parked         // by that removal
 	claimed map[string]bool
-	kept    Stat // the kept file of the record at hand, if it has been found already
+	// restored has, by path, the removals whose file has been restored since.
+	restored map[string][]*journal.Record
+	kept     Stat // the kept file of the record at hand, if it has been found already
 
 	repositories Repositories      // may be nil
 	spared       map[string]string // objects that the records made, to their stores
@@ -102,6 +104,7 @@ type planner struct {
 	actions            []action
 	refusals           []Conflict // force does not get past these
 	conflicts, skipped []Conflict
+	tolerated          []Conflict // see tolerates
 	losses             []Conflict // the conflicts that force does not help with
 	inexact            bool       // part of the records was taken back already
 	err                error
@@ -154,6 +157,9 @@ func (v *view) plan(chosen *selection) (*planner, error) {
 	p.planMerges()
 	p.planDatabases()
 	p.review()
+	if !p.changesPrecious() {
+		p.conflicts = append(p.conflicts, p.tolerated...)
+	}
 	p.finishFolders(".", p.root)
 	p.conflicts = slices.Concat(p.refusals, p.losses, p.conflicts)
 	return p, p.err
@@ -162,6 +168,7 @@ func (v *view) plan(chosen *selection) (*planner, error) {
 func (p *planner) fail(err error) { p.err = errors.Join(p.err, err) }
 
 func (p *planner) traceLives(records []*journal.Record) {
+	p.restored = map[string][]*journal.Record{}
 	current := make(map[fsys.Inode]*life, len(records))
 	removed := map[string]*life{} // by item; the number of a file that was shared may be another's by the time that it comes back
 	of := func(key fsys.Inode) *life {
@@ -205,6 +212,9 @@ func (p *planner) traceLives(records []*journal.Record) {
 		}
 		if r.Kind == journal.KindRemove { // A restore that was killed has not marked it as gone.
 			removed[r.ID()] = l
+		}
+		if r.Kind == journal.KindRemove && r.Has(journal.FlagRestored) {
+			p.restored[r.Path] = append(p.restored[r.Path], r)
 		}
 		l.note(r)
 		p.lives[r] = l
@@ -363,9 +373,10 @@ func (p *planner) setGhost(path string, ghost bool) {
 	parent.ghosts[name] = ghost
 }
 
-// conflict notes a reason to refuse. What is disposable never is one, nor is an object, which git moves and touches as it likes.
+// conflict notes a reason to refuse. What is disposable never is one, nor is an object, which git moves and touches as it likes,
+// nor the note of the last fetch, which editors repeat every few minutes.
 func (p *planner) conflict(r *journal.Record, path, reason string) {
-	if r.Class() == Precious && !p.isObject(path) {
+	if r.Class() == Precious && !p.isObject(path) && (!inGit(path) || !strings.HasSuffix(path, "/FETCH_HEAD")) {
 		p.conflicts = append(p.conflicts, Conflict{path, reason})
 	}
 }
@@ -412,7 +423,7 @@ func (p *planner) expect(r *journal.Record, l *life, path string, was Stat) (n *
 	}
 	if !n.stat.Exists() {
 		if !n.checked && !mayNotHaveHappened(r) {
-			p.conflict(r, path, "has since been deleted or moved")
+			p.conflict(r, path, goneSince)
 		}
 		n.checked = true
 		return nil, false

@@ -53,7 +53,7 @@ func isFolder(r *journal.Record) bool { return r.Outcome().IsDir() }
 func (p *planner) unmakeFile(r *journal.Record, l *life) {
 	switch r.Kind {
 	case journal.KindRemove:
-		if mayNotHaveHappened(r) && p.find(r.Path).stat.Inode() == r.Subject() {
+		if mayNotHaveHappened(r) && p.find(r.Path).stat.Inode() == r.Subject() || p.isBack(r) {
 			return
 		}
 		p.setGhost(r.Path, true)
@@ -73,7 +73,8 @@ func (p *planner) unmakeFile(r *journal.Record, l *life) {
 }
 
 func (p *planner) banish(r *journal.Record, l *life, path string) {
-	if !p.isGhost(path) {
+	isEarlierAndBack := func(removal *journal.Record) bool { return removal.Time < r.Time && p.isBack(removal) }
+	if !p.isGhost(path) && !slices.ContainsFunc(p.restored[path], isEarlierAndBack) {
 		p.unmake(r, l, path)
 	}
 }
@@ -85,11 +86,11 @@ func (p *planner) unmake(r *journal.Record, l *life, path string) {
 			return // this is older, so the creation failed
 		}
 	}
-	if p.spares(path) {
+	if p.spares(path) || p.isGoneAlready(r, path) {
 		return
 	}
 	n, changed := p.expect(r, l, path, r.Outcome())
-	if n == nil {
+	if n == nil || !changed && p.staysForLaterFiles(r, l, path, n) {
 		return
 	}
 	if n.stat.IsDir() && !changed {
@@ -115,7 +116,7 @@ func (p *planner) checkEmptied(r *journal.Record, path string, n *node) (newer b
 	}
 	for _, name := range p.namesIn(n) {
 		if child := subpath.Join(path, name); !p.goesWith(n, child) {
-			p.conflict(r, child, "has since been added to a folder that the operation made")
+			p.conflict(r, child, addedSince)
 			newer = true
 		}
 	}
@@ -153,7 +154,7 @@ func (p *planner) makeWay(r *journal.Record, path string) {
 	if parent, _ := p.parentOf(path); !parent.stat.IsDir() {
 		folder, _ := subpath.Split(p.current(path))
 		if !parent.stat.Exists() {
-			p.conflict(r, folder, "has since been deleted or moved")
+			p.conflict(r, folder, goneSince)
 		}
 		p.makeWay(r, folder)
 		above, _ := p.parentOf(folder)
@@ -201,6 +202,9 @@ func (p *planner) unremove(r *journal.Record) {
 
 // restore plans the return of what r removed. The record source has it, in the state st.
 func (p *planner) restore(r, source *journal.Record, st Stat) {
+	if n := p.find(r.Path); p.isRemadeAlike(source, st, n) {
+		p.remove(r, r.Path, n, false)
+	}
 	p.makeWay(r, r.Path)
 	back := &node{stat: st, content: source, contentAsOf: r.Time, checked: true, foundBy: r}
 	if st.IsDir() {

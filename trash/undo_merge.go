@@ -164,7 +164,7 @@ func (p *planner) planMerges() {
 	})
 	named := map[string]bool{}
 	for _, edit := range p.edits {
-		if edit.conflict != "" && !named[edit.path] {
+		if edit.conflict != "" && !named[edit.path] && !p.changesNothing(edit) {
 			p.conflict(edit.left, edit.path, edit.conflict)
 			named[edit.path] = true
 		}
