@@ -109,7 +109,11 @@ func (s *Selection) chooseLatest(ctx context.Context, choice Choice, chosen *Cho
 	}
 	chosen.PassedOver, chosen.fromCommand = latest.passedOver, latest.fromCommand
 	if !choice.isLatest() {
-		return s.chooseNamed(ctx, []string{choice.idOf(latest.op.Operation)}, chosen)
+		id := choice.idOf(latest.op.Operation)
+		chosen.PassedOver = slices.DeleteFunc(chosen.PassedOver, func(p PassedOver) bool {
+			return p.Why == passedDisposable && choice.idOf(p.Operation.Operation) == id
+		})
+		return s.chooseNamed(ctx, []string{id}, chosen)
 	}
 	chosen.Operations = []Operation{latest.op}
 	if latest.fromCommand == 0 {

@@ -159,7 +159,7 @@ func (w *Workspace) latest(_ context.Context, peer control.Peer, args latestArgs
 				reply.Op, reply.FromCommand = op, w.previousCommand(peer, args, op)
 				return reply, nil
 			}
-			if len(reply.PassedOver) < maxPassedOver && (args.Choice.isLatest() || why != passedDisposable) {
+			if len(reply.PassedOver) < maxPassedOver && (why != passedDisposable || args.Choice.idOf(op) != "") {
 				reply.PassedOver, reply.Why = append(reply.PassedOver, op), append(reply.Why, why)
 			}
 		}

@@ -34,6 +34,18 @@ func TestUndoStopsOnceAtADeleteOfDependencies(t *testing.T) {
 	}
 }
 
+func TestUndoNamesAPromptThatItPassesOver(t *testing.T) {
+	t.Parallel()
+	p := newHookProject(t)
+	p.event("s", "UserPromptSubmit")
+	p.passes(p.call("echo good >> notes.md"))
+	p.passes(p.call("mkdir __pycache__"))
+	p.Guardian("undo", "--prompt", "--dry-run").OK().Omits("Passed over")
+	p.event("s", "UserPromptSubmit")
+	p.passes(p.call("mkdir node_modules"))
+	p.Guardian("undo", "--prompt").OK().Says("Passed over", "mkdir node_modules")
+}
+
 func TestATimeLeavesOlderChangesThatWereFoundLater(t *testing.T) {
 	t.Parallel()
 	p := newHookProject(t)
