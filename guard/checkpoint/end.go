@@ -115,7 +115,7 @@ func hold(ctx context.Context, findings []finding, request consent.Stop) (held n
 func Linger(call sessions.Call) (err error) {
 	for _, scope := range call.Scopes {
 		if len(scope.Named) > 0 {
-			scope.Whole = false
+			scope.Whole, scope.Git = false, nil
 			err = errors.Join(err, workspace.Claim(call, scope))
 		}
 	}

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,11 +15,14 @@ import (
 // editWait is how long an edit tool waits for a first baseline. Its files can as well be copied.
 const editWait = 300 * time.Millisecond
 
-// Prepare starts the first baseline of the workspace around dir, if it has none, and does not wait for it.
+// Prepare starts the first baselines that a call in dir needs, and does not wait for them.
 func Prepare(dir string) {
 	roots := workspace.NewRoots(dir)
-	if source := roots.Around(dir); source != "" && roots.Baseline(source).Status == trash.BaselineNone {
-		finishInBackground(source)
+	holder, _ := roots.GitStateOf(dir)
+	for _, source := range slices.Compact([]string{roots.Around(dir), holder}) {
+		if source != "" && roots.Baseline(source).Status == trash.BaselineNone {
+			finishInBackground(source)
+		}
 	}
 }
 

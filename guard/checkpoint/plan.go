@@ -127,6 +127,9 @@ func (p *Plan) scopes(call sessions.Call, changes screen.Changes) (scopes []sess
 		for _, folder := range append([]string{p.start}, changes.Folders...) {
 			if source := p.roots.Around(folder); source != "" {
 				scopeOf(source).Whole = true
+				if holder, state := p.roots.GitStateOf(folder); holder != "" {
+					scopeOf(holder).Git = append(scopeOf(holder).Git, state...)
+				}
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/paths"
@@ -40,4 +41,28 @@ func PlacesOf(gitDir, tree string) (places Places, found bool) {
 	}
 	_, err := os.Lstat(gitDir + "/HEAD")
 	return places, err == nil
+}
+
+// StateElsewhere returns the absolute paths at which git keeps a work tree's index, its branch and the
+// stash, if .git is only a file, as in a linked worktree or a submodule. The first is its git directory.
+func StateElsewhere(tree string) []string {
+	if info, err := os.Lstat(tree + "/.git"); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	tree = filepath.ToSlash(tree)
+	r := New(paths.DirFS(tree), tree)
+	target, isLink := strings.CutPrefix(r.text(tree+"/.git"), "gitdir: ")
+	if !isLink {
+		return nil
+	}
+	gitDir := resolve(tree, target)
+	state, shared := []string{gitDir}, resolve(gitDir, r.text(gitDir+"/commondir"))
+	if shared == gitDir {
+		return state
+	}
+	state = append(state, shared+"/refs/stash", shared+"/logs/refs/stash")
+	if branch, isOnBranch := strings.CutPrefix(r.text(gitDir+"/HEAD"), "ref: "); isOnBranch {
+		state = append(state, resolve(shared, branch), resolve(shared+"/logs", branch))
+	}
+	return state
 }

@@ -19,6 +19,8 @@ type Scope struct {
 	Whole bool
 	// Named are the paths that it is known to change, and Explicit those at or below which it deletes by name.
 	Named, Explicit []string
+	// Git has git's state for the linked worktree or submodule in which it runs programs.
+	Git []string `json:",omitempty"`
 }
 
 // Paths returns what a checkpoint must look at, or nil for all.
@@ -26,7 +28,7 @@ func (s Scope) Paths() []string {
 	if s.Whole {
 		return nil
 	}
-	return s.Named
+	return slices.Concat(s.Named, s.Git)
 }
 
 // ScopeIn returns the call's scope in a workspace.

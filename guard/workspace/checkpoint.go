@@ -119,13 +119,15 @@ func (w *Workspace) refreshesIndex(d trash.Difference) bool {
 
 // owners are the calls to which a checkpoint may charge a change.
 type owners struct {
-	named  map[string]trash.Info
-	rest   trash.Info
-	open   []sessions.Call // under way, as far as their events tell
-	claims []claim
+	named map[string]trash.Info
+	// projects has the calls that overlap by the project in which each works, such as a nested worktree.
+	projects map[string]trash.Info
+	rest     trash.Info
+	open     []sessions.Call // under way, as far as their events tell
+	claims   []claim
 }
 
-// owners gives a path to the first call that names it, and the others to the first that may change any file.
+// owners gives a path to the first call that names it, else to the first that runs programs in its project, else to the first that runs any.
 // The calls that have ended come first, then those under way with the latest first, then the claims.
 func (w *Workspace) owners(ended ...sessions.Call) *owners {
 	open := slices.DeleteFunc(sessions.OpenCalls(), func(call sessions.Call) bool {
@@ -135,6 +137,7 @@ func (w *Workspace) owners(ended ...sessions.Call) *owners {
 	slices.SortFunc(open, func(a, b sessions.Call) int { return b.Time.Compare(a.Time) })
 	o := &owners{named: map[string]trash.Info{}, rest: w.nobody(), claims: claimsOn(w.source)}
 	calls := slices.Concat(ended, open)
+	o.projects = w.byProject(calls)
 	o.open = slices.DeleteFunc(open, func(call sessions.Call) bool {
 		return slices.ContainsFunc(ended, func(e sessions.Call) bool { return e.Call == call.Call })
 	})
@@ -143,7 +146,7 @@ func (w *Workspace) owners(ended ...sessions.Call) *owners {
 	}
 	for _, call := range slices.Backward(calls) {
 		scope, _ := call.ScopeIn(w.source)
-		for _, path := range scope.Named {
+		for _, path := range slices.Concat(scope.Named, scope.Git) {
 			o.named[path] = call.Info
 		}
 		if scope.Whole {
@@ -151,6 +154,20 @@ func (w *Workspace) owners(ended ...sessions.Call) *owners {
 		}
 	}
 	return o
+}
+
+func (w *Workspace) byProject(calls []sessions.Call) map[string]trash.Info {
+	if !slices.ContainsFunc(calls, func(call sessions.Call) bool { return call.Dir != calls[0].Dir }) {
+		return nil
+	}
+	projects := map[string]trash.Info{}
+	for _, call := range slices.Backward(calls) {
+		scope, _ := call.ScopeIn(w.source)
+		if project, inside := subpath.InRoot(projectOf(call.Dir), w.source); inside && scope.Whole {
+			projects[project] = call.Info
+		}
+	}
+	return projects
 }
 
 // nobody describes changes that no call accounts for. A bare undo passes over those, but not over the loss of the whole folder.
@@ -162,10 +179,19 @@ func (w *Workspace) nobody() trash.Info {
 }
 
 func (o *owners) of(file string) (_ trash.Info, isNamed bool) {
-	for ; len(o.named) > 0 && file != "."; file, _ = subpath.Split(file) {
-		if info, isNamed := o.named[file]; isNamed {
-			return info, true
-		}
+	if info, isNamed := nearest(o.named, file); isNamed {
+		return info, true
+	}
+	if info, found := nearest(o.projects, file); found && !blast.InGit(file) {
+		return info, false
 	}
 	return o.rest, false
+}
+
+// nearest looks up a file, and then each folder above it.
+func nearest(byPath map[string]trash.Info, file string) (info trash.Info, found bool) {
+	for info, found = byPath[file]; !found && len(byPath) > 0 && file != "."; info, found = byPath[file] {
+		file, _ = subpath.Split(file)
+	}
+	return info, found
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/repo"
 	"github.com/guardian-fs/guardian/trash"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -72,8 +73,43 @@ func (r *Roots) Around(folder string) (source string) {
 	return source
 }
 
+// GitStateOf is for a folder in a linked worktree or a submodule. It returns the workspace that has its
+// repository, and the paths there that git changes for it. The source is "" if no checkpoint can cover those.
+func (r *Roots) GitStateOf(folder string) (source string, state []string) {
+	if r.Around(folder) == "" {
+		return "", nil
+	}
+	for _, path := range gitStateElsewhere(projectOf(folder)) {
+		holder, relative := r.Of(path)
+		if holder != "" && r.Baseline(holder).Status != trash.BaselineRefused && (source == "" || source == holder) {
+			source, state = holder, append(state, relative)
+		}
+	}
+	return source, state
+}
+
+// projectOf returns the root of the project around a folder as a command spells it, or "".
+func projectOf(folder string) string {
+	return config.FindProject(filepath.FromSlash(paths.Resolve(folder))).Root
+}
+
+func gitStateElsewhere(project string) (state []string) {
+	if project == "" {
+		return nil
+	}
+	for _, path := range repo.StateElsewhere(project) {
+		state = append(state, filepath.FromSlash(paths.Resolve(path)))
+	}
+	return state
+}
+
+func holdsRepositoryOf(folder, project string) bool {
+	state := gitStateElsewhere(project)
+	return state != nil && subpath.Within(state[0], filepath.Join(folder, ".git"))
+}
+
 // find prefers the workspace where the work starts, or a project with a baseline, to a project that is nested in it.
-// Otherwise one change would be recorded twice.
+// Otherwise one change would be recorded twice. It also prefers the project that has a nested one's repository.
 func (r *Roots) find(folder string) (source string) {
 	var above []string
 	for dir := range foldersAbove(folder) {
@@ -85,7 +121,7 @@ func (r *Roots) find(folder string) (source string) {
 		switch {
 		case source == "" && config.IsProjectRoot(dir):
 			source = dir
-		case source != "" && (isHome || config.IsProjectRoot(dir) && r.HasBaseline(dir)) && r.reaches(dir, source):
+		case source != "" && (isHome || config.IsProjectRoot(dir) && (r.HasBaseline(dir) || holdsRepositoryOf(dir, source))) && r.reaches(dir, source):
 			source = dir
 		}
 	}
