@@ -1,6 +1,11 @@
 package secrets
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/guardian-fs/guardian/guard/words"
+)
 
 // assignments reads the lines of dotenv, INI, TOML and YAML files, and lists of
 // URLs. A line that is commented out counts too: its key often still works.
@@ -16,7 +21,7 @@ func assignments(text string) (found []Value) {
 			var value string
 			value, rest = cutValue(text[start:], !isComment(line))
 			if !isComment(line) || !strings.Contains(value, " ") {
-				found = append(found, Value{Key: key, Text: value, commented: isComment(line)})
+				found = append(found, Value{Key: key, Text: withoutVariable(value), commented: isComment(line)})
 			}
 		}
 		text = rest
@@ -39,14 +44,20 @@ func cutKey(line string) (key string, start int, ok bool) {
 	if end < 0 {
 		return "", 0, false
 	}
-	key = strings.TrimLeft(line[:end], "#;- \t")
-	if parts := strings.Fields(key); len(parts) == 2 && (parts[0] == "export" || strings.EqualFold(parts[0], "set")) {
-		key = parts[1]
+	key = strings.TrimRight(strings.TrimLeft(line[:end], "#;- \t\ufeff"), ":?") // Files are joined with cat, and make has := and ?=.
+	if parts := strings.Fields(key); len(parts) > 1 && isDeclaration(parts[:len(parts)-1]) {
+		key = parts[len(parts)-1]
 	}
-	key = strings.Trim(key, "\"' \t")
+	key = strings.Trim(strings.TrimSpace(key), "\"' \t")
 	// A key is shown to the user, so it must not be a stray line of base64 with its padding.
 	isPadding := strings.Trim(line[end:], "= \t") == "" && (!isVariableName(key) || strings.HasPrefix(line[end:], "=="))
 	return key, end + 1, key != "" && !strings.ContainsAny(key, " \t") && !isPadding
+}
+
+// isDeclaration reports whether the words before a key are a shell's, such as `declare -x`.
+func isDeclaration(before []string) bool {
+	hasOnlyOptions := !slices.ContainsFunc(before[1:], func(word string) bool { return word[0] != '-' })
+	return hasOnlyOptions && words.In(strings.ToLower(before[0]), "export set declare typeset readonly")
 }
 
 // isVariableName reports whether text is spelt as the variables of an environment file are.

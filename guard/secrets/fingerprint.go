@@ -17,7 +17,8 @@ type Fingerprint struct {
 	Length    int
 	// First and Last are short hashes of the value's two ends. They spare computing Sum at nearly every place in a text.
 	First, Last uint16
-	Sum         uint64
+	// Sum is inverted for the head of a value.
+	Sum uint64
 }
 
 // String says where the value is from.
@@ -31,6 +32,9 @@ func Fingerprints(values []Value) (prints []Fingerprint) {
 	for _, v := range values {
 		for _, text := range v.spellings() {
 			prints = append(prints, Fingerprint{v.File, v.Key, len(text), hashOfFirst(text), hashOfLast(text), sum(text)})
+		}
+		if head := headOf(v.Text); head != "" {
+			prints = append(prints, Fingerprint{v.File, v.Key, len(head), hashOfFirst(head), hashOfLast(head), ^sum(head)})
 		}
 	}
 	return prints
@@ -158,8 +162,8 @@ func (f *Finder) Find(text string) (matches []Match) {
 			continue
 		}
 		for _, list := range f.lists {
-			if longest := list.longestAt(text[start:], first); longest != nil {
-				matches = append(matches, Match{*longest, start})
+			if longest := list.longestAt(text[start:], first); longest.Length > 0 {
+				matches = append(matches, Match{longest, start})
 			}
 		}
 	}
@@ -167,7 +171,7 @@ func (f *Finder) Find(text string) (matches []Match) {
 }
 
 // longestAt tries each length once, however many values begin alike.
-func (l sortedList) longestAt(text string, first uint16) (longest *Fingerprint) {
+func (l sortedList) longestAt(text string, first uint16) (longest Fingerprint) {
 	at := 0
 	skipTo := func(rank uint64) {
 		skipped, _ := slices.BinarySearch(l.ranks[at:], rank)
@@ -177,9 +181,12 @@ func (l sortedList) longestAt(text string, first uint16) (longest *Fingerprint) 
 		candidate := text[:l.prints[at].Length]
 		rank := rankOf(first, len(candidate), hashOfLast(candidate))
 		for skipTo(rank); at < len(l.ranks) && l.ranks[at] == rank; at++ {
-			if l.prints[at].Sum == sum(candidate) {
-				longest = &l.prints[at]
+			if digest := sum(candidate); l.prints[at].Sum == digest {
+				longest = l.prints[at]
 				break
+			} else if l.prints[at].Sum == ^digest {
+				longest = l.prints[at]
+				longest.Length = tokenLength(text)
 			}
 		}
 		skipTo(rankOf(first, len(candidate)+1, 0))

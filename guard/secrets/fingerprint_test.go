@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,13 +22,30 @@ func TestSpellingsOfAValueAreFound(t *testing.T) {
 	}
 }
 
+func TestTokenThatIsCutShortIsFound(t *testing.T) {
+	finder := NewFinder(Fingerprints([]Value{
+		{Key: "A", Text: "sk-ant-api03-" + dummy}, {Key: "B", Text: "9f3c1a7be2d04c58a6b1"}, {Key: "C", Text: "authentication2024"},
+		{Key: "D", Text: "0123456789abcdef0123456789abcdef"}, {Key: "E", Text: "eyJhbGciOiJIUzI1NiJ9." + dummy},
+	}))
+	for text, want := range map[string]string{
+		"key sk-ant-api03-" + dummy[:10] + "...": "key ***A***...", "sk-ant-api03-" + dummy[:31] + " x": "***A*** x",
+		"9f3c1a7be2d0…": "***B***…", "9f3c1a7be2d04c58a6b1/file": "***B***/file",
+		"sk-ant-api03-xxxxxxxxxxxx": "", "authentication": "", "0123456789abcdef": "", "eyJhbGciOiJIUzI1NiJ9.e30": "",
+	} {
+		if got := Mark(text, finder.Find(text)); got != cmp.Or(want, text) {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+}
+
 func TestKeys(t *testing.T) {
 	for content, want := range map[string]string{
 		"\ufeffexport A_KEY=abc\r\nEMPTY=\r\nB_TOKEN=changeme\r\n# OLD=1\r\nPORT=1\r\nPORT=2": "[{A_KEY set} {EMPTY empty} {B_TOKEN placeholder} {PORT set}]",
-		"JWT=\"" + pemKey + "\"\nB=1":           "[{JWT set} {B set}]",
-		"JWT=" + pemKey + "c2VjcmV0=\n":         "[{JWT set}]",
-		`{"port": 1, "db": {"password": "x1"}}`: "[{password set} {port set}]",
-		pemKey:                                  "[{private key set}]",
+		"JWT=\"" + pemKey + "\"\nB=1":              "[{JWT set} {B set}]",
+		"A=1\n\ufeffB\u00a0=1\nC:=1\nreadonly D=1": "[{A set} {B set} {C set} {D set}]",
+		"JWT=" + pemKey + "c2VjcmV0=\n":            "[{JWT set}]",
+		`{"port": 1, "db": {"password": "x1"}}`:    "[{password set} {port set}]",
+		pemKey:                                     "[{private key set}]",
 	} {
 		if got := fmt.Sprint(Keys(".env", []byte(content))); got != want {
 			t.Errorf("%q: got %s, want %s", content, got, want)

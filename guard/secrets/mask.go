@@ -39,14 +39,20 @@ var knownToken = detector{
 		`whsec_\w{16,}|SG\.[\w-]{16,}\.[\w-]{16,}|dop_v1_\w{30,}|AGE-SECRET-KEY-\w+)`,
 }
 
-var urlPassword = detector{clues: "://", pattern: `://[^\s:/@'"]*:([^\s/'"]+)@`}
+var (
+	urlPassword = detector{clues: "://", pattern: `://[^\s:/@'"]*:([^\s/'"]+)@`}
+	dsnPassword = detector{clues: "@tcp(|@unix(", pattern: `\w:([^\s'"]+)@(?:tcp|unix)\(`}
+	bearerToken = detector{clues: "bearer|authorization", pattern: `(?i)(?:\bbearer|authorization: *(?:basic|token|bot|apikey)) +([^\s'"]{4,})`}
+	namedValue  = detector{clues: nameClues, pattern: `([A-Za-z_][\w.-]*)(?:=|\\?["'] *[:=] *| += +)`, then: value}
+)
 
 var detectors = [...]*detector{
 	{clues: "private key", pattern: `(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(.[^-]*(?:-[^-]+)*)`},
 	&urlPassword,
-	{clues: "bearer|authorization", pattern: `(?i)(?:\bbearer|authorization: *(?:basic|token|bot|apikey)) +([^\s'"]{4,})`},
+	&dsnPassword,
+	&bearerToken,
 	{clues: "cookie:", pattern: `(?i)cookie: *([^'"\n]+)`},
-	{clues: nameClues, pattern: `([A-Za-z_][\w.-]*)(?:=|\\?["'] *[:=] *| += +)`, then: value},
+	&namedValue,
 	{clues: nameClues, pattern: `(?:['"]|-H +)([A-Za-z][\w-]*): *`, then: `([^\s'"]+)`},
 	{clues: nameClues, pattern: `(?:(?:^|\s)--?|\bset +|\bsetx +)([A-Za-z/_][\w./:-]*) +`, then: `("[^"]*"|'[^']*'|[^\s'"&;|)<>-][^\s'"&;|)]*)`},
 	{clues: "curl|http", pattern: `\s(?:-u *|--user[ =]|--proxy-user[ =]|-a +)['"]?[^\s:'"]*:([^\s'"]+)`},

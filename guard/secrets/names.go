@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/guardian-fs/guardian/guard/words"
 )
 
 // SensitiveName reports whether a variable, flag, header or field of this name holds a secret.
@@ -34,6 +36,16 @@ func SensitiveName(name string) bool {
 		}
 	}
 	return false
+}
+
+// hintsAtSecret is for the words of a key in a secret file, where less evidence will do than SensitiveName asks for.
+func hintsAtSecret(key []string) bool {
+	if len(key) == 0 {
+		return false
+	}
+	last := key[len(key)-1]
+	isJoined := last != "key" && last != "bypass" && (strings.HasSuffix(last, "key") || strings.HasSuffix(last, "pass"))
+	return isJoined || key[0] == "key" || slices.Contains(key, "pass") || words.In(last, "pw pin keys secrets passwords mnemonic phrase")
 }
 
 // NamesPassword reports whether a value is known by what its key says or by its place in an address, and not just by its length.

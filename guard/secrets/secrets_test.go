@@ -80,6 +80,34 @@ func TestValues(t *testing.T) {
 	}
 }
 
+func TestValueIsKnownHoweverItsLineIsWritten(t *testing.T) {
+	const plain = "plumtreeharbour"
+	for _, line := range []string{
+		`API_KEY="%`, `API_KEY=%"`, `API_KEY="'%'"`, "API_KEY=“%”", "API_KEY=%\u200b", "API_KEY=%#old", "API_KEY=%,", "API_KEY ?= %", `set "API_KEY=%"`,
+		`declare -x API_KEY="%"`, "export A=1 API_KEY=%", "API_KEY=%; export API_KEY", "API_KEY=${API_KEY:-%}", "API_KEYS=another1,%", "BASIC_AUTH=me:%",
+		`HEADER="Bearer %"`, "DB=Server=h;User Id=sa;Password=%;", "DB=jdbc:postgresql://h/a?user=me&password=%", `DB="host=h password=%"`,
+		"MAPS_URL=https://h.test/v1?key=%", "DB=me:%@tcp(h:3306)/a", `OPTIONS='{"password":"%"}'`, "ANYTHING=%",
+	} {
+		values := Values(".env", []byte(strings.Replace(line, "%", plain, 1)+"\nPORT=1\n"))
+		if got := MaskValues("export API_KEY "+plain, values); got != "export API_KEY "+Masked {
+			t.Errorf("%s: got %s", line, got)
+		}
+	}
+}
+
+func TestKeysThatHintAtASecret(t *testing.T) {
+	for line, want := range map[string]bool{
+		"DB_PW=plumtree": true, "DBPASS=plumtree": true, "DB_PASS_PROD=plumtree": true, "KEY_MAPS=plumtree": true, "PIN=48201937": true,
+		"MNEMONIC=plum tree harbour": true, "RPC_URL=https://h.test/v2/a8Kd93jfLq02mZx71Pq9Tt": true,
+		"SORT_KEY=created_at": false, "KEY_PREFIX=shopping": false, "KEY_PAIR=deploy.pem": false, "GREETING=Hello to you all": false,
+		"NEXT_PUBLIC_MAP=https://h.test/a?key=plumtree": false, "LIST_URL=https://h.test/a?sort_key=created_at": false,
+	} {
+		if got := len(Values(".env", []byte(line))) > 0; got != want {
+			t.Errorf("%s: got %v", line, got)
+		}
+	}
+}
+
 func TestHeld(t *testing.T) {
 	for _, c := range []struct {
 		file, content string
@@ -91,6 +119,8 @@ func TestHeld(t *testing.T) {
 		{"a.key", "", false},
 		{"slides.key", "PK\x03\x04\x00\x00 a presentation", false},
 		{"a.key", "\x30\x82\x04\xa4\x02\x01\x00" + dummy, true},
+		{"secrets.json", `{"Default": "Server=h;Password=plumtree"}`, true},
+		{".env.development", "MAP=https://h.test/a?key=plumtree", false},
 		{".npmrc", "fund=false", false},
 		{".npmrc", "save-exact=true\nalways-auth=true\nregistry=https://registry.example/\n", false},
 		{".npmrc", "//r/:_authToken=${NPM_TOKEN}\n", false},

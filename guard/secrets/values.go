@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/config"
-	"github.com/guardian-fs/guardian/guard/percent"
 	"github.com/guardian-fs/guardian/guard/words"
 )
 
@@ -65,7 +64,8 @@ func Held(file string, content []byte) bool {
 	}
 	return slices.ContainsFunc(pairs(file, content), func(p Value) bool {
 		named := SensitiveName(p.Key) && !isPlaceholder(p.Text) && !isPlainAddress(p)
-		return named || p.Key == privateKey || isPrivateKey(p.Text) || isWebhook(p) || isSecret(p) && looksRandom(p.Text) || holdsEmbedded(p.Text)
+		connects := !strings.HasPrefix(p.Text, "http") && len(namedWithin(p.Text)) > 0 // A key in a web address is often a browser's, and public.
+		return named || connects || p.Key == privateKey || isPrivateKey(p.Text) || isWebhook(p) || isSecret(p) && looksRandom(p.Text) || holdsEmbedded(p.Text)
 	})
 }
 
@@ -138,7 +138,10 @@ func Values(file string, content []byte) []Value {
 		texts := embedded(p.Text)
 		markedAsSecret := SensitiveName(p.Key) && p.Key != "key" || isPrivateKey(p.Text)
 		if isSecret(p) && (markedAsSecret || !mostlySettings) {
-			texts = append(texts, p.Text)
+			texts = append(append(texts, p.Text), piecesOf(p)...)
+		}
+		if !isPublic(splitWords(p.Key)) {
+			texts = append(texts, slices.DeleteFunc(namedWithin(p.Text), func(text string) bool { return mostlySettings && IsWord(text) })...)
 		}
 		for _, text := range texts {
 			if v := (Value{File: file, Key: p.Key, Text: text}); len(text) >= MinLength && !isPlaceholder(text) && !names[text] && !seen[v] {
@@ -169,22 +172,6 @@ func isMostlySettings(file string) bool {
 		words.In(path.Ext(name), ".json .xml .tfvars .properties .bashrc .bash_profile .profile .zshrc .zshenv .zprofile")
 }
 
-// embedded returns the URL passwords and well-known tokens within text.
-func embedded(text string) (found []string) {
-	if isPrivateKey(text) {
-		return nil
-	}
-	lower := strings.ToLower(text)
-	for _, span := range slices.Concat(urlPassword.find(text, lower), knownToken.find(text, lower)) {
-		secret := text[span[0]:span[1]]
-		found = append(found, secret)
-		if plain := percent.Decode(secret); plain != secret {
-			found = append(found, plain)
-		}
-	}
-	return found
-}
-
 // namesOfThings end the keys whose values the code and its output mention too.
 const namesOfThings = "tag queue topic folder deployment zone image branch channel theme title format strategy adapter engine stage " +
 	"table collection index network schema language currency service group runtime target flags options encoding charset collation " +
@@ -203,17 +190,15 @@ func isSecret(p Value) bool {
 	case len(parts) > 0 && words.In(parts[len(parts)-1], namesOfThings) && !looksRandom(p.Text) && !holdsEmbedded(p.Text):
 		return false
 	case strings.Contains(p.Text, "://"):
-		return holdsEmbedded(p.Text) || isWebhook(p)
-	case strings.ContainsAny(p.Text, " ,@") || strings.IndexAny(p.Text, "/.~") == 0 || strings.Trim(p.Text, digits+".:-") == "":
+		return holdsEmbedded(p.Text) || isWebhook(p) || looksRandom(path.Base(p.Text))
+	case strings.IndexAny(p.Text, "/.~") == 0, strings.Contains(p.Text, "$") && !looksRandom(p.Text), isDottedName(p.Text):
 		return false
-	case strings.Contains(p.Text, "$") && !looksRandom(p.Text), isDottedName(p.Text):
+	case hintsAtSecret(parts):
+		return len(p.Text) >= shortestPart
+	case strings.ContainsAny(p.Text, " ,@") || strings.Trim(p.Text, digits+".:-") == "":
 		return false
 	}
-	return len(p.Text) >= 16 || len(p.Text) >= 10 && strings.ContainsAny(p.Text, digits)
-}
-
-func holdsEmbedded(text string) bool {
-	return slices.ContainsFunc(embedded(text), func(secret string) bool { return !isPlaceholder(secret) })
+	return len(p.Text) >= 12 || len(p.Text) >= 10 && strings.ContainsAny(p.Text, digits)
 }
 
 // isPlainAddress reports whether a value only says where a service is, as TOKEN_URL does.
