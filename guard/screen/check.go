@@ -131,7 +131,10 @@ func (c *check) report(s *shell.Scope, rule *rules.Rule, subject string) {
 	if c.outranked(rule) || c.excepted(rule) {
 		return
 	}
-	c.rule, c.subject = rule, display.Shorten(shell.Spell(subject), maxSubject)
+	if subject = shell.Spell(subject); len(subject) > maxSubject {
+		subject = c.secretValues().Mask(subject) // A value that is cut in two would not be recognised later.
+	}
+	c.rule, c.subject = rule, display.Shorten(subject, maxSubject)
 	if s.Script != "" {
 		inScript := *rule
 		inScript.Reason = "In " + display.Shorten(shell.Spell(c.shown(s.Script)), maxSubject) + ": " + rule.Reason

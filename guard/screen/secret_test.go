@@ -37,6 +37,15 @@ func TestStagingAnUnignoredSecret(t *testing.T) {
 	p.expect("secret.stage", "git init && git add -A")
 }
 
+func TestAReasonIsMaskedBeforeItIsCut(t *testing.T) {
+	p := projectWithSecret(t, nil)
+	for padding := maxSubject - 40; padding < maxSubject; padding += 5 {
+		if got := p.check("rm -rf /srv/" + strings.Repeat("a/", padding/2) + planted + "/" + strings.Repeat("b", 40)); strings.Contains(got.Reason, planted[:6]) {
+			t.Errorf("the reason is %q", got.Reason)
+		}
+	}
+}
+
 func TestProgramsThatEchoASecret(t *testing.T) {
 	p := projectWithSecret(t, map[string]string{
 		"start.sh": ". ./.env\ntrue\n", "quiet.sh": "set +x\n. ./.env\n", "debug.sh": "[ -n \"$DEBUG\" ] && set -x\n. ./.env\n", "loud.sh": "#!/bin/sh -ex\n. ./.env\n",
