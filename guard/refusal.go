@@ -58,7 +58,11 @@ func (g *Gate) advice(c *Caller, action string, r *Refusal) string {
 	advice := r.Rule.Instead
 	switch {
 	case action == stageAction:
-		advice = "Add it to .gitignore, or leave it out: end the command with `-- . " + caller.CommandLine(":!"+g.seenBy(c, r.Path)) + "`."
+		advice = "Add it to .gitignore, or leave it out"
+		if g.repo.Ignored(r.Path, false) {
+			advice = "Leave it out"
+		}
+		advice += ": end the command with `-- . " + caller.CommandLine(":!"+g.seenBy(c, r.Path)) + "`."
 		if isPerson {
 			return advice + " " + lift
 		}
@@ -66,6 +70,9 @@ func (g *Gate) advice(c *Caller, action string, r *Refusal) string {
 		return lift
 	case action == readAction && r.Rule.ID == "env-file":
 		advice += " To load it into a shell: `set -a; . ./" + path.Base(r.Path) + "; set +a`."
+	case action != readAction && r.Rule.Secret && c.Agent() != "":
+		return "Say what change it needs, or ask the user to run `guardian allow " + file + "` and then repeat the command. " +
+			"`guardian keys " + file + "` lists its keys without their values."
 	}
 	if c.Agent() != "" {
 		advice += " If that will not do, ask the user."

@@ -108,6 +108,12 @@ func TestGitDoesNotTakeInAnUntrackedSecret(t *testing.T) {
 	r.Named("opencode").Sh("git init -q --bare ~/shadow; git --git-dir ~/shadow --work-tree . add -A; exit $?").OK()
 }
 
+func TestRefusalSaysHowThatChangeCanBeMade(t *testing.T) {
+	r, _ := secretProject(t, ".env\n")
+	r.AsAgent().Sh("echo A=1 >> .env").Fails("`guardian allow .env` and then repeat the command")
+	r.AsAgent().Sh("git stash --all").Fails("Leave it out").Omits(".gitignore")
+}
+
 func TestPersonsEditorSavesASecret(t *testing.T) {
 	rig.Need(t, "vim")
 	r, mount := secretProject(t, ".env\n")
