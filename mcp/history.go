@@ -65,7 +65,7 @@ func operationOf(op workspace.Operation) operation {
 		Effect: workspace.Effect(op.Operation), UndoneBy: op.UndoneBy, State: workspace.Standing(op.Operation),
 	}
 	for _, path := range op.Paths {
-		result.Paths = append(result.Paths, op.In.Absolute(path))
+		result.Paths = append(result.Paths, op.In.Absolute(op.In.Masked(path)))
 	}
 	for _, note := range op.Notes[max(len(op.Notes)-listedNotes, 0):] {
 		result.Notes = append(result.Notes, note.Kind+": "+note.Text)

@@ -69,7 +69,7 @@ func listTrash(c *call, in listTrashArguments) (page trashPage, err error) {
 	query.Op, query.Search = in.Operation, in.Search
 	items, more, err := c.Items(c.cancelled, query)
 	page.Items, page.paging = pageOf(c.Selection, items, more, query.Page, func(item workspace.Item) trashItem {
-		return trashItem{item.ID, item.In.Absolute(item.Path), string(item.Kind), workspace.TypeOf(item.Stat), item.Class.String(),
+		return trashItem{item.ID, item.In.Absolute(item.In.Masked(item.Path)), string(item.Kind), workspace.TypeOf(item.Stat), item.Class.String(),
 			item.Files, item.Bytes, timestamp(item.Time), item.Op, shorten(item.Command)}
 	})
 	return page, err
@@ -108,7 +108,7 @@ func restoreTrash(c *call, in restoreArguments) (restored, error) {
 		return restored{}, err
 	}
 	c.server.touch(item.In.Source)
-	path := cmp.Or(result.Outside, item.In.Absolute(result.Path))
+	path := cmp.Or(result.Outside, item.In.Absolute(item.In.Masked(result.Path)))
 	message := fmt.Sprintf("Restored %s: %s.", path, workspace.DescribeTally(result.Tally))
 	if len(result.Left) > 0 {
 		message += " Left as they are: " + strings.Join(conflicts(item.In, result.Left), "; ") + "."

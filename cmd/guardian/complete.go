@@ -76,7 +76,7 @@ func itemIDsAndPaths(ctx context.Context, selection *workspace.Selection, prefix
 		return found
 	}
 	for _, item := range recentItems(ctx, selection) {
-		if path := item.In.Show(item.Path); !seen[path] && path == display.Text(path) {
+		if path := item.In.Show(item.Path); !seen[path] && path == display.Text(path) && item.In.Masked(item.Path) == item.Path {
 			seen[path] = true
 			found = append(found, cobra.CompletionWithDesc(path, string(item.Kind)+" "+ago(item.Time)))
 		}

@@ -157,7 +157,7 @@ func newVersionJSON(st trash.Stat) *versionJSON {
 func showDiffJSON(in invocation, chosen workspace.Chosen, options diffOptions) error {
 	record := diffJSON{newOperationJSON(chosen.Operations[0]), mapped(chosen.Operations, newOperationJSON), []changeJSON{}}
 	err := chosen.Diff(in.ctx, workspace.DiffOptions{All: options.all, Content: !options.stat}, func(c *workspace.Client, d workspace.FileDiff) error {
-		record.Changes = append(record.Changes, changeJSON{string(d.Kind), newPathJSON(d.Path), c.Source, d.From, d.Class.String(), d.Item,
+		record.Changes = append(record.Changes, changeJSON{string(d.Kind), newPathJSON(c.Masked(d.Path)), c.Source, c.Masked(d.From), d.Class.String(), d.Item,
 			newVersionJSON(d.Before), newVersionJSON(d.After), d.Hunks, d.Hidden})
 		return nil
 	})

@@ -28,6 +28,7 @@ func (w *patchWriter) notice(c *workspace.Client, diff workspace.FileDiff) {
 }
 
 func (w *patchWriter) write(c *workspace.Client, diff workspace.FileDiff) (err error) {
+	diff.Path, diff.Former = c.Masked(diff.Path), c.Masked(diff.Former)
 	if diff.Hidden != "" {
 		w.out.linef("")
 		w.out.paragraph("", 0, styleFaint, display.Text(diff.Path+": content not shown ("+diff.Hidden+")"))

@@ -58,7 +58,7 @@ type itemJSON struct {
 
 func newItemJSON(item workspace.Item) itemJSON {
 	return itemJSON{
-		ID: item.ID, pathJSON: newPathJSON(item.Path), Workspace: item.In.Source,
+		ID: item.ID, pathJSON: newPathJSON(item.In.Masked(item.Path)), Workspace: item.In.Source,
 		Kind: string(item.Kind), Type: workspace.TypeOf(item.Stat), Class: item.Class.String(),
 		Time: item.Time, Size: item.Bytes, Files: item.Files, Mode: permissions(item.Stat),
 		Operation: item.Op, Command: item.Command, Agent: item.Agent,
@@ -114,7 +114,7 @@ func newOperationJSON(op workspace.Operation) operationJSON {
 		ID: op.ID, Command: op.Command, Workspace: op.In.Source, Dir: op.Dir, Agent: op.Agent, PID: op.PID, Kind: kind,
 		Session: op.Session, Prompt: op.Prompt, PromptText: op.PromptText, Run: op.Run, Role: string(op.Role), Start: op.Start, End: op.End,
 		Deleted: op.Deleted, Changed: op.Changed, Created: op.Created, Renamed: op.Renamed,
-		Disposable: op.DisposableChanges, Paths: append([]string{}, op.Paths...), Kept: workspace.Sum(op.Precious, op.Disposable),
+		Disposable: op.DisposableChanges, Paths: mapped(op.Paths, op.In.Masked), Kept: workspace.Sum(op.Precious, op.Disposable),
 		Notes:  mapped(op.Notes, func(n trash.Note) noteJSON { return noteJSON(n) }),
 		Undoes: op.Undoes, UndoneBy: op.UndoneBy, Running: op.Running, Interrupted: op.Interrupted, Damaged: op.Damaged,
 	}

@@ -112,7 +112,8 @@ func newStatusJSON(status workspace.Status, allowed []consent.Allowance) statusJ
 func newStoreJSON(state workspace.State) storeJSON {
 	store := storeJSON{
 		Workspace: state.In.Source, Store: state.Store, Budget: state.Budget, Free: state.Usage.Free, DiskFull: state.Usage.IsFull(),
-		Folders: mapped(state.Usage.Disk.Folders, newFolderJSON), FreeCommand: freeCommand(state), Gone: state.Gone,
+		Folders:     mapped(state.Usage.Disk.Folders, func(use trash.FolderUse) folderJSON { return newFolderJSON(state.In, use) }),
+		FreeCommand: freeCommand(state), Gone: state.Gone,
 		Largest: mapped(state.Usage.Largest, func(op trash.Holder) holderJSON {
 			return holderJSON{newOperationJSON(workspace.Operation{Operation: op.Operation, In: state.In}), op.DiskBytes}
 		}),

@@ -34,7 +34,7 @@ func printSpace(out *page, state workspace.State, detailed bool) {
 	}
 	if detailed {
 		for _, folder := range disk.Folders[:min(len(disk.Folders), foldersShown)] {
-			out.linef("  %-9s%7s  %s (%s)", "", workspace.Size(folder.Total().Bytes), display.Text(folder.Path), describeClasses(folder.ByClass))
+			out.linef("  %-9s%7s  %s (%s)", "", workspace.Size(folder.Total().Bytes), display.Text(state.In.Masked(folder.Path)), describeClasses(folder.ByClass))
 		}
 	}
 	advise := func(label, command, effect string) {
@@ -124,8 +124,8 @@ type folderJSON struct {
 	diskJSON
 }
 
-func newFolderJSON(use trash.FolderUse) folderJSON {
-	folder := folderJSON{Path: use.Path}
+func newFolderJSON(in *workspace.Client, use trash.FolderUse) folderJSON {
+	folder := folderJSON{Path: in.Masked(use.Path)}
 	folder.add(use.ByClass)
 	return folder
 }

@@ -84,8 +84,8 @@ func restoreItem(in invocation, options restoreOptions) error {
 		path, shown = restored.Outside, showAbsolute(restored.Outside)
 	}
 	if options.json {
-		return printJSON(in.out, restoredJSON{item.ID, newPathJSON(path), item.In.Source, restored.Tally, restored.Op, restored.Replaced,
-			mapped(restored.Left, newConflictJSON)})
+		return printJSON(in.out, restoredJSON{item.ID, newPathJSON(item.In.Masked(path)), item.In.Source, restored.Tally, restored.Op, restored.Replaced,
+			newConflictsJSON(item.In, restored.Left)})
 	}
 	size := workspace.Size(restored.Bytes)
 	if restored.IsFolder() {

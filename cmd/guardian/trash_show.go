@@ -104,7 +104,7 @@ func showItemJSON(in invocation, item workspace.Item) error {
 		Members: mapped(item.In.Own(shown.Members), newItemJSON),
 	}
 	if !shown.Secret {
-		record.Location = item.Location
+		record.Location = item.In.Masked(item.Location)
 	}
 	if !record.Secret && !record.Binary && !item.Stat.IsDir() && item.Bytes <= maxShownBytes {
 		record.Content = &text

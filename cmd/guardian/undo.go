@@ -202,8 +202,8 @@ type conflictJSON struct {
 	Reason string `json:"reason"`
 }
 
-func newConflictJSON(c trash.Conflict) conflictJSON {
-	return conflictJSON{newPathJSON(c.Path), c.Reason}
+func newConflictsJSON(in *workspace.Client, conflicts []trash.Conflict) []conflictJSON {
+	return mapped(conflicts, func(c trash.Conflict) conflictJSON { return conflictJSON{newPathJSON(in.Masked(c.Path)), c.Reason} })
 }
 
 func newUndoneJSON(undone workspace.Undone, dryRun bool) undoneJSON {
@@ -212,9 +212,9 @@ func newUndoneJSON(undone workspace.Undone, dryRun bool) undoneJSON {
 		PassedOver: mapped(undone.PassedOver, func(p workspace.PassedOver) passedJSON { return passedJSON{p.ID, p.Command, p.Why} }),
 		Operations: mapped(undone.In.Paired(undone.Operations), newOperationJSON),
 		Steps: mapped(undone.Steps, func(s trash.Step) stepJSON {
-			return stepJSON{string(s.Kind), newPathJSON(s.Path), s.To, s.Class.String(), s.Dir}
+			return stepJSON{string(s.Kind), newPathJSON(undone.In.Masked(s.Path)), undone.In.Masked(s.To), s.Class.String(), s.Dir}
 		}),
-		Conflicts: mapped(undone.Conflicts, newConflictJSON), Skipped: mapped(undone.Skipped, newConflictJSON), Returned: undone.Returned,
+		Conflicts: newConflictsJSON(undone.In, undone.Conflicts), Skipped: newConflictsJSON(undone.In, undone.Skipped), Returned: undone.Returned,
 		Elsewhere: mapped(undone.Elsewhere, func(part workspace.Undone) undoneJSON { return newUndoneJSON(part, dryRun) }),
 	}
 }

@@ -146,6 +146,10 @@ func (rs *Records) Hold(request Request) (Request, error) {
 func (r Request) masked() Request {
 	values := known.All()
 	r.Command, r.Within, r.Reason = values.MaskCommand(r.Command), values.Mask(r.Within), values.Mask(r.Reason)
+	r.Paths = slices.Clone(r.Paths)
+	for i, path := range r.Paths {
+		r.Paths[i] = values.MaskPath(path)
+	}
 	return r
 }
 

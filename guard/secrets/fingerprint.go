@@ -202,6 +202,11 @@ func (f *Finder) MaskCommand(line string) string {
 	return maskSpans(line, append(secretsByShape(line), spansOf(f.Find(line))...))
 }
 
+// MaskPath is Mask for a file's name, in which a plain word is more likely a setting than a secret.
+func (f *Finder) MaskPath(path string) string {
+	return maskSpans(path, spansOf(slices.DeleteFunc(f.Find(path), func(m Match) bool { return IsWord(path[m.Start:m.End()]) && !NamesPassword(m.Key) })))
+}
+
 func spansOf(matches []Match) (spans [][2]int) {
 	for _, m := range matches {
 		spans = append(spans, [2]int{m.Start, m.End()})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/control"
+	"github.com/guardian-fs/guardian/guard/secrets"
 	"github.com/guardian-fs/guardian/trash"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -24,6 +25,7 @@ type Client struct {
 	mounts []control.Mount // all that are registered for Source, dead ones too
 	local  *Workspace
 	mux    *control.Mux
+	values *secrets.Finder // once Masked has needed them
 
 	settled  sync.Once
 	caughtUp bool // a checkpoint has recorded its latest changes
@@ -118,6 +120,7 @@ func (c *Client) Absolute(path string) string {
 // current folder if that is in the workspace, and otherwise in full.
 // The result may need display.Text.
 func (c *Client) Show(path string) string {
+	path = c.Masked(path)
 	if subpath.Within(c.base, c.Root()) {
 		if relative, err := filepath.Rel(c.base, c.Absolute(path)); err == nil {
 			return relative

@@ -64,3 +64,11 @@ func keptValues(store *trash.Store, project known.Project, files []string, since
 
 // ownValues finds the values of this workspace alone. Another's may be ordinary words in its files.
 func (w *Workspace) ownValues() *secrets.Finder { return secrets.NewFinder(w.project().Remembered()) }
+
+// Masked hides the workspace's values in one of its paths. The store has the true name, which restoring needs.
+func (c *Client) Masked(path string) string {
+	if c.values == nil {
+		c.values = secrets.NewFinder(known.Project{Root: c.Source}.Remembered())
+	}
+	return c.values.MaskPath(path)
+}

@@ -115,6 +115,19 @@ func TestAPlainValueIsInNoOutputOrRecord(t *testing.T) {
 	}
 }
 
+func TestAValueInAFilesNameIsNotShown(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	name := "cache-" + plainValue + ".json"
+	source := r.Dir("shop")
+	r.Write(source, map[string]string{".env": "API_KEY=" + plainValue + "\n", ".guardian.toml": "", name: "old\n"})
+	shop := r.In(source)
+	shop.Guardian("rm", name).OK().Omits(plainValue)
+	shop.Sh(`for c in log diff status 'trash list' 'undo --dry-run' "trash show $1" "trash restore $1"; do guardian $c --json; guardian $c; done; true`, name).
+		Says("cache-***.json").Omits(plainValue)
+	shop.Sh(`test -f "$1"`, name).OK()
+}
+
 // requireNoRecordHolds passes over kept versions of the secret file itself.
 func requireNoRecordHolds(t *testing.T, places []string, values ...string) {
 	t.Helper()
