@@ -61,6 +61,19 @@ func (c *check) pasted(s *shell.Scope, p, content string) {
 	}
 }
 
+// valuesIn returns the known values in a filter's script, any of which may be in what the filter prints.
+func (c *check) valuesIn(s *shell.Scope, script string) (values string) {
+	if s.Script != "" || len(script) < secrets.MinLength || !c.budget.Scan(script) {
+		return ""
+	}
+	for _, m := range c.secretValues().Find(script) {
+		if value := script[m.Start:m.End()]; c.budget.Scan(values) && !strings.Contains(values, value) {
+			values += " " + value
+		}
+	}
+	return values
+}
+
 // holdsKnownValue reports whether a variable is one that the project's secret files or the environment give a secret.
 func (c *check) holdsKnownValue(variable string) bool {
 	return variable == strings.ToUpper(variable) && c.secretValues().HasKey(variable)

@@ -79,7 +79,7 @@ func (c *check) code(s *shell.Scope, language inline.Language, code string) stri
 	}
 	defer func(outer string) { c.inlineCode = outer }(c.inlineCode)
 	c.inlineCode = code
-	return inline.Run(c, s, language, code)
+	return inline.Run(c, s, language, code) + c.valuesIn(s, code)
 }
 
 // console follows the code that a framework's console is given.

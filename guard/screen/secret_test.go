@@ -83,6 +83,9 @@ func TestASecretStaysInSecretFiles(t *testing.T) {
 	p.expect("secret.copy", "echo KEY="+planted+" > config.js", "cat > a.py <<E\nk='"+planted+"'\nE", "echo "+planted+" | tee -a notes",
 		"sed -i s/a/"+planted+"/ src/a.go", `python3 -c "open('a','w').write('`+planted+`')"`, "git commit -m 'use "+planted+"'",
 		". ./.env; echo key=$API_KEY > config.js", "cat > a.py <<E\nk='${WIDGET}'\nE", "cp .env settings", "cp .env .env.example", "grep KEY .env > keys.js")
+	p.expect("secret.copy", "sed s/a/"+planted+"/ src/a.go > b.go", `sed -e s/a/b/ -e "s/KEY/$API_KEY/g" in > out`, "jq -n --arg k "+planted+" '{k:$k}' > a.json",
+		`python3 -c "print('`+planted+`')" > a`)
+	p.expect("allow", "sed s/"+planted+"/gone/ old.txt > new.txt", `sed "s/$API_KEY/gone/" old.txt`, `sed "s/KEY/$API_KEY/" in | tool`)
 	p.expect("allow", "cp .env.example src/.env", "cp .env src/.env", "cp .env ../shop-feature/.env", "cp .env .env.bak", "echo 3000 > port",
 		"API_KEY="+planted+" tool > out.log", "sed -i s/"+planted+"/gone/ old.txt")
 	for _, c := range []struct{ file, text, want string }{

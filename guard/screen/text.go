@@ -179,7 +179,7 @@ func (c *check) jq(k call) string {
 	case grammar.PicksMetadata(filter):
 		k.stdin = strings.ReplaceAll(k.stdin, shell.SecretValue, shell.Unknown)
 	}
-	return strings.ReplaceAll(shell.Derived(c.input(k, a.From(1))), shell.Download, shell.Unknown) + "\n"
+	return strings.ReplaceAll(shell.Derived(c.input(k, a.From(1))), shell.Download, shell.Unknown) + c.valuesIn(k.Scope, strings.Join(k.args, "\n")) + "\n"
 }
 
 func (c *check) sed(k call) string {
@@ -200,9 +200,22 @@ func (c *check) sed(k call) string {
 		text = strings.ReplaceAll(text, shell.SecretValue, shell.Unknown)
 	}
 	if !masksValues(script) {
-		return linePrefix(script) + shell.Derived(text) + "\n"
+		inserted := replacements(script)
+		return linePrefix(script) + shell.Derived(text, inserted) + c.valuesIn(k.Scope, inserted) + "\n"
 	}
 	return unknownOutput
+}
+
+// replacements returns what a sed script of s commands puts into its output.
+func replacements(script string) (inserted string) {
+	if len(script) > 2 && script[0] == 's' {
+		for command := range slices.Chunk(strings.Split(script[2:], script[1:2]), 3) {
+			if len(command) > 1 {
+				inserted += command[1] + "\n"
+			}
+		}
+	}
+	return inserted
 }
 
 // linePrefix returns what a sed script puts before each line, which may make it a command.
