@@ -100,6 +100,7 @@ func TestKeysThatHintAtASecret(t *testing.T) {
 		"DB_PW=plumtree": true, "DBPASS=plumtree": true, "DB_PASS_PROD=plumtree": true, "KEY_MAPS=plumtree": true, "PIN=48201937": true,
 		"MNEMONIC=plum tree harbour": true, "RPC_URL=https://h.test/v2/a8Kd93jfLq02mZx71Pq9Tt": true,
 		"SORT_KEY=created_at": false, "KEY_PREFIX=shopping": false, "KEY_PAIR=deploy.pem": false, "GREETING=Hello to you all": false,
+		"ACCEPT=application/json": false, "LANG=en_US.UTF-8": false, "DEBUG=express:router": false, "DISK=local-uploads": false,
 		"NEXT_PUBLIC_MAP=https://h.test/a?key=plumtree": false, "LIST_URL=https://h.test/a?sort_key=created_at": false,
 	} {
 		if got := len(Values(".env", []byte(line))) > 0; got != want {

@@ -176,7 +176,7 @@ func isMostlySettings(file string) bool {
 const namesOfThings = "tag queue topic folder deployment zone image branch channel theme title format strategy adapter engine stage " +
 	"table collection index network schema language currency service group runtime target flags options encoding charset collation " +
 	"slug label org organization team repo repository issuer audience method plan role profile template layout transport " +
-	"sort order flag feature features store mailer suffix status policy preset variant style"
+	"sort order flag feature features store mailer suffix status policy preset variant style lang acl configuration"
 
 func isSecret(p Value) bool {
 	parts := splitWords(p.Key)
@@ -198,7 +198,18 @@ func isSecret(p Value) bool {
 	case strings.ContainsAny(p.Text, " ,@") || strings.Trim(p.Text, digits+".:-") == "":
 		return false
 	}
-	return len(p.Text) >= 12 || len(p.Text) >= 10 && strings.ContainsAny(p.Text, digits)
+	return isLongForASetting(p.Text)
+}
+
+// isLongForASetting judges a value whose key says nothing. Settings are mostly words joined by punctuation, paths or media types.
+func isLongForASetting(text string) bool {
+	switch {
+	case strings.ContainsAny(text, digits):
+		return len(text) >= 10
+	case strings.Trim(text, letters) == "":
+		return len(text) >= 12
+	}
+	return len(text) >= 16 && (!strings.Contains(text, "/") || text != strings.ToLower(text))
 }
 
 // isPlainAddress reports whether a value only says where a service is, as TOKEN_URL does.
