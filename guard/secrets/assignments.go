@@ -16,7 +16,7 @@ func assignments(text string) (found []Value) {
 		switch {
 		case !ok:
 		case start == 0:
-			found = append(found, Value{Key: key, Text: strings.TrimSpace(line)})
+			found = append(found, Value{Key: key, Text: strings.TrimSpace(line), commented: isComment(line)})
 		default:
 			var value string
 			value, rest = cutValue(text[start:], !isComment(line))

@@ -43,6 +43,7 @@ func TestKeys(t *testing.T) {
 		"\ufeffexport A_KEY=abc\r\nEMPTY=\r\nB_TOKEN=changeme\r\n# OLD=1\r\nPORT=1\r\nPORT=2": "[{A_KEY set} {EMPTY empty} {B_TOKEN placeholder} {PORT set}]",
 		"JWT=\"" + pemKey + "\"\nB=1":              "[{JWT set} {B set}]",
 		"A=1\n\ufeffB\u00a0=1\nC:=1\nreadonly D=1": "[{A set} {B set} {C set} {D set}]",
+		"# https://docs.example.test/a#b\nA=1":     "[{A set}]",
 		"JWT=" + pemKey + "c2VjcmV0=\n":            "[{JWT set}]",
 		`{"port": 1, "db": {"password": "x1"}}`:    "[{password set} {port set}]",
 		pemKey:                                     "[{private key set}]",
