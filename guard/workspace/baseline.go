@@ -66,7 +66,7 @@ func (w *Workspace) MakeBaseline(ctx context.Context) (*trash.Checkpointed, erro
 	if w.Baseline().Files == 0 {
 		expireBaselines(ctx, w.settings(), w.settings().CheckpointBudget/2)
 	}
-	options := w.checkpointOptions(w.owners())
+	options := w.checkpointOptions(w.owners)
 	options.Begin, options.Watched = true, true
 	return store.Checkpoint(ctx, options)
 }
@@ -167,11 +167,13 @@ func (w *Workspace) checkpointByHand(ctx context.Context, info trash.Info) (oper
 	}
 	scope := sessions.Scope{Source: w.source, Whole: true}
 	info.Command = "(changes between checkpoints)"
-	owners := w.owners()
-	if owners.rest.Role == trash.RoleUnseen {
-		owners.rest = info
-	}
-	result, err := w.checkpoint(ctx, nil, owners)
+	result, err := w.checkpoint(ctx, nil, func() *owners {
+		found := w.owners()
+		if found.rest.Role == trash.RoleUnseen {
+			found.rest = info
+		}
+		return found
+	})
 	if errors.Is(err, trash.ErrNoBaseline) {
 		result, err = w.MakeBaseline(ctx)
 	}

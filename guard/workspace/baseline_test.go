@@ -14,16 +14,42 @@ import (
 	"github.com/guardian-fs/guardian/guard/screen"
 	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/guard/workspace"
+	"github.com/guardian-fs/guardian/trash"
 )
 
-func TestAProjectWithTooManyFilesIsNotCoveredAndSaysSoOnce(t *testing.T) {
+// projectInNewHome returns a folder that does not exist yet.
+func projectInNewHome(t *testing.T) string {
 	home, _ := filepath.EvalSymlinks(t.TempDir())
 	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"} {
 		t.Setenv(name, home)
 	}
 	runtime, _ := config.RuntimePath()
 	t.Cleanup(func() { _ = os.RemoveAll(runtime) })
-	dir := filepath.Join(home, "project")
+	return filepath.Join(home, "project")
+}
+
+func TestACheckpointChargesACallThatBeganWhileItWaited(t *testing.T) {
+	dir := projectInNewHome(t)
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	w := workspace.Unmounted(dir)
+	defer func() { _ = w.Close() }()
+	if _, err := w.MakeBaseline(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	waiting := w.CheckpointOptions()
+	call := sessions.NewRun(trash.Info{Call: "call", Run: "run"})
+	if err := checkpoint.NewPlan(dir).Begin(t.Context(), &call, screen.Changes{}); err != nil {
+		t.Fatal(err)
+	}
+	if owner := waiting.Charge("file"); owner.Call != "call" {
+		t.Errorf("a change is charged to %+v", owner)
+	}
+}
+
+func TestAProjectWithTooManyFilesIsNotCoveredAndSaysSoOnce(t *testing.T) {
+	dir := projectInNewHome(t)
 	for i := range 20 {
 		if err := os.MkdirAll(filepath.Join(dir, "src", fmt.Sprint(i)), 0o700); err != nil {
 			t.Fatal(err)

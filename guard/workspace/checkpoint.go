@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/guardian-fs/guardian/guard/blast"
 	"github.com/guardian-fs/guardian/guard/paths"
@@ -21,12 +22,12 @@ import (
 
 // CatchUp records what has changed at some paths, or with nil anywhere, as the work of the calls under way, or else of nobody.
 func (w *Workspace) CatchUp(ctx context.Context, paths []string) (*trash.Checkpointed, error) {
-	return w.checkpoint(ctx, paths, w.owners())
+	return w.checkpoint(ctx, paths, w.owners)
 }
 
 // Charge is CatchUp for a call that has ended, which takes what no other call has named. It returns its operations, oldest first.
 func (w *Workspace) Charge(ctx context.Context, call sessions.Call, scope sessions.Scope) (ops []string, err error) {
-	result, err := w.checkpoint(ctx, scope.Paths(), w.owners(call))
+	result, err := w.checkpoint(ctx, scope.Paths(), func() *owners { return w.ownersAfter(call) })
 	if err != nil {
 		return nil, err
 	}
@@ -42,25 +43,29 @@ func (w *Workspace) Charge(ctx context.Context, call sessions.Call, scope sessio
 	return ops, w.noteUnkeptDelete(call, deletedIn, operations)
 }
 
-func (w *Workspace) checkpoint(ctx context.Context, only []string, owners *owners) (*trash.Checkpointed, error) {
+func (w *Workspace) checkpoint(ctx context.Context, only []string, findOwners func() *owners) (*trash.Checkpointed, error) {
+	found := findOwners()
 	open := trash.Open // A folder that was deleted and made again has no store yet.
 	switch {
 	case !paths.Exists(w.source):
 		open = trash.Find
-	case owners.rest.Call != "":
+	case found.rest.Call != "":
 		open = trash.OpenRemade
 	}
 	store, err := w.openStore(open)
 	if err != nil {
 		return nil, err
 	}
-	options := w.checkpointOptions(owners)
+	options := w.checkpointOptions(func() *owners {
+		found = findOwners()
+		return found
+	})
 	options.Paths, options.Watched = only, true
 	result, err := store.Checkpoint(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	owners.release(result.Operations, only == nil)
+	found.release(result.Operations, only == nil)
 	if len(result.Operations) > 0 {
 		w.tidy(ctx, store)
 	}
@@ -73,18 +78,23 @@ func (w *Workspace) betweenCheckpoints(ctx context.Context, paths []string, chan
 	if w.mount != nil || w.detached != nil {
 		return change()
 	}
-	options := w.checkpointOptions(w.owners())
+	options := w.checkpointOptions(w.owners)
 	options.Paths = paths
 	return w.store.BetweenCheckpoints(ctx, options, change)
 }
 
-func (w *Workspace) checkpointOptions(owners *owners) trash.CheckpointOptions {
+// checkpointOptions finds the owners only once there is a change, since a call may begin while the checkpoint waits for its turn.
+func (w *Workspace) checkpointOptions(findOwners func() *owners) trash.CheckpointOptions {
 	classes := blast.New(w.settings(), w.source, paths.DirFS(w.source))
+	charge := sync.OnceValue(func() func(file string) trash.Info {
+		owners := findOwners()
+		return w.sparingLaterWork(owners.open, w.sparingServers(owners, classes))
+	})
 	return trash.CheckpointOptions{
 		Skip:      func(folder string) bool { return classes.Disposable(folder, true) || w.isOwnFolder(folder) },
 		Immutable: repo.IsSealed,
 		IsIntact:  repo.MatchesItsSeal,
-		Charge:    w.sparingLaterWork(owners.open, w.sparingServers(owners, classes)),
+		Charge:    func(file string) trash.Info { return charge()(file) },
 		Limits:    w.baselineLimits(),
 		Classify: func(d trash.Difference) trash.By {
 			by := trash.By{Refresh: w.refreshesIndex(d)}
@@ -127,9 +137,11 @@ type owners struct {
 	claims   []claim
 }
 
-// owners gives a path to the first call that names it, else to the first that runs programs in its project, else to the first that runs any.
+func (w *Workspace) owners() *owners { return w.ownersAfter() }
+
+// ownersAfter gives a path to the first call that names it, else to the first that runs programs in its project, else to the first that runs any.
 // The calls that have ended come first, then those under way with the latest first, then the claims.
-func (w *Workspace) owners(ended ...sessions.Call) *owners {
+func (w *Workspace) ownersAfter(ended ...sessions.Call) *owners {
 	open := slices.DeleteFunc(sessions.OpenCalls(), func(call sessions.Call) bool {
 		_, worksHere := call.ScopeIn(w.source)
 		return !worksHere || !call.IsUnderWay()
