@@ -1,11 +1,15 @@
 package trash
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/guardian-fs/guardian/trash/internal/baseline"
+	"github.com/guardian-fs/guardian/trash/internal/catalog"
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
+	"github.com/guardian-fs/guardian/trash/internal/journal"
 	"github.com/guardian-fs/guardian/trash/internal/pool"
 )
 
@@ -22,6 +26,27 @@ func (s *Store) deletedSource() Stat {
 	var root baseline.Entry
 	readBaseline(s.poolPlace, s.source, func(b *baseline.Baseline) { root, _ = b.Entry(".") })
 	return root.Stat
+}
+
+// sourceRestoration gathers all that went with a deleted source, git's own files included, and nothing that had gone before.
+func (v *view) sourceRestoration() (*restoration, error) {
+	entries, err := v.entries()
+	latest := slices.IndexFunc(entries, func(e *catalog.Entry) bool { return e.Deleted.Files != 0 })
+	if latest < 0 {
+		return nil, cmp.Or(err, ErrNotFound)
+	}
+	j, err := v.journalOf(entries[latest])
+	if err != nil {
+		return nil, err
+	}
+	r := &restoration{to: "."}
+	for _, removal := range j.Records {
+		if removal.Kind == journal.KindRemove {
+			r.item = &found{Record: removal, itemKind: Deleted}
+			r.parts = append(r.parts, restoredPart{r.item, removal.Path})
+		}
+	}
+	return r, nil
 }
 
 // OpenRemade is Open for the checkpoint after a call, which may have deleted the source and made it anew.

@@ -40,6 +40,9 @@ func (s *Store) RestorePath(ctx context.Context, path string, at time.Time, o Re
 }
 
 func (v *view) restorationOf(path string, at time.Time) (*restoration, error) {
+	if path == "." && at.IsZero() && v.store.deletedSource().Exists() {
+		return v.sourceRestoration()
+	}
 	if now, _ := v.lstat(live(path)); now.IsDir() {
 		r, err := v.folderRestoration(path, nil, at)
 		if !errors.Is(err, ErrNoSuchVersion) {

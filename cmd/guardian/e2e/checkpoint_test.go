@@ -142,6 +142,9 @@ func TestTheWholeProjectComesBack(t *testing.T) {
 		"deleted by a call":       func(p hookProject) { p.call(`sh -c "$(echo "cd ..; rm -rf project" | rev | rev)"`).Says("put back") },
 		"deleted between calls":   func(p hookProject) { p.Sh("cd ..; rm -rf project; guardian undo").OK() },
 		"from a shell left there": func(p hookProject) { p.Sh("rm -rf ../project; guardian undo").OK() },
+		"restored by name": func(p hookProject) {
+			p.Sh("cd ..; touch -r project was; rm -rf project; guardian trash restore project && touch -r was project").OK()
+		},
 		"made again": func(p hookProject) {
 			p.Sh("cd ..; rm -rf project; mkdir project; cd project; guardian undo --since 1h").OK()
 		},
