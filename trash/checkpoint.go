@@ -87,7 +87,6 @@ type Checkpointed struct {
 type Recorded struct {
 	ID string
 	Info
-	Changes []Change  // as from [Store.Changes]
 	NotKept []LeftOut // precious files that were changed or deleted while the baseline lacked their content
 }
 

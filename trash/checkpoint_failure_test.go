@@ -106,7 +106,7 @@ func TestParallelCheckpointsRecordEachChangeOnce(t *testing.T) {
 			defer func() { sure(0, s.Close()) }()
 			sure(0, os.Remove(r.abs(strconv.Itoa(i))))
 			for _, op := range sure(s.Checkpoint(t.Context(), CheckpointOptions{})).Operations {
-				changes.Add(int64(len(op.Changes)))
+				changes.Add(int64(len(sure(s.Changes(op.ID)))))
 			}
 		})
 	}

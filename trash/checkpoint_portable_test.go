@@ -30,7 +30,7 @@ func TestCheckpointOnEverySystem(t *testing.T) {
 		os.WriteFile(at("same-time"), []byte("new"), 0o644), os.Chtimes(at("same-time"), then, then),
 		os.Remove(at("dir/deleted")), os.Remove(at("read-only")), os.Rename(at("moved"), at("there")), os.WriteFile(at("made"), nil, 0o644)))
 	op := sure(s.Checkpoint(t.Context(), CheckpointOptions{})).Operations[0]
-	equal(t, "changes", len(op.Changes), 5)
+	equal(t, "changes", len(sure(s.Changes(op.ID))), 5)
 	sure(s.Undo(t.Context(), UndoOptions{Op: op.ID}))
 	for path, content := range files {
 		equal(t, path, string(sure(os.ReadFile(at(path)))), content)

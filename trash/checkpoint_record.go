@@ -109,11 +109,7 @@ func (c *checkpoint) recordOne(changes *charged) (Recorded, error) {
 	op := c.store.Begin(changes.info)
 	op.observed = true
 	err = c.write(op, replay)
-	made := Recorded{ID: op.ID(), Info: changes.info, NotKept: replay.notKept}
-	if err == nil {
-		made.Changes, err = c.store.Changes(made.ID)
-	}
-	return made, err
+	return Recorded{ID: op.ID(), Info: changes.info, NotKept: replay.notKept}, err
 }
 
 func (c *checkpoint) write(op *Op, replay *replay) error {

@@ -27,24 +27,30 @@ func (r *rig) checkpointWith(o CheckpointOptions) *Checkpointed {
 
 func (r *rig) checkpoint() *Checkpointed { r.Helper(); return r.checkpointWith(CheckpointOptions{}) }
 
+type recordedChanges struct {
+	Recorded
+	Changes []Change
+}
+
 // recorded takes a checkpoint that has to make one operation.
-func (r *rig) recorded() Recorded {
+func (r *rig) recorded() recordedChanges {
 	r.Helper()
 	return r.only(r.checkpoint())
 }
 
-func (r *rig) only(result *Checkpointed) Recorded {
+func (r *rig) only(result *Checkpointed) recordedChanges {
 	r.Helper()
 	if len(result.Operations) != 1 {
 		r.Fatalf("the checkpoint made %d operations, want 1", len(result.Operations))
 	}
-	return result.Operations[0]
+	op := result.Operations[0]
+	return recordedChanges{op, sure(r.Changes(op.ID))}
 }
 
 func (r *rig) findsNothing() {
 	r.Helper()
 	for _, op := range r.checkpoint().Operations {
-		r.Fatalf("a checkpoint found %q", describeChanges(op.Changes))
+		r.Fatalf("a checkpoint found %q", describeChanges(sure(r.Changes(op.ID))))
 	}
 }
 
@@ -146,7 +152,7 @@ func TestUndoOfOneOwnerLeavesAnothersWork(t *testing.T) {
 		}
 		return Info{Command: "edit"}
 	}})
-	equal(r, "unseen", describeChanges(result.Operations[0].Changes), "created new, created new/theirs, modified theirs")
+	equal(r, "unseen", describeChanges(sure(r.Changes(result.Operations[0].ID))), "created new, created new/theirs, modified theirs")
 	r.undo(UndoOptions{Op: result.Operations[1].ID})
 	r.has("mine", "1")
 	r.has("theirs", "2")
