@@ -39,14 +39,15 @@ type charged struct {
 }
 
 // charge divides the changes. Unseen work comes first, as it was there before the call that is charged with the rest.
+// The loss of the source stays one operation, so that one undo or restore brings all of it back.
 func (c *checkpoint) charge(changes []*baseline.Change) []*charged {
+	if c.baseline.State().Missing && len(changes) > 0 {
+		return []*charged{{info: c.ownerOf("."), changes: changes}}
+	}
 	byInfo, owners := map[Info]*charged{}, make(map[string]*charged, len(changes))
 	var all []*charged
 	for _, change := range changes {
-		info := Info{Role: RoleUnseen}
-		if c.Charge != nil {
-			info = c.Charge(change.Path)
-		}
+		info := c.ownerOf(change.Path)
 		if byInfo[info] == nil {
 			byInfo[info] = &charged{info: info}
 			if info.Role == RoleUnseen {
@@ -64,6 +65,13 @@ func (c *checkpoint) charge(changes []*baseline.Change) []*charged {
 		owners[change.Path].changes = append(owners[change.Path].changes, change)
 	}
 	return all
+}
+
+func (c *checkpoint) ownerOf(path string) Info {
+	if c.Charge == nil {
+		return Info{Role: RoleUnseen}
+	}
+	return c.Charge(path)
 }
 
 // chargeFolders gives a new folder to the first operation that put something in it, and one that has gone to the last

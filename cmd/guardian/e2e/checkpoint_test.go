@@ -145,6 +145,14 @@ func TestTheWholeProjectComesBack(t *testing.T) {
 		"restored by name": func(p hookProject) {
 			p.Sh("cd ..; touch -r project was; rm -rf project; guardian trash restore project && touch -r was project").OK()
 		},
+		"undone while a write is open": func(p hookProject) {
+			p.passes(p.before("Write", hookFile(p.dir+"/notes.md")))
+			p.Sh("cd ..; rm -rf project; guardian undo").OK()
+		},
+		"restored while a write is open": func(p hookProject) {
+			p.passes(p.before("Write", hookFile(p.dir+"/notes.md")))
+			p.Sh("cd ..; touch -r project was; rm -rf project; guardian trash restore project && touch -r was project").OK()
+		},
 		"made again": func(p hookProject) {
 			p.Sh("cd ..; rm -rf project; mkdir project; cd project; guardian undo --since 1h").OK()
 		},
