@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/guardian-fs/guardian/guard/paths"
 )
 
 // settingsFile is a file as it was read.
@@ -17,7 +19,7 @@ type settingsFile struct {
 }
 
 func readSettings(path string) (settingsFile, error) {
-	f := settingsFile{path: behindLinks(path)}
+	f := settingsFile{path: filepath.FromSlash(paths.Resolve(path))}
 	info, err := os.Stat(f.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -33,24 +35,6 @@ func readSettings(path string) (settingsFile, error) {
 		err = errors.New("saved as UTF-16 or not text, which the agent cannot read either: save it as UTF-8")
 	}
 	return f, err
-}
-
-// behindLinks also follows a link whose target does not exist yet.
-func behindLinks(path string) string {
-	for range 40 {
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-			path = filepath.Join(dir, filepath.Base(path))
-		}
-		target, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(path), target)
-		}
-		path = target
-	}
-	return path
 }
 
 func (f settingsFile) checkUnchanged() error {
