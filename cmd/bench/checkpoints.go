@@ -4,16 +4,13 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -41,7 +38,7 @@ func (l *lab) measureCheckpoints(sizes []int) error {
 	table.row("call over snapshots", func(p *project) string {
 		return fmt.Sprintf("%.2f", median(p.times[changingCall])/median(p.times[twoSnapshots]))
 	})
-	table.row("peak MB", func(p *project) string { return fmt.Sprint(p.peakKB / 1000) })
+	table.row("peak MB", func(p *project) string { return fmt.Sprint(p.peak / 1e6) })
 	return table.Flush()
 }
 
@@ -55,38 +52,43 @@ const (
 // project is a committed tree. Its methods gather their failures in err.
 type project struct {
 	*lab
-	dir          string
-	shadow       shadowGit
-	files, calls int
-	times        map[string][]float64
-	peakKB       int64 // of guardian's processes
-	err          error
+	dir    string
+	shadow shadowGit
+	files  int
+	times  map[string][]float64
+	peak   int64 // bytes of memory, of guardian's processes
+	err    error
 }
 
 func (p *project) measure() error {
-	p.times = map[string][]float64{}
+	p.times, p.used = map[string][]float64{}, usage{}
 	note := func(step string, milliseconds float64) { p.times[step] = append(p.times[step], milliseconds) }
 	p.make()
 	note(firstSnapshot, p.firstSnapshot("plain", ""))
 	note(firstBorrowing, p.firstSnapshot("borrowing", filepath.Join(p.dir, ".git", "objects")))
 	unix.Sync()
-	note(firstBaseline, p.guardianTakes("", "checkpoint"))
+	note(firstBaseline, p.timed(func() error {
+		_, err := p.command(p.dir, nil, "checkpoint")
+		return err
+	}))
 	for i := range p.rounds * callsPerRound {
 		note(changingCall, p.call("Bash", map[string]string{"command": "make format"}, i))
 		note(editCall, p.call("Edit", map[string]string{"file_path": p.file(i), "old_string": "a", "new_string": "b"}, i))
 		note(readingCall, p.call("Bash", map[string]string{"command": "ls"}, -1))
 		p.timed(p.shadow.snapshot) // It catches up, which does not count.
 		before := p.timed(p.shadow.snapshot)
-		p.change(i)
+		p.err = cmp.Or(p.err, p.change(i))
 		note(twoSnapshots, before+p.timed(p.shadow.snapshot))
 	}
+	p.peak = p.used.memory
 	p.checkRecorded()
 	return p.err
 }
 
 func (p *project) timed(work func() error) (milliseconds float64) {
 	start := time.Now()
-	p.err = cmp.Or(p.err, work())
+	err := work()
+	p.err = cmp.Or(p.err, err)
 	return time.Since(start).Seconds() * 1000
 }
 
@@ -113,43 +115,26 @@ func (p *project) script(script string, args ...string) (printed string) {
 	return printed
 }
 
-// guardianTakes starts no shell, whose own start would be timed too.
-func (p *project) guardianTakes(input string, args ...string) float64 {
-	return p.timed(func() error {
-		command := exec.CommandContext(p.ctx, p.guardian, args...)
-		command.Dir, command.Env, command.Stdin = p.dir, p.env, strings.NewReader(input)
-		if _, err := command.Output(); err != nil {
-			return fmt.Errorf("guardian %s: %w", strings.Join(args, " "), err)
-		}
-		p.peakKB = max(p.peakKB, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-		return nil
-	})
-}
-
-func (p *project) change(i int) {
+func (p *project) change(i int) error {
 	f, err := os.OpenFile(p.file(i), os.O_WRONLY|os.O_APPEND, 0)
-	if err == nil {
-		_, err = fmt.Fprintln(f, "// change", time.Now())
-		err = errors.Join(err, f.Close())
+	if err != nil {
+		return err
 	}
-	p.err = errors.Join(p.err, err)
+	_, err = fmt.Fprintln(f, "// change", time.Now())
+	return errors.Join(err, f.Close())
 }
 
-// call sends the events around a tool call as Claude Code does. It changes the file of that number, if there is one.
+// call times the hooks around a tool call. It changes the file of that number, if there is one, which is not timed.
 func (p *project) call(tool string, input map[string]string, file int) float64 {
-	p.calls++
-	event := func(name string) float64 {
-		payload, _ := json.Marshal(map[string]any{
-			"hook_event_name": name, "session_id": "bench", "tool_use_id": fmt.Sprint("call-", p.files, "-", p.calls),
-			"cwd": p.dir, "tool_name": tool, "tool_input": input,
-		})
-		return p.guardianTakes(string(payload), "hook")
+	var changing float64
+	work := func() error {
+		if file >= 0 {
+			changing = p.timed(func() error { return p.change(file) })
+		}
+		return nil
 	}
-	before := event("PreToolUse")
-	if file >= 0 {
-		p.change(file)
-	}
-	return before + event("PostToolUse")
+	whole := p.timed(func() error { return p.hooked(p.dir, tool, input, work) })
+	return whole - changing
 }
 
 // checkRecorded keeps a hook that did nothing from passing as quick.

@@ -5,7 +5,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -42,6 +41,8 @@ type lab struct {
 	root    string
 	env     []string
 	mounted map[string]string
+	used    usage // by guardian's processes
+	calls   int   // of tools, which the hook tells apart by number
 }
 
 func newLab(ctx context.Context, o options) (*lab, error) {
@@ -102,19 +103,6 @@ func (l *lab) mount(name, source string) (string, error) {
 	}
 	l.mounted[point] = name
 	return point, nil
-}
-
-// daemonPID returns the process that serves guardian's only mount.
-func (l *lab) daemonPID() (int, error) {
-	printed, err := l.sh(l.root, `"$GUARDIAN" status --json`)
-	if err != nil {
-		return 0, err
-	}
-	var status struct{ Mounts []struct{ PID int } }
-	if err := json.Unmarshal([]byte(printed), &status); err != nil || len(status.Mounts) != 1 {
-		return 0, errors.Join(errors.New("guardian's status does not list one mount"), err)
-	}
-	return status.Mounts[0].PID, nil
 }
 
 func (l *lab) unmount(point string) error {

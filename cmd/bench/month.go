@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -13,7 +12,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -35,12 +33,9 @@ type month struct {
 	budget               int64
 	random               *rand.Rand
 	devServer, appServer *server
-	calls                int
 
 	replaced map[[sha256.Size]byte]int64 // the size of each content that an edit replaced
 	peak     int64                       // of the store, while precious content alone was within the budget
-	cpu      time.Duration               // of all guardian's processes
-	memory   int64                       // of the largest of them
 }
 
 // measureMonths fails unless the trash keeps its promises, in a mount and with checkpoints.
@@ -60,6 +55,7 @@ func (l *lab) measureMonths(scale float64) (err error) {
 }
 
 func (l *lab) measureMonth(guard string, scale float64) (err error) {
+	l.used = usage{}
 	m := &month{
 		lab: l, mounted: guard == "mount", source: filepath.Join(l.root, "home", guard), budget: int64(8e6 + 32e6*scale),
 		random: rand.New(rand.NewPCG(1, 1)), replaced: map[[sha256.Size]byte]int64{},
@@ -86,7 +82,7 @@ func (l *lab) measureMonth(guard string, scale float64) (err error) {
 	m.collectBackground()
 	show := func(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
 	fmt.Printf("%-11s %8s %8s  %12s  %6d  %8s  %5.2f  %7.1f  %6s\n", guard, show(m.budget), show(m.peak), show(size), inodes,
-		show(distinct), float64(size)/float64(distinct), m.cpu.Seconds(), show(m.memory))
+		show(distinct), float64(size)/float64(distinct), m.used.cpu.Seconds(), show(m.used.memory))
 	if m.peak > m.budget+m.budget/10 {
 		err = errors.Join(err, errors.New("the store passed its budget by more than a tenth"))
 	}
@@ -95,25 +91,6 @@ func (l *lab) measureMonth(guard string, scale float64) (err error) {
 		err = errors.Join(err, errors.New("a week later, the store is more than twice what the edits replaced"))
 	}
 	return err
-}
-
-// guardian runs one of its commands in the project, with no shell between.
-func (m *month) guardian(input []byte, args ...string) ([]byte, error) {
-	command := exec.CommandContext(m.ctx, m.lab.guardian, args...)
-	var complaint bytes.Buffer
-	command.Dir, command.Env, command.Stdin, command.Stderr = m.folder, m.env, bytes.NewReader(input), &complaint
-	command.SysProcAttr = &unix.SysProcAttr{Setpgid: true}
-	printed, err := command.Output()
-	if err != nil {
-		return nil, fmt.Errorf("guardian %s: %w: %.500s", args[0], err, complaint.String())
-	}
-	m.count(command.ProcessState.SysUsage().(*syscall.Rusage))
-	return printed, nil
-}
-
-func (m *month) count(used *syscall.Rusage) {
-	m.cpu += time.Duration(used.Utime.Nano() + used.Stime.Nano())
-	m.memory = max(m.memory, int64(used.Maxrss)*1024) //nolint:unconvert // It is narrower on some processors.
 }
 
 // collectBackground counts the processes that guardian has started, once they have ended.
@@ -126,7 +103,7 @@ func (m *month) collectBackground() {
 		case pid == 0:
 			time.Sleep(10 * time.Millisecond)
 		default:
-			m.count(&used)
+			m.used.add(&used)
 		}
 	}
 }
@@ -144,7 +121,7 @@ func (m *month) prepare(scale float64) (err error) {
 		return err
 	}
 	m.folder = m.source
-	_, err = m.guardian(nil, "checkpoint")
+	_, err = m.command(m.folder, nil, "checkpoint")
 	return err
 }
 
@@ -202,7 +179,7 @@ func (m *month) skip(d time.Duration) error {
 	if err := errors.Join(store.SkipTime(d), store.Close()); err != nil {
 		return err
 	}
-	_, err = m.guardian(nil, "upkeep")
+	_, err = m.command(m.folder, nil, "upkeep")
 	return err
 }
 
@@ -215,7 +192,7 @@ func (m *month) status() (storeStatus, error) {
 	var status struct {
 		Trash struct{ Stores []storeStatus }
 	}
-	printed, err := m.guardian(nil, "status", "--json")
+	printed, err := m.command(m.folder, nil, "status", "--json")
 	if err == nil {
 		err = json.Unmarshal(printed, &status)
 	}
@@ -298,7 +275,7 @@ func (m *month) checkVersions(place string) error {
 func (m *month) readVersion(store *trash.Store, id string, byCommand bool) ([]byte, error) {
 	if byCommand {
 		copied := filepath.Join(m.root, "restored-"+id)
-		if _, err := m.guardian(nil, "trash", "restore", id, "--to", copied); err != nil {
+		if _, err := m.command(m.folder, nil, "trash", "restore", id, "--to", copied); err != nil {
 			return nil, err
 		}
 		return os.ReadFile(copied)

@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -99,30 +98,18 @@ func (m *month) call(command string) error {
 	return m.useTool("Bash", map[string]string{"command": command}, command)
 }
 
-// useTool runs a script. With checkpoints, it calls the hook around that as Claude Code would.
+// useTool runs a script. With checkpoints, it calls the hook around that.
 func (m *month) useTool(tool string, input map[string]string, script string, args ...string) error {
-	m.calls++
-	hook := func(event string) error {
-		if m.mounted {
-			return nil
+	work := func() error {
+		if _, err := m.sh(m.folder, script, args...); err != nil {
+			return fmt.Errorf("%s: %w", script, err)
 		}
-		payload, _ := json.Marshal(map[string]any{
-			"session_id": "month", "cwd": m.folder, "permission_mode": "bypassPermissions", "hook_event_name": event,
-			"tool_name": tool, "tool_input": input, "tool_use_id": fmt.Sprint("call", m.calls),
-		})
-		answer, err := m.guardian(payload, "hook")
-		if len(answer) > 0 {
-			return fmt.Errorf("the hook answered %s", answer)
-		}
-		return err
+		return nil
 	}
-	if err := hook("PreToolUse"); err != nil {
-		return err
+	if m.mounted {
+		return work()
 	}
-	if _, err := m.sh(m.folder, script, args...); err != nil {
-		return fmt.Errorf("%s: %w", script, err)
-	}
-	return hook("PostToolUse")
+	return m.hooked(m.folder, tool, input, work)
 }
 
 // server stays up all month, and does its work once for each line that it reads.

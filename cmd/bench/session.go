@@ -49,11 +49,11 @@ func (l *lab) measureSessions() error {
 	if err != nil {
 		return err
 	}
-	modules, err := goEnv("GOMODCACHE")
+	modules, err := exec.Command("go", "env", "GOMODCACHE").Output()
 	if err != nil {
 		return err
 	}
-	l.env = append(l.env, "CLONE="+clone, "GOMODCACHE="+modules, "GOFLAGS=-trimpath -buildvcs=false", "GOTOOLCHAIN=local", "CGO_ENABLED=0",
+	l.env = append(l.env, "CLONE="+clone, "GOMODCACHE="+strings.TrimSpace(string(modules)), "GOFLAGS=-trimpath -buildvcs=false", "GOTOOLCHAIN=local", "CGO_ENABLED=0",
 		"NODE_EXTRA_CA_CERTS="+os.Getenv("NODE_EXTRA_CA_CERTS"), "npm_config_update_notifier=false")
 	if _, err := l.sh(l.root, `git config --global user.name bench; git config --global user.email bench@example.com`); err != nil {
 		return err
@@ -155,9 +155,4 @@ func reportSessions(arrangements []*arrangement) {
 	table.row("added", func(a *arrangement) string { return fmt.Sprintf("%.3fs", a.median(wholeSession)-plain) })
 	table.row("over plain", func(a *arrangement) string { return fmt.Sprintf("%.2fx", a.median(wholeSession)/plain) })
 	_ = table.Flush() // there is nowhere left to report to
-}
-
-func goEnv(name string) (string, error) {
-	value, err := exec.Command("go", "env", name).Output()
-	return strings.TrimSpace(string(value)), err
 }
