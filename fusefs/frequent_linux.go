@@ -12,7 +12,8 @@ import (
 )
 
 // The most frequent requests that nothing interrupts. go-fuse's ProtocolServer
-// allocates for each request, which costs as much as the quickest of them do.
+// allocates for each request, which costs as much as the quickest of them do:
+// unpacking or copying a tree takes about 6% longer through it.
 const (
 	opLookup    = 1
 	opForget    = 2
