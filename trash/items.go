@@ -3,6 +3,7 @@ package trash
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -263,6 +264,30 @@ func (v *view) filesIn(f *found, under string) []*found {
 func (s *Store) Content(id string) (*Content, error) {
 	v := s.read()
 	defer v.close()
+	return v.contentOf(id)
+}
+
+// Contents yields what each item kept, and closes it afterwards. It passes over what cannot be read.
+// Unlike a series of calls to Content, it reads a journal once for all its items.
+func (s *Store) Contents(items []Item) iter.Seq2[Item, *Content] {
+	return func(yield func(Item, *Content) bool) {
+		v := s.read()
+		defer v.close()
+		for _, item := range items {
+			content, err := v.contentOf(item.ID)
+			if err != nil {
+				continue
+			}
+			more := yield(item, content)
+			content.Close()
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+func (v *view) contentOf(id string) (*Content, error) {
 	item, err := v.find(id)
 	if err != nil {
 		return nil, err

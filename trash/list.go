@@ -20,7 +20,7 @@ func (s *Store) Items(q ItemQuery) ([]Item, error) {
 		return nil, err
 	}
 	q.All = q.All || inGit(q.Path+"/")
-	mayMatch, mayHold, mayBeInScope := catalog.MayTouch(q.Path), catalog.MayContain(q.Texts), catalog.MayTouch(q.Scope)
+	mayMatch, mayHold, mayBeInScope := catalog.MayTouch(q.Path), q.textFilter(), catalog.MayTouch(q.Scope)
 	var items []Item
 	for _, e := range entries {
 		if e.End.Before(q.Since) {
@@ -48,6 +48,20 @@ func (s *Store) Items(q ItemQuery) ([]Item, error) {
 		}
 	}
 	return items, nil
+}
+
+// textFilter returns a test that passes every operation with paths of the query's Texts and AnyText.
+func (q *ItemQuery) textFilter() func(*catalog.Entry) bool {
+	if len(q.AnyText) == 0 {
+		return catalog.MayContain(q.Texts)
+	}
+	var choices []func(*catalog.Entry) bool
+	for _, text := range q.AnyText {
+		choices = append(choices, catalog.MayContain(append([]string{text}, q.Texts...)))
+	}
+	return func(e *catalog.Entry) bool {
+		return slices.ContainsFunc(choices, func(mayHold func(*catalog.Entry) bool) bool { return mayHold(e) })
+	}
 }
 
 // matches yields an operation's items for a query. A search by path or pattern looks into folders.

@@ -50,6 +50,8 @@ type ItemQuery struct {
 	Match func(path string) bool
 	// Texts are in every path that Match accepts, in some letter case. They make a search faster.
 	Texts []string
+	// AnyText keeps to the operations that may have a path with one of these in it.
+	AnyText []string
 	// Scope, a path, keeps to the operations that touched it or whose folder RanInScope accepts.
 	Scope      string
 	RanInScope func(dir string) bool

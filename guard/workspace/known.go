@@ -37,26 +37,19 @@ func (w *Workspace) project() known.Project {
 // keptValues reads the kept versions of environment files, and of files named like those that are secret now.
 // Asking by name spares reading every operation's journal.
 func keptValues(store *trash.Store, project known.Project, files []string, since time.Time) (values []secrets.Value) {
-	const mostVersions = 2000
+	const versionsPerName = 2000
 	rules, names := project.Rules(), []string{".env"}
 	for _, file := range files {
 		if name := path.Base(file); !strings.Contains(name, ".env") && !slices.Contains(names, name) && rules.MayBeSecret(file) {
 			names = append(names, name)
 		}
 	}
-	for _, name := range names {
-		// The query that follows reports a store that cannot be read.
-		items, _ := store.Items(trash.ItemQuery{Texts: []string{name}, Match: rules.MayBeSecret, Since: since, Limit: mostVersions})
-		for _, item := range items {
-			content, err := store.Content(item.ID)
-			if err != nil {
-				continue
-			}
-			if rules.SecretVersion(item.Path, content) != nil {
-				data, _ := io.ReadAll(io.NewSectionReader(content, 0, secrets.MaxFileSize))
-				values = append(values, project.Values(item.Path, data)...)
-			}
-			_ = content.Close()
+	// The query that follows reports a store that cannot be read.
+	items, _ := store.Items(trash.ItemQuery{AnyText: names, Match: rules.MayBeSecret, Since: since, Limit: versionsPerName * len(names)})
+	for item, content := range store.Contents(items) {
+		if rules.SecretVersion(item.Path, content) != nil {
+			data, _ := io.ReadAll(io.NewSectionReader(content, 0, secrets.MaxFileSize))
+			values = append(values, project.Values(item.Path, data)...)
 		}
 	}
 	return values

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/guardian-fs/guardian/guard"
 	"github.com/guardian-fs/guardian/guard/config"
@@ -181,19 +182,15 @@ func (w *Workspace) checkSecretsStay(peer control.Peer, item trash.Item) error {
 			return err
 		}
 	}
-	for _, member := range members {
-		if rules.MayBeSecret(member.Path) && w.keptSecret(rules, member) || w.secretByLink(member.Path) {
-			return w.requirePerson(peer, fmt.Sprintf("restore the secret %s elsewhere", member.Path))
+	suspects := slices.DeleteFunc(members, func(m trash.Item) bool { return !rules.MayBeSecret(m.Path) && !w.secretByLink(m.Path) })
+	cleared := map[string]bool{} // What cannot be read stays a suspect.
+	for suspect, content := range w.store.Contents(suspects) {
+		cleared[suspect.ID] = !w.isSecret(rules, suspect.Path, content)
+	}
+	for _, suspect := range suspects {
+		if !cleared[suspect.ID] {
+			return w.requirePerson(peer, fmt.Sprintf("restore the secret %s elsewhere", suspect.Path))
 		}
 	}
 	return nil
-}
-
-func (w *Workspace) keptSecret(rules *paths.Rules, item trash.Item) bool {
-	content, err := w.store.Content(item.ID)
-	if err != nil {
-		return true
-	}
-	defer func() { _ = content.Close() }()
-	return w.isSecret(rules, item.Path, content)
 }

@@ -116,6 +116,15 @@ func TestHistoryShowsNoSecret(t *testing.T) {
 	r.AsPerson().Guardian("trash", "restore", ".env", "--to", "plain.txt").OK()
 }
 
+func TestAFolderIsRestoredElsewhereUnlessItHoldsASecret(t *testing.T) {
+	t.Parallel()
+	const certificate = "-----BEGIN CERTIFICATE-----\n"
+	r, _ := historyMount(t, false, map[string]string{"public/a.pem": certificate, "public/b.pem": certificate, "api/a.pem": certificate, "api/.env.swp": "hunter2hunter2"})
+	r.Sh("rm -r public api").OK()
+	r.AsAgent().Guardian("trash", "restore", "public", "--to", "certificates").OK()
+	r.AsAgent().Guardian("trash", "restore", "api", "--to", "copy").Fails("person", "api/.env.swp")
+}
+
 func TestHistoryShowsNoEditorsCopyOfASecret(t *testing.T) {
 	t.Parallel()
 	const secret = "hunter2hunter2"
