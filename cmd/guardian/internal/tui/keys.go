@@ -6,112 +6,78 @@ import (
 	"unicode/utf8"
 )
 
-// Key is one printable character, or one of the names below.
+// Key is what a terminal sends for one key: a character, or an escape sequence.
 type Key string
 
 const (
-	keyUp        Key = "up"
-	keyDown      Key = "down"
-	keyPageUp    Key = "page up"
-	keyPageDown  Key = "page down"
-	keyHome      Key = "home"
-	keyEnd       Key = "end"
-	keyEnter     Key = "enter"
-	keyTab       Key = "tab"
-	keyEscape    Key = "escape"
-	keyBackspace Key = "backspace"
-	keyClear     Key = "ctrl-u"
-	keyRedraw    Key = "ctrl-l"
-	keyInterrupt Key = "ctrl-c"
+	keyUp        Key = "\x1b[A"
+	keyDown      Key = "\x1b[B"
+	keyPageUp    Key = "\x1b[5~"
+	keyPageDown  Key = "\x1b[6~"
+	keyHome      Key = "\x1b[H"
+	keyEnd       Key = "\x1b[F"
+	keyEnter     Key = "\r"
+	keyTab       Key = "\t"
+	keyEscape    Key = "\x1b"
+	keyBackspace Key = "\x7f"
+	keyClear     Key = "\x15" // Ctrl-U
+	keyRedraw    Key = "\x0c" // Ctrl-L
+	keyInterrupt Key = "\x03" // Ctrl-C
 
-	pasteBegins Key = "paste begins"
-	pasteEnds   Key = "paste ends"
+	pasteBegins Key = "\x1b[200~"
+	pasteEnds   Key = "\x1b[201~"
 )
 
-func (k Key) printable() bool { return utf8.RuneCountInString(string(k)) == 1 }
+func (k Key) printable() bool {
+	r, _ := utf8.DecodeRuneInString(string(k))
+	return unicode.IsPrint(r) && r != utf8.RuneError
+}
 
 // longestSequence keeps input that never ends its sequence from piling up.
 const longestSequence = 64
 
-// decodeKeys returns the keys in a terminal's input, and an unfinished key at
-// its end. A sequence that it does not know is dropped whole, since its last
-// letter could be a command.
+// decodeKeys returns the keys in a terminal's input, and an unfinished key at its end.
 func decodeKeys(input string) (keys []Key, rest string) {
-	for input != "" {
-		key, size := nextKey(input)
-		if size == 0 {
-			break
-		}
-		input = input[size:]
-		if key != "" {
-			keys = append(keys, key)
-		}
+	for size := keyLength(input); size > 0; size = keyLength(input) {
+		keys, input = append(keys, usualForm(input[:size])), input[size:]
 	}
 	return keys, input
 }
 
-func nextKey(input string) (key Key, size int) {
-	if !utf8.FullRuneInString(input) {
-		return "", 0
-	}
-	r, size := utf8.DecodeRuneInString(input)
-	switch r {
-	case '\x1b':
-		return nextSequence(input)
-	case '\r', '\n':
-		key = keyEnter
-	case '\t':
-		key = keyTab
-	case '\x7f', '\b':
-		key = keyBackspace
-	case 'C' - '@':
-		key = keyInterrupt
-	case 'L' - '@':
-		key = keyRedraw
-	case 'U' - '@':
-		key = keyClear
-	default:
-		if unicode.IsPrint(r) && r != utf8.RuneError {
-			key = Key(input[:size])
-		}
-	}
-	return key, size
-}
-
-func nextSequence(input string) (key Key, size int) {
+// keyLength returns 0 for a key that is unfinished. A sequence that nothing here
+// knows is one key too, since its last letter could be a command.
+func keyLength(input string) int {
+	first, size := utf8.DecodeRuneInString(input)
 	switch {
-	case len(input) == 1:
-		return "", 0
-	case input[1] == '\x1b' || input[1] == 'C'-'@':
-		return keyEscape, 1
+	case !utf8.FullRuneInString(input), Key(input) == keyEscape:
+		return 0
+	case Key(first) != keyEscape, Key(input[1:2]) == keyEscape, Key(input[1:2]) == keyInterrupt:
+		return size
 	case input[1] != '[' && input[1] != 'O':
-		return "", 2 // with Alt
+		return 2 // with Alt
 	}
 	final := strings.IndexFunc(input[2:], func(r rune) bool { return r >= '@' && r <= '~' })
-	if final < 0 {
-		if len(input) > longestSequence {
-			return "", len(input)
-		}
-		return "", 0
+	switch {
+	case final >= 0:
+		return final + 3
+	case len(input) > longestSequence:
+		return len(input)
 	}
-	size = final + 3
-	switch input[2:size] {
-	case "A":
-		key = keyUp
-	case "B":
-		key = keyDown
-	case "5~":
-		key = keyPageUp
-	case "6~":
-		key = keyPageDown
-	case "H", "1~", "7~":
-		key = keyHome
-	case "F", "4~", "8~":
-		key = keyEnd
-	case "200~":
-		key = pasteBegins
-	case "201~":
-		key = pasteEnds
+	return 0
+}
+
+// usualForm gives one spelling to the keys that terminals send in several.
+func usualForm(sent string) Key {
+	key := Key(strings.Replace(sent, "\x1bO", "\x1b[", 1))
+	switch key {
+	case "\n":
+		return keyEnter
+	case "\b":
+		return keyBackspace
+	case "\x1b[1~", "\x1b[7~":
+		return keyHome
+	case "\x1b[4~", "\x1b[8~":
+		return keyEnd
 	}
-	return key, size
+	return key
 }

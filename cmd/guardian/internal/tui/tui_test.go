@@ -147,6 +147,22 @@ func TestPastesAndUnknownSequencesAreNoCommands(t *testing.T) {
 	b.expect(t)
 }
 
+func TestEachSpellingOfAKeyIsThatKey(t *testing.T) {
+	got, rest := decodeKeys("\x1bOA\x1b[A\n\r\b\x7f\x1b[1~\x1bOH\x1b[8~\x1b\x1b\x03é\x1b[")
+	want := []Key{keyUp, keyUp, keyEnter, keyEnter, keyBackspace, keyBackspace, keyHome, keyHome, keyEnd, keyEscape, keyEscape, keyInterrupt, "é"}
+	if !slices.Equal(got, want) || rest != "\x1b[" {
+		t.Errorf("got %q, and %q is left", got, rest)
+	}
+}
+
+func TestOnlyCharactersEnterASearch(t *testing.T) {
+	b := newBench(80, 24)
+	b.typed("/a\x01\t\xff\x1b[C\x1bx\u009bb")
+	if b.query.Search != "ab" {
+		t.Errorf("the search is %q", b.query.Search)
+	}
+}
+
 func TestHoldThatDoesNotFitIsShownBeforeItIsConfirmed(t *testing.T) {
 	b := newBench(40, 12)
 	long := b.hold("long", strings.Repeat("echo fine; ", 50)+"drop everything", false)
