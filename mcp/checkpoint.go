@@ -8,7 +8,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/consent"
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/screen"
-	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
 // checkpointLimit is also how long a command waits for a first baseline. Clients give up on a call after a minute.
@@ -27,13 +26,7 @@ func (c *call) beginCheckpoints(j *job, plan *checkpoint.Plan, changes screen.Ch
 func (c *call) endCheckpoints(j *job, out *executed) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), checkpointLimit)
 	defer cancel()
-	outcome, err := checkpoint.End(ctx, j.record, func() consent.Stop {
-		source := j.Dir
-		if client, err := workspace.Find(j.Dir); err == nil {
-			source = client.Source
-		}
-		return c.stopOf(j.line, j.Dir, source, screen.Result{})
-	})
+	outcome, err := checkpoint.End(ctx, j.record, func() consent.Stop { return c.stopOfJob(j, screen.Result{}) })
 	j.checkpointed = outcome.Kept
 	for _, kept := range outcome.Kept {
 		c.server.touch(kept.Source)

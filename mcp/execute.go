@@ -117,7 +117,7 @@ func safeExecute(c *call, in executeArguments) (executed, error) {
 	out.Changes, err = c.changesOf(j)
 	if err != nil || settleErr != nil {
 		out.Message += fmt.Sprintf(" What it changed could not be read: %v.", errors.Join(settleErr, err))
-	} else if !j.readOnly && len(j.record.Scopes) == 0 && !c.mounted(j.Dir) {
+	} else if !j.readOnly && len(j.record.Scopes) == 0 && !j.isInMount() {
 		out.Message += " This folder has neither a mount nor checkpoints, so only changes that the command line shows are recorded."
 	}
 	return out, nil
@@ -138,7 +138,7 @@ func (c *call) prepare(in executeArguments) (_ *job, err error) {
 	if err != nil {
 		return nil, err
 	}
-	j := newJob(in.Command, dir)
+	j := newJob(in.Command, dir, client)
 	if result.Verdict != screen.Block && !result.ReadOnly {
 		c.beginCheckpoints(j, checkpoints, result.Changes)
 	}
@@ -152,7 +152,7 @@ func (c *call) prepare(in executeArguments) (_ *job, err error) {
 	}
 	switch {
 	case result.Verdict == screen.Block:
-		return nil, c.block(c.stopOf(in.Command, dir, client.Source, result))
+		return nil, c.block(c.stopOfJob(j, result))
 	case len(in.Command) > maxCommand:
 		return nil, fmt.Errorf("the command is longer than the %d bytes that this system takes: write a script with safe_write, and run that", maxCommand)
 	}
@@ -161,7 +161,7 @@ func (c *call) prepare(in executeArguments) (_ *job, err error) {
 		result = fallback.NotKept(result, err)
 	}
 	if result.Verdict == screen.Confirm {
-		if err := c.require(c.stopOf(in.Command, dir, client.Source, result), in.Confirm); err != nil {
+		if err := c.require(c.stopOfJob(j, result), in.Confirm); err != nil {
 			return nil, err
 		}
 	}
@@ -175,7 +175,7 @@ func (c *call) keepFor(j *job, plan fallback.Plan) (err error) {
 	j.Ticket, err = plan.Keep(j.record.Info, j.line)
 	if err != nil {
 		_ = fallback.Ticket{Kept: j.Kept}.Settle(false) // Drops the copies; at worst they stay.
-		return c.block(c.stopOf(j.line, j.Dir, c.Home(), screen.Result{
+		return c.block(c.stopOfJob(j, screen.Result{
 			Reason:  "The command was not run, since what it would change could not be kept: " + err.Error(),
 			Instead: "Remove that cause, or ask the user to run it",
 		}))
@@ -184,11 +184,6 @@ func (c *call) keepFor(j *job, plan fallback.Plan) (err error) {
 		c.server.touch(kept.Source)
 	}
 	return nil
-}
-
-func (c *call) mounted(dir string) bool {
-	client, err := workspace.Find(dir)
-	return err == nil && client.Mount != nil && client.Root() == client.Mount.Point
 }
 
 func (c *call) runToEnd(j *job, timeout time.Duration, waitsForHolds bool) (out executed, err error) {

@@ -36,6 +36,7 @@ type job struct {
 	fallback.Ticket
 
 	line     string
+	in       *workspace.Client // the workspace around Dir
 	exited   chan struct{}
 	exitCode int
 	group    processGroup
@@ -46,10 +47,10 @@ type job struct {
 	checkpointed []workspace.Kept
 }
 
-func newJob(line, dir string) *job {
+func newJob(line, dir string, in *workspace.Client) *job {
 	info := workspace.InfoOf(line)
 	info.Dir = dir
-	return &job{ID: info.Call, Command: shorten(info.Command), Dir: dir, line: line, record: sessions.NewJob(info)}
+	return &job{ID: info.Call, Command: shorten(info.Command), Dir: dir, line: line, in: in, record: sessions.NewJob(info)}
 }
 
 func (j *job) start(stdout, stderr io.Writer) error {
@@ -72,6 +73,8 @@ func (j *job) start(stdout, stderr io.Writer) error {
 	}()
 	return nil
 }
+
+func (j *job) isInMount() bool { return j.in.Mount != nil && j.in.Root() == j.in.Mount.Point }
 
 // made reports whether a mount's operation came from the job.
 func (j *job) made(op workspace.Operation) bool { return op.Call == j.ID }

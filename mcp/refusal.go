@@ -24,6 +24,10 @@ func (c *call) stopOf(command, dir, source string, result screen.Result) consent
 	}
 }
 
+func (c *call) stopOfJob(j *job, result screen.Result) consent.Stop {
+	return c.stopOf(j.line, j.Dir, j.in.Source, result)
+}
+
 // block records a refusal that nothing overrides, and returns it.
 func (c *call) block(s consent.Stop) error {
 	if err := consent.Refuse(s); err != nil {
