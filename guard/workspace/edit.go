@@ -18,7 +18,7 @@ import (
 // rules cannot, since any folder becomes a workspace once something is kept
 // there; only the project that the user works in may lie in such a tree.
 func (s *Selection) checkSystem(targets ...string) error {
-	machine := paths.New(config.Defaults(), paths.Workspace{Source: s.project()})
+	machine := paths.New(config.Defaults(), paths.Workspace{Source: s.Home()})
 	for _, path := range targets {
 		if _, mounted := control.Around(s.mounts, path); mounted {
 			continue
@@ -70,12 +70,4 @@ func (w *Workspace) edit(peer control.Peer, info trash.Info, paths []string, do 
 		op := store.Begin(info)
 		return errors.Join(do(op), op.End())
 	})
-}
-
-// Home returns the source of the workspace that the caller works in, or else the caller's folder.
-func (s *Selection) Home() string {
-	if home, err := Find(s.Base()); err == nil {
-		return home.Source
-	}
-	return s.Base()
 }

@@ -55,7 +55,7 @@ func Select(dir string) (*Selection, error) {
 	enclosing := slices.DeleteFunc(slices.Clone(sources), func(source string) bool { return !subpath.Within(f.base, source) })
 	switch {
 	case s.chosen && len(enclosing) > 0:
-		s.focus, sources = s.project(), enclosing[len(enclosing)-1:] // Sorted, so the innermost.
+		s.focus, sources = s.Home(), enclosing[len(enclosing)-1:] // Sorted, so the innermost.
 	case s.chosen:
 		if err := f.checkBase(); err != nil {
 			return nil, err
@@ -64,7 +64,7 @@ func Select(dir string) (*Selection, error) {
 		sources, _ = f.known()
 		sources = slices.DeleteFunc(sources, func(source string) bool { return !subpath.Within(source, f.base) })
 	case len(enclosing) > 0:
-		s.focus = s.project()
+		s.focus = s.Home()
 		sources = slices.DeleteFunc(sources, func(source string) bool {
 			return !subpath.Within(f.base, source) && !subpath.Within(source, s.focus)
 		})
@@ -91,8 +91,8 @@ func (s *Selection) selectStore(store trash.Location) (err error) {
 	return err
 }
 
-// project returns the root of what the user works on, whether or not it has a store.
-func (s *Selection) project() string {
+// Home returns the root of what the user works on, whether or not it has a store.
+func (s *Selection) Home() string {
 	if c, err := s.Around(s.base); err == nil {
 		return c.Source
 	}
@@ -165,7 +165,7 @@ func (s *Selection) locateAs(name, path string) ([]place, error) {
 			places = append(places, place{in: s.client(source), path: "."})
 		}
 	}
-	if len(places) == 0 && s.Everywhere && !config.IsProjectRoot(s.project()) && filepath.IsLocal(name) {
+	if len(places) == 0 && s.Everywhere && !config.IsProjectRoot(s.Home()) && filepath.IsLocal(name) {
 		for _, c := range s.Clients {
 			places = append(places, place{in: c, path: filepath.ToSlash(filepath.Clean(name))})
 		}
