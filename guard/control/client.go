@@ -64,13 +64,15 @@ func (m Mount) receive(ctx context.Context, conn net.Conn, out any, stream Strea
 		if err := decoder.Decode(&f); err != nil {
 			return m.unreachable(ctx, err)
 		}
+		if f.Reply {
+			if err := decoder.Decode(out); err != nil {
+				return m.unreachable(ctx, err)
+			}
+		}
 		switch {
 		case f.Failure != nil:
 			return f.Failure
 		case f.Reply:
-			if err := decoder.Decode(out); err != nil {
-				return m.unreachable(ctx, err)
-			}
 			return nil
 		case f.Progress:
 			stream.Progress(f.Done, f.Total)

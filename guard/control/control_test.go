@@ -20,7 +20,7 @@ import (
 
 const (
 	echoRequest  Request[string, string] = "echo"
-	failRequest  Request[None, None]     = "fail"
+	failRequest  Request[None, string]   = "fail"
 	panicRequest Request[None, None]     = "panic"
 	waitRequest  Request[None, None]     = "wait"
 	errTest      Code                    = "test"
@@ -33,8 +33,8 @@ func testMux() *Mux {
 		_, err := io.WriteString(peer.Output, strings.Repeat(in, 100_000))
 		return fmt.Sprint(in, peer.PID), err
 	})
-	failRequest.Handle(mux, func(context.Context, Peer, None) (None, error) {
-		return None{}, fmt.Errorf("%w: %w", errTest.Errorf("no \xff"), syscall.ENOENT)
+	failRequest.Handle(mux, func(context.Context, Peer, None) (string, error) {
+		return "a part", fmt.Errorf("%w: %w", errTest.Errorf("no \xff"), syscall.ENOENT)
 	})
 	panicRequest.Handle(mux, func(context.Context, Peer, None) (None, error) { panic("broken") })
 	return mux
@@ -60,7 +60,10 @@ func TestRequestsBehaveAlikeHereAndOverTheSocket(t *testing.T) {
 		if want := fmt.Sprint("caf\xe9", os.Getpid()); err != nil || got != want || done != 3 || output.String() != strings.Repeat("caf\xe9", 100_000) {
 			t.Errorf("%T: got %q, %v, progress %d, %d bytes", to, got, err, done, output.Len())
 		}
-		_, err = failRequest.Call(t.Context(), to, None{})
+		got, err = failRequest.Call(t.Context(), to, None{})
+		if got != "a part" {
+			t.Errorf("%T: beside the error it got %q", to, got)
+		}
 		if !errors.Is(err, errTest) || !errors.Is(err, fs.ErrNotExist) || !strings.HasPrefix(err.Error(), "no \xff: ") {
 			t.Errorf("%T: the error became %q", to, err)
 		}

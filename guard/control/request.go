@@ -56,7 +56,7 @@ type Peer struct {
 	Stream
 }
 
-// Handler answers a request. Its context ends when the caller goes away.
+// Handler answers a request. Its context ends when the caller goes away. The caller gets its reply beside its error too.
 type Handler[In, Out any] func(ctx context.Context, peer Peer, in In) (Out, error)
 
 // Mux holds the handlers of a daemon. Fill it before it serves; the zero value is empty.
@@ -122,6 +122,9 @@ type failure struct {
 }
 
 func failureOf(err error) *failure {
+	if err == nil {
+		return nil
+	}
 	f := &failure{Message: err.Error()}
 	errors.As(err, &f.Code)
 	errors.As(err, &f.Errno)

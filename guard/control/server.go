@@ -216,9 +216,9 @@ func (a *answer) beat(ctx context.Context) {
 
 // finish has nobody left to tell when sending fails.
 func (a *answer) finish(reply any, err error) {
-	if err != nil {
+	if reply == nil {
 		_ = a.send(frame{Failure: failureOf(err)})
 		return
 	}
-	_ = a.send(frame{Reply: true}, reply)
+	_ = a.send(frame{Failure: failureOf(err), Reply: true}, reply)
 }

@@ -3,7 +3,7 @@ package control
 import "time"
 
 // A connection carries one request. The client sends a hello and the argument;
-// the daemon sends frames, the last of which announces a failure or the reply.
+// the daemon sends frames, the last of which announces a failure, the reply or both.
 // hello and frame only ever gain fields, so that any two versions can tell
 // each other that they differ.
 
@@ -14,7 +14,7 @@ func versionOf(request string) int {
 	case "unmount", "answer", "allow", "explain", "take approval", "settle", "mask":
 		return 1
 	}
-	return 2
+	return 3
 }
 
 const (

@@ -73,16 +73,13 @@ func (c *Client) Own(found []trash.Item) []Item {
 	return items
 }
 
-func (w *Workspace) items(ctx context.Context, peer control.Peer, args itemsArgs) ([]trash.Item, error) {
-	if _, err := w.reviewedHistory(ctx, peer); err != nil {
-		return nil, err
-	}
+func (w *Workspace) items(ctx context.Context, _ control.Peer, args itemsArgs) ([]trash.Item, error) {
+	w.reviewForQuery(ctx)
 	if args.Search != "" {
 		args.Query.Match, args.Query.Texts = searchFor(args.Search), literalsOf(args.Search)
 	}
 	args.Query.RanInScope = w.ranIn(args.Query.Scope)
-	items, err := w.store.Items(args.Query)
-	return items, coded(err)
+	return w.store.Items(args.Query)
 }
 
 // itemArgs has an id or else a path. ToRestore asks for what a restore of the path means, as of At if that is set.

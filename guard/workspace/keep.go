@@ -30,13 +30,10 @@ func Keep(info trash.Info, paths []string) (kept []Kept, err error) {
 	info.Command, info.Dir = known.MaskCommand(info.Command), sourceSide(f.mounts, info.Dir)
 	groups, err := f.group(paths)
 	for _, g := range groups {
-		reply, keepErr := keepRequest.Call(context.Background(), g.in.keeper(), keepArgs{info, g.paths})
+		op, keepErr := keepRequest.Call(context.Background(), g.in.keeper(), keepArgs{info, g.paths})
 		err = errors.Join(err, keepErr)
-		if reply.Failure != "" {
-			err = errors.Join(err, errors.New(reply.Failure))
-		}
-		if reply.Op != "" {
-			kept = append(kept, Kept{g.in.Source, reply.Op})
+		if op != "" {
+			kept = append(kept, Kept{g.in.Source, op})
 		}
 	}
 	return kept, errors.Join(err, f.Close())
@@ -87,7 +84,7 @@ func (f *finder) group(paths []string) (groups []group, err error) {
 }
 
 const (
-	keepRequest       control.Request[keepArgs, keepReply]  = "keep"
+	keepRequest       control.Request[keepArgs, string]     = "keep"
 	settleKeptRequest control.Request[string, control.None] = "settle-kept"
 )
 
@@ -96,13 +93,11 @@ type keepArgs struct {
 	Paths []string
 }
 
-// keepReply names the operation even if some paths could not be kept.
-type keepReply struct{ Op, Failure string }
-
-func (w *Workspace) keep(_ context.Context, _ control.Peer, args keepArgs) (keepReply, error) {
+// keep names the operation even if some paths could not be kept.
+func (w *Workspace) keep(_ context.Context, _ control.Peer, args keepArgs) (string, error) {
 	store, err := w.openStore(trash.Open)
 	if err != nil {
-		return keepReply{}, err
+		return "", err
 	}
 	op := store.Begin(args.Info)
 	for _, path := range args.Paths {
@@ -110,10 +105,8 @@ func (w *Workspace) keep(_ context.Context, _ control.Peer, args keepArgs) (keep
 			err = errors.Join(err, fmt.Errorf("keep %s: %w", path, keepErr))
 		}
 	}
-	if err := errors.Join(err, op.End()); err != nil {
-		return keepReply{op.ID(), err.Error()}, nil
-	}
-	return keepReply{Op: op.ID()}, nil
+	err = errors.Join(err, op.End())
+	return op.ID(), err
 }
 
 // Settle records what the command left, and drops the copies of what it did not

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,20 +13,15 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-const purgeRequest control.Request[purgeArgs, purgeReply] = "purge"
+const purgeRequest control.Request[purgeArgs, trash.Purged] = "purge"
 
 type purgeArgs struct {
 	PurgeCriteria
 	DryRun, Approved bool
 }
 
-func (p purgePart) call(ctx context.Context, dryRun, approved bool) (purgeReply, error) {
+func (p purgePart) call(ctx context.Context, dryRun, approved bool) (trash.Purged, error) {
 	return purgeRequest.Call(ctx, p.in.endpoint(), purgeArgs{p.criteria, dryRun, approved})
-}
-
-type purgeReply struct {
-	trash.Purged
-	Refusal string // why this caller could not go beyond the dry run
 }
 
 // PurgeCriteria must all hold for an item to be purged. With none, nothing is.
@@ -84,16 +80,15 @@ func (s *Selection) PlanPurge(ctx context.Context, criteria PurgeCriteria) (*Pur
 		}
 		part.criteria.All = criteria.All && s.isGone(part.in)
 		reply, err := part.call(ctx, true, false)
-		if err != nil && !errors.Is(err, ErrNotFound) {
+		if errors.Is(err, ErrNeedsPerson) {
+			plan.Refusal = err
+		} else if err != nil && !errors.Is(err, ErrNotFound) {
 			return nil, err
 		}
 		if reply.Precious.Files+reply.Disposable.Files+reply.Operations > 0 || part.criteria.All {
 			plan.parts = append(plan.parts, part)
 		}
-		if reply.Refusal != "" {
-			plan.Refusal = ErrNeedsPerson.Errorf("%s", reply.Refusal)
-		}
-		addPurged(&plan.Purged, reply.Purged)
+		addPurged(&plan.Purged, reply)
 	}
 	onlyByPath := len(criteria.Paths) > 0 && len(criteria.IDs) == 0 && criteria.Before.IsZero() && !criteria.Disposable
 	if onlyByPath && len(plan.parts) == 0 {
@@ -170,7 +165,7 @@ func (s *Selection) keeperOf(ctx context.Context, id string) (c *Client, isOpera
 func (p *PurgePlan) Run(ctx context.Context, approved bool) (purged trash.Purged, err error) {
 	for _, part := range p.parts {
 		reply, err := part.call(ctx, false, approved)
-		addPurged(&purged, reply.Purged)
+		addPurged(&purged, reply)
 		if err != nil {
 			return purged, err
 		}
@@ -179,30 +174,29 @@ func (p *PurgePlan) Run(ctx context.Context, approved bool) (purged trash.Purged
 }
 
 func addPurged(sum *trash.Purged, part trash.Purged) {
-	sum.Precious = Sum(sum.Precious, part.Precious)
-	sum.Disposable = Sum(sum.Disposable, part.Disposable)
+	sum.Precious.Add(part.Precious)
+	sum.Disposable.Add(part.Disposable)
 	sum.Operations += part.Operations
 	sum.Also = append(sum.Also, part.Also...)
 	sum.Needed = append(sum.Needed, part.Needed...)
 }
 
-func (w *Workspace) purge(ctx context.Context, peer control.Peer, args purgeArgs) (reply purgeReply, err error) {
-	store, err := w.reviewedHistory(ctx, peer)
-	if err != nil {
-		return reply, err
+// purge answers a dry run in full, and beside it says why this caller could not go further.
+func (w *Workspace) purge(ctx context.Context, peer control.Peer, args purgeArgs) (reply trash.Purged, err error) {
+	w.reviewForQuery(ctx)
+	var refusal error
+	if !args.Approved {
+		refusal = w.requirePerson(peer, "purge")
 	}
-	if refusal := w.requirePerson(peer, "purge"); refusal != nil && !args.Approved {
-		if !args.DryRun {
-			return reply, refusal
-		}
-		reply.Refusal = refusal.Error()
+	if refusal != nil && !args.DryRun {
+		return reply, refusal
 	}
 	if gate, err := w.openGate(); err == nil && !args.DryRun && !args.Disposable {
 		if id := gate.WaitingHold(); id != "" {
 			return reply, fmt.Errorf("nothing was purged, since a held delete may yet need its files back; first run 'guardian confirm %s' or 'guardian deny %[1]s'", id)
 		}
 	}
-	stillDisposable, done := w.reasonCheck(store)
+	stillDisposable, done := w.reasonCheck(w.store)
 	defer done()
 	options := trash.PurgeOptions{IDs: args.IDs, Before: args.Before, Disposable: args.Disposable, StillDisposable: stillDisposable, DryRun: args.DryRun}
 	if len(args.Paths) > 0 {
@@ -213,9 +207,9 @@ func (w *Workspace) purge(ctx context.Context, peer control.Peer, args purgeArgs
 	}
 	// The baseline first lets go of what guardian itself has removed.
 	err = w.betweenCheckpoints(ctx, []string{}, func() error {
-		purged, err := store.Purge(ctx, options)
+		purged, err := w.store.Purge(ctx, options)
 		if purged != nil {
-			reply.Purged = *purged
+			reply = *purged
 		}
 		return err
 	})
@@ -223,7 +217,7 @@ func (w *Workspace) purge(ctx context.Context, peer control.Peer, args purgeArgs
 		err = w.dropSpentBaseline(ctx)
 	}
 	if err == nil && args.All && !args.DryRun && w.mount == nil {
-		err = store.Destroy(ctx)
+		err = w.store.Destroy(ctx)
 	}
-	return reply, coded(err)
+	return reply, cmp.Or(err, refusal)
 }

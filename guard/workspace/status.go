@@ -126,10 +126,11 @@ func (s *Selection) has(source string) bool {
 func (w *Workspace) report(ctx context.Context, peer control.Peer, _ control.None) (Report, error) {
 	s := w.settings()
 	report := Report{Budget: s.TrashBudget, MaxFiles: s.MaxFiles, MaxBytes: s.MaxBytes, HoldTimeout: s.HoldTimeout, ConfirmBy: s.ConfirmBy}
-	store, err := w.reviewedHistory(ctx, peer)
+	store, err := w.history(peer)
 	if err != nil {
 		return report, err
 	}
+	w.reviewForQuery(ctx)
 	report.Store = store.Dir()
 	report.Usage, err = store.Usage()
 	report.OverBudget = overBudget(report.Usage, report.Budget)

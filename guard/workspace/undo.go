@@ -28,14 +28,10 @@ type UndoOptions struct {
 	MaxSteps      int // to report; 0 is all
 }
 
-// undoArgs is an undo's part in one workspace. See trash.UndoOptions for the fields.
+// undoArgs is an undo's part in one workspace, which adds the checks itself.
 type undoArgs struct {
-	Ops, Paths                   []string
-	Since                        time.Time
-	FromCommand                  int
-	DryRun, Force, NeedsPrecious bool
-	Info                         trash.Info
-	MaxSteps                     int
+	trash.UndoOptions
+	MaxSteps int
 }
 
 type undoPart struct {
@@ -46,7 +42,8 @@ type undoPart struct {
 // Undone reports an undo. Its Steps are sorted by path, precious ones first.
 type Undone struct {
 	undoReply
-	In *Client
+	In      *Client
+	Refused bool // with ErrConflict
 	// Elsewhere reports the same commands' parts in other workspaces.
 	Elsewhere []Undone
 	// Returned are the absolute paths from which files had been moved in, and that have them again.
@@ -62,15 +59,12 @@ type undoReply struct {
 	// TotalSteps and Summary include the steps past MaxSteps.
 	TotalSteps int
 	Summary    string
-	Refused    bool
 }
 
 // Taken returns the operations that were taken back in all workspaces, newest first.
 func (u Undone) Taken() (taken []Operation) {
 	for _, part := range u.Parts() {
-		for _, op := range part.Operations {
-			taken = append(taken, Operation{op, part.In})
-		}
+		taken = append(taken, part.In.Paired(part.Operations)...)
 	}
 	sortNewestFirst(taken)
 	return taken
@@ -119,12 +113,12 @@ func nothingSince(since time.Time) error {
 func (c Chosen) undoParts(options UndoOptions) (parts []undoPart) {
 	byWorkspace := c.byWorkspace()
 	for _, found := range byWorkspace {
-		args := undoArgs{
-			Ops: found.ids, Paths: found.paths, Since: c.since, FromCommand: c.fromCommand,
-			DryRun: options.DryRun, Force: options.Force, Info: options.Info, MaxSteps: options.MaxSteps,
+		args := trash.UndoOptions{
+			Op: found.ids[0], Also: found.ids[1:], Paths: found.paths, Since: c.since, FromCommand: c.fromCommand,
+			DryRun: options.DryRun, Force: options.Force, Info: options.Info,
 		}
 		args.NeedsPrecious = options.isLatest() && len(byWorkspace) == 1 && !slices.ContainsFunc(c.Operations, func(op Operation) bool { return op.ExplicitDelete })
-		parts = append(parts, undoPart{found.in, args})
+		parts = append(parts, undoPart{found.in, undoArgs{args, options.MaxSteps}})
 	}
 	return parts
 }
@@ -173,10 +167,7 @@ func (s *Selection) undoTogether(ctx context.Context, parts []undoPart, progress
 func (p undoPart) run(ctx context.Context, progress func(done, total int64)) (Undone, error) {
 	p.in.settleOthers(ctx)
 	reply, err := undoRequest.Stream(ctx, p.in.endpoint(), p.undoArgs, control.Stream{Progress: progress})
-	if reply.Refused {
-		err = ErrConflict.Errorf("nothing was undone: %v", &trash.ConflictError{Conflicts: reply.Conflicts})
-	}
-	return Undone{undoReply: reply, In: p.in}, err
+	return Undone{undoReply: reply, In: p.in, Refused: errors.Is(err, ErrConflict)}, err
 }
 
 // takeBack undoes the first steps of something that could not be finished.
@@ -185,7 +176,7 @@ func (s *Selection) takeBack(ctx context.Context, operations []string, info tras
 	for _, id := range slices.Backward(operations) {
 		op, err := s.Operation(ctx, id)
 		if err == nil {
-			_, err = undoPart{op.In, undoArgs{Ops: []string{id}, Info: info}}.run(ctx, nil)
+			_, err = undoPart{op.In, undoArgs{UndoOptions: trash.UndoOptions{Op: id, Info: info}}}.run(ctx, nil)
 		}
 		if err != nil {
 			problem = errors.Join(problem, fmt.Errorf("part of it is still in effect, and 'guardian undo %s' takes that back: %w", id, err))

@@ -12,17 +12,15 @@ import (
 )
 
 func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) (_ undoReply, err error) {
-	options := trash.UndoOptions{
-		Info: args.Info, Op: args.Ops[0], Also: args.Ops[1:], Since: args.Since, Paths: args.Paths, FromCommand: args.FromCommand,
-		DryRun: args.DryRun, Force: args.Force, NeedsPrecious: args.NeedsPrecious, Leaves: ownSwapFile,
-		Progress: func(done, total int) { peer.Progress(int64(done), int64(total)) },
-	}
+	options := args.UndoOptions
+	options.Leaves = ownSwapFile
+	options.Progress = func(done, total int) { peer.Progress(int64(done), int64(total)) }
 	options.Check, options.Repositories, err = w.checker((*guard.Gate).CheckPutBack)
 	if err != nil {
 		return undoReply{}, err
 	}
 	if w.mount != nil && !args.DryRun {
-		for _, id := range args.Ops {
+		for _, id := range append([]string{args.Op}, args.Also...) {
 			w.gate.End(id)
 		}
 	}
@@ -58,9 +56,8 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 	if args.MaxSteps > 0 {
 		reply.Steps = reply.Steps[:min(args.MaxSteps, len(reply.Steps))]
 	}
-	_, reply.Refused = errors.AsType[*trash.ConflictError](err)
-	if reply.Refused {
-		err = nil
+	if conflict, isRefused := errors.AsType[*trash.ConflictError](err); isRefused {
+		err = ErrConflict.Errorf("nothing was undone: %v", conflict)
 	}
 	return reply, err
 }

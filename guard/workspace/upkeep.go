@@ -60,11 +60,8 @@ func (s *Selection) Upkeep(ctx context.Context) (err error) {
 	return err
 }
 
-func (w *Workspace) upkeepNow(ctx context.Context, peer control.Peer, _ control.None) (control.None, error) {
-	store, err := w.history(peer)
-	if err == nil {
-		_, err = w.upkeep(ctx, store)
-	}
+func (w *Workspace) upkeepNow(ctx context.Context, _ control.Peer, _ control.None) (control.None, error) {
+	_, err := w.upkeep(ctx, w.store)
 	return control.None{}, err
 }
 
@@ -137,15 +134,11 @@ func (w *Workspace) review(ctx context.Context, store *trash.Store, mostBytes in
 	return store.ReviewAtMost(ctx, review, mostBytes)
 }
 
-// reviewedHistory is history for a query that shows classes or goes by them. What is not reviewed in time counts as precious.
-func (w *Workspace) reviewedHistory(ctx context.Context, peer control.Peer) (*trash.Store, error) {
-	store, err := w.history(peer)
-	if err == nil {
-		ctx, cancel := context.WithTimeout(ctx, reviewLimit)
-		defer cancel()
-		_ = w.review(ctx, store, reviewBacklog) // Upkeep tries again, and reports.
-	}
-	return store, err
+// reviewForQuery comes before a query that shows classes or goes by them. What is not reviewed in time counts as precious.
+func (w *Workspace) reviewForQuery(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, reviewLimit)
+	defer cancel()
+	_ = w.review(ctx, w.store, reviewBacklog) // Upkeep tries again, and reports.
 }
 
 // reasonCheck returns nil without the source, so that what has a reason stays.
