@@ -201,9 +201,9 @@ func (o *owners) of(file string) (_ trash.Info, isNamed bool) {
 }
 
 // nearest looks up a file, and then each folder above it.
-func nearest(byPath map[string]trash.Info, file string) (info trash.Info, found bool) {
-	for info, found = byPath[file]; !found && len(byPath) > 0 && file != "."; info, found = byPath[file] {
+func nearest[T any](byPath map[string]T, file string) (value T, found bool) {
+	for value, found = byPath[file]; !found && len(byPath) > 0 && file != "."; value, found = byPath[file] {
 		file, _ = subpath.Split(file)
 	}
-	return info, found
+	return value, found
 }

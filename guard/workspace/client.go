@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/guardian-fs/guardian/guard/config"
@@ -24,7 +23,6 @@ type Client struct {
 	base   string          // the folder that the user's relative paths start from
 	mounts []control.Mount // all that are registered for Source, dead ones too
 	local  *Workspace
-	mux    *control.Mux
 	values *secrets.Finder // once Masked has needed them
 
 	settled  sync.Once
@@ -34,14 +32,15 @@ type Client struct {
 // Endpoint returns where the gate's requests for this workspace go.
 func (c *Client) Endpoint() (control.Endpoint, error) {
 	endpoint := c.endpoint()
-	if c.Mount != nil {
+	mux, isLocal := endpoint.(*control.Mux)
+	if !isLocal {
 		return endpoint, nil
 	}
 	gate, err := c.opened().openGate()
 	if err == nil {
-		gate.Handle(c.mux)
+		gate.Handle(mux)
 	}
-	return endpoint, err
+	return mux, err
 }
 
 func (c *Client) endpoint() control.Endpoint {
@@ -49,12 +48,7 @@ func (c *Client) endpoint() control.Endpoint {
 	if c.Mount != nil {
 		return *c.Mount
 	}
-	return c.localEndpoint()
-}
-
-func (c *Client) localEndpoint() control.Endpoint {
-	c.opened()
-	return c.mux
+	return c.opened().handlers()
 }
 
 // opened returns the workspace as this process reaches it, without a daemon.
@@ -62,7 +56,6 @@ func (c *Client) opened() *Workspace {
 	if c.local == nil {
 		c.local = Unmounted(c.Source)
 		c.local.detached = c.Detached
-		c.mux = c.local.handlers()
 	}
 	return c.local
 }
@@ -132,13 +125,10 @@ func (c *Client) Show(path string) string {
 // Abbreviate writes the home folder in an absolute path as ~.
 func Abbreviate(path string) string {
 	home, err := config.Home()
-	if err != nil || filepath.Separator != '/' || home == "/" {
+	if err != nil || filepath.Separator != '/' || home == "/" || !subpath.Within(path, home) {
 		return path
 	}
-	if rest, found := strings.CutPrefix(path, home); found && (rest == "" || rest[0] == '/') {
-		return "~" + rest
-	}
-	return path
+	return "~" + path[len(home):]
 }
 
 // relative returns where an absolute path lies in the workspace, on either side of a mount.

@@ -44,7 +44,7 @@ func (c *Client) keeper() control.Endpoint {
 	if c.Mount != nil && c.Mount.Point == c.Source {
 		return *c.Mount
 	}
-	return c.localEndpoint()
+	return c.opened().handlers()
 }
 
 // storesOn returns the workspaces for which files were kept on filesystems that are mounted inside a mount.

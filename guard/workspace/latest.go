@@ -249,13 +249,5 @@ func stillRuns(op trash.Operation) bool {
 
 func runsUnder(pid, ancestor int) bool {
 	p, err := proc.Lookup(pid)
-	if err != nil {
-		return false
-	}
-	for each := range p.Lineage() {
-		if each.PID == ancestor {
-			return true
-		}
-	}
-	return false
+	return err == nil && slices.Contains(p.LineagePIDs(), ancestor)
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/secrets"
 	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/trash"
-	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // A checkpoint sees a change only afterwards. This file finds what a mount would have held or refused.
@@ -103,12 +102,8 @@ func formerPath(c trash.Change) string {
 }
 
 func (r *review) isExplicit(path string) bool {
-	for folder := range subpath.Ancestors(path) {
-		if r.explicit[folder] {
-			return true
-		}
-	}
-	return r.explicit[path] || r.explicit["."]
+	_, isNamed := nearest(r.explicit, path)
+	return isNamed
 }
 
 func (r *review) exists(path string) bool {

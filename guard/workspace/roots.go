@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/control"
@@ -15,34 +16,28 @@ import (
 
 // Roots tells in which workspace a path is checkpointed. It touches nothing until it is asked. It is for one goroutine.
 type Roots struct {
-	start     string
-	finder    *finder // nil if checkpoints are off
-	prepared  bool
+	finder    func() *finder // returns nil if checkpoints are off
 	byFolder  map[string]string
 	baselines map[string]trash.Baseline
 }
 
 // NewRoots is for work that starts in an absolute folder. Outside any project, that folder is the workspace.
 func NewRoots(start string) *Roots {
-	return &Roots{start: start, byFolder: map[string]string{}, baselines: map[string]trash.Baseline{}}
-}
-
-func (r *Roots) prepare() {
-	if r.prepared {
-		return
-	}
-	r.prepared = true
-	// Inside `guardian run` the stores are out of reach.
-	if settings, _ := config.Load(""); settings.Checkpoints && control.CurrentRun() == "" {
-		r.finder, _ = newFinder(r.start) // Without the registry of mounts, the screen stays strict.
-	}
+	lazyFinder := sync.OnceValue(func() *finder {
+		// Inside `guardian run` the stores are out of reach.
+		if settings, _ := config.Load(""); !settings.Checkpoints || control.CurrentRun() != "" {
+			return nil
+		}
+		f, _ := newFinder(start) // Without the registry of mounts, the screen stays strict.
+		return f
+	})
+	return &Roots{finder: lazyFinder, byFolder: map[string]string{}, baselines: map[string]trash.Baseline{}}
 }
 
 // Of returns the source of the workspace that has or can get a baseline with a path in it, and the
 // path's name there. The source is "" if there is none. The links in the path's folder must be resolved.
 func (r *Roots) Of(path string) (source, relative string) {
-	r.prepare()
-	if r.finder == nil || r.finder.isServed(path) {
+	if r.finder() == nil || r.finder().isServed(path) {
 		return "", ""
 	}
 	folder := path
@@ -65,8 +60,7 @@ func (r *Roots) ofFolder(folder string) string {
 
 // Around is Of for a folder as a command spells it.
 func (r *Roots) Around(folder string) (source string) {
-	r.prepare()
-	if r.finder == nil || r.finder.isServed(folder) {
+	if r.finder() == nil || r.finder().isServed(folder) {
 		return ""
 	}
 	source, _ = r.Of(filepath.FromSlash(paths.Resolve(folder)))
@@ -117,7 +111,7 @@ func (r *Roots) find(folder string) (source string) {
 			break
 		}
 		above = append(above, dir)
-		isHome := folder != r.finder.base && dir == r.home()
+		isHome := folder != r.finder().base && dir == r.home()
 		switch {
 		case source == "" && config.IsProjectRoot(dir):
 			source = dir
@@ -128,7 +122,7 @@ func (r *Roots) find(folder string) (source string) {
 	if source == "" {
 		source = r.findPlain(above)
 	}
-	if r.finder.holdsMount(source) {
+	if r.finder().holdsMount(source) {
 		return ""
 	}
 	return source
@@ -141,14 +135,14 @@ func (r *Roots) findPlain(folders []string) string {
 			return dir
 		}
 	}
-	if slices.Contains(folders, r.finder.base) {
-		return r.finder.base
+	if slices.Contains(folders, r.finder().base) {
+		return r.finder().base
 	}
 	return ""
 }
 
 // home returns the workspace where the work starts.
-func (r *Roots) home() string { return r.ofFolder(r.finder.base) }
+func (r *Roots) home() string { return r.ofFolder(r.finder().base) }
 
 // reaches reports whether the baseline of a workspace looks into a folder, or will once it is made.
 func (r *Roots) reaches(source, folder string) bool {
@@ -164,7 +158,7 @@ func (r *Roots) Baseline(source string) trash.Baseline {
 		return baseline
 	}
 	baseline.Status = trash.BaselineNone
-	if r.finder.hasStore(source) {
+	if r.finder().hasStore(source) {
 		w := Unmounted(source)
 		defer w.Close() //nolint:errcheck // it only reads
 		baseline = w.Baseline()
