@@ -44,18 +44,19 @@ func (w *Workspace) Charge(ctx context.Context, call sessions.Call, scope sessio
 }
 
 func (w *Workspace) checkpoint(ctx context.Context, only []string, findOwners func() *owners) (*trash.Checkpointed, error) {
-	found := findOwners()
-	open := trash.Open // A folder that was deleted and made again has no store yet.
-	switch {
-	case !paths.Exists(w.source):
-		open = trash.Find
-	case found.rest.Call != "":
-		open = trash.OpenRemade
-	}
-	store, err := w.openStore(open)
+	store, err := w.openStore(func(source string, folders trash.Folders) (*trash.Store, error) {
+		switch {
+		case !paths.Exists(source):
+			return trash.Find(source, folders)
+		case findOwners().rest.Call != "":
+			return trash.OpenRemade(source, folders)
+		}
+		return trash.Open(source, folders) // A folder that was deleted and made again has no store yet.
+	})
 	if err != nil {
 		return nil, err
 	}
+	found := &owners{claims: claimsOn(w.source)} // A checkpoint that finds no change settles claims too.
 	options := w.checkpointOptions(func() *owners {
 		found = findOwners()
 		return found
