@@ -30,7 +30,7 @@ type job struct {
 	Process  proc.ID
 	Started  time.Time
 	Recorder proc.ID // of a background job's output
-	// Exit is known if the server that started the command saw it end.
+	// HasExited and Exit are set if the server that started the command saw it end.
 	HasExited bool
 	Exit      int
 	fallback.Ticket
