@@ -4,8 +4,10 @@ package trash
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestWhatAMountDidNotKeepIsRecordedWhenItGoesUnseen(t *testing.T) {
@@ -86,4 +88,54 @@ func TestAnUnreadableFileIsKeptWhereThatTakesACopy(t *testing.T) {
 	equal(r, "the mode", r.stat("f").Mode&0o777, 0)
 	r.sh("chmod 600 f")
 	r.has("f", "old")
+}
+
+func (r *rig) checkpointAs(info Info) {
+	r.Helper()
+	r.checkpointWith(CheckpointOptions{Charge: func(string) Info { return info }})
+}
+
+func TestALossThatCheckpointsDivideIsRestoredWhole(t *testing.T) {
+	call, other, unseen := Info{Call: "rm"}, Info{Call: "other"}, Info{Role: RoleUnseen}
+	for name, c := range map[string]struct {
+		before      string // its changes are found together with the first deletes
+		first, last Info
+	}{
+		"one call":                 {"echo new > stays", call, call},
+		"between calls":            {"echo new > stays", unseen, unseen},
+		"charged to another call":  {"true", other, unseen},
+		"found when a call begins": {"true", unseen, call},
+	} {
+		for _, folder := range []string{".", "lib"} {
+			t.Run(name+" in "+folder, func(t *testing.T) {
+				r := covered(t, "lib/src/a", "a", "lib/src/b", "b", "lib/.git/HEAD", "head", "lib/.git/config", "config", "lib/stays", "old")
+				r.sh("cd lib; " + c.before)
+				want := r.tree().Timeless()
+				r.sh("rm lib/src/a lib/.git/HEAD")
+				r.checkpointAs(c.first)
+				r.sh("rm -r lib/src")
+				r.checkpointAs(c.first)
+				r.must(os.RemoveAll(r.abs(folder)))
+				r.checkpointAs(c.last)
+				r.restorePath(folder, time.Time{})
+				want.Equal(t, r.tree().Timeless())
+			})
+		}
+	}
+}
+
+func TestARestoredSourceLacksWhatHadGoneBefore(t *testing.T) {
+	r := covered(t, "long ago", "1", ".git/MERGE_HEAD", "2", ".git/HEAD", "3", "by name", "4")
+	r.sh("rm 'long ago'")
+	r.checkpointAs(Info{Role: RoleUnseen})
+	r.must(r.SkipTime(time.Hour))
+	r.sh("rm .git/MERGE_HEAD; echo merged > .git/HEAD")
+	r.checkpointAs(Info{Call: "commit"})
+	r.run(rm("by name"))
+	r.findsNothing()
+	want := r.tree().Timeless()
+	r.must(os.RemoveAll(r.source))
+	r.checkpointAs(Info{Call: "rm"})
+	r.restorePath(".", time.Time{})
+	want.Equal(t, r.tree().Timeless())
 }

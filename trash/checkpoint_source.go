@@ -5,11 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/guardian-fs/guardian/trash/internal/baseline"
 	"github.com/guardian-fs/guardian/trash/internal/catalog"
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
-	"github.com/guardian-fs/guardian/trash/internal/journal"
 	"github.com/guardian-fs/guardian/trash/internal/pool"
 )
 
@@ -35,18 +35,11 @@ func (v *view) sourceRestoration() (*restoration, error) {
 	if latest < 0 {
 		return nil, cmp.Or(err, ErrNotFound)
 	}
-	j, err := v.journalOf(entries[latest])
-	if err != nil {
+	parts := map[string]*found{}
+	if err := v.addLoss(parts, ".", entries[latest]); err != nil {
 		return nil, err
 	}
-	r := &restoration{to: "."}
-	for _, removal := range j.Records {
-		if removal.Kind == journal.KindRemove {
-			r.item = &found{Record: removal, itemKind: Deleted}
-			r.parts = append(r.parts, restoredPart{r.item, removal.Path})
-		}
-	}
-	return r, nil
+	return v.restorationOfParts(".", parts, nil, time.Time{})
 }
 
 // OpenRemade is Open for the checkpoint after a call, which may have deleted the source and made it anew.

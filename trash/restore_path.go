@@ -198,6 +198,64 @@ func (v *view) folderRestoration(path string, deleted *found, at time.Time) (*re
 			v.addPart(parts, path, &c, !at.IsZero())
 		}
 	}
+	if deleted != nil && at.IsZero() && deleted.Has(journal.FlagObserved) {
+		last, err := v.entry(deleted.Journal.ID)
+		if err == nil {
+			err = v.addLoss(parts, path, last)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return v.restorationOfParts(path, parts, deleted, at)
+}
+
+// addLoss adds all that went with a folder, git's own files included. last is the operation that found it gone.
+func (v *view) addLoss(parts map[string]*found, folder string, last *catalog.Entry) error {
+	for _, e := range v.lossEndingIn(last) {
+		j, err := v.journalOf(e)
+		if err != nil {
+			return err
+		}
+		if e != last {
+			j = v.withoutOlder(j, e.End.Add(-longestPause))
+		}
+		for _, c := range changesOf(j) {
+			isLost := c.Kind == ChangeDeleted && subpath.Within(c.Path, folder) && (e == last || c.first.Has(journal.FlagObserved))
+			if part := (&found{Record: c.first, itemKind: Deleted}); isLost && parts[c.Path] == nil && part.IsItem() && v.present(part) {
+				parts[c.Path] = part
+			}
+		}
+	}
+	return nil
+}
+
+// longestPause is how long an rm -rf may delete nothing that a checkpoint sees, as when it is in node_modules.
+const longestPause = time.Minute
+
+// lossEndingIn returns the operations, newest first, into which checkpoints may have divided one rm -rf.
+// Nothing tells whether a delete just before last was part of it, and a file too many does less harm than one too few.
+// The time until last says nothing, since that checkpoint may have come much later.
+func (v *view) lossEndingIn(last *catalog.Entry) []*catalog.Entry {
+	loss := []*catalog.Entry{last}
+	var earliest time.Time
+	for _, e := range v.all[slices.Index(v.all, last)+1:] {
+		isOfSameCall := e.Call != "" && e.Call == last.Call
+		// Another call that also wrote, as git's do, meant what it deleted.
+		mayBeAnyones := e.Role == RoleUnseen || e.Changed.Files+e.Created.Files+e.Renamed.Files == 0
+		isPart := e.Deleted.Files > 0 && (isOfSameCall || mayBeAnyones && !e.End.Before(earliest))
+		if isPart {
+			loss = append(loss, e)
+		}
+		if isPart || earliest.IsZero() && e.ChangedPrecious() {
+			earliest = e.End.Add(-longestPause)
+		}
+	}
+	return loss
+}
+
+// restorationOfParts takes the parts by their paths, and the rest as folderRestoration does.
+func (v *view) restorationOfParts(path string, parts map[string]*found, deleted *found, at time.Time) (*restoration, error) {
 	if deleted != nil {
 		parts[path] = deleted
 	}
