@@ -21,7 +21,9 @@ func (v *view) withoutOlder(j *journal.Journal, since time.Time) *journal.Journa
 	}
 	ctimes := map[string]int64{}
 	for _, r := range j.Records {
-		if r.After != nil && r.After.Exists() {
+		// A source that has gone is on record as it was last seen, which does not say when it went.
+		isAsLastSeen := r.Path == "." && r.Outcome().Ctime == r.Stat.Ctime
+		if r.After != nil && r.After.Exists() && !isAsLastSeen {
 			ctimes[r.Path] = r.After.Ctime
 		}
 	}

@@ -139,3 +139,13 @@ func TestARestoredSourceLacksWhatHadGoneBefore(t *testing.T) {
 	r.restorePath(".", time.Time{})
 	want.Equal(t, r.tree().Timeless())
 }
+
+func TestUndoSinceATimeBringsBackASourceThatHadLongBeenUnchanged(t *testing.T) {
+	r := covered(t, "src/a", "a")
+	time.Sleep(2 * time.Duration(ctimeLag))
+	since := time.Now()
+	r.must(os.RemoveAll(r.source))
+	r.checkpointAs(Info{Role: RoleUnseen})
+	r.undo(UndoOptions{Since: since})
+	r.has("src/a", "a")
+}
