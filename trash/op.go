@@ -158,10 +158,8 @@ func (op *Op) start() error {
 	op.listAsOwn()
 	op.listUnderCall()
 	s.readSkippedTime()
-	op.queue(&journal.Record{Kind: journal.KindBegin, Time: s.now(), To: token, Details: &journal.Details{
-		Name: string(op.kind), Text: clip(op.info.Command), Dir: op.info.Dir, Agent: op.info.Agent, Role: op.info.Role, PIDs: []int{op.info.PID}, SID: op.info.SID,
-		Call: op.info.Call, Session: op.info.Session, Prompt: op.info.Prompt, PromptText: op.info.PromptText, Run: op.info.Run,
-	}})
+	details := &journal.Details{Name: string(op.kind), Info: op.info, Text: clip(op.info.Command), PIDs: []int{op.info.PID}}
+	op.queue(&journal.Record{Kind: journal.KindBegin, Time: s.now(), To: token, Details: details})
 	return nil
 }
 

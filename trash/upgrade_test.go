@@ -23,7 +23,7 @@ func (r *rig) format() int { return sure(readFormat(r.root, r.Dir())) }
 
 func TestTheFiveMeaningsOfFilesInFormat1(t *testing.T) {
 	for line, want := range map[string]journal.Details{
-		"begin\t0\t1\tfiles=7":                  {SID: 7},
+		"begin\t0\t1\tfiles=7":                  {Info: Info{SID: 7}},
 		"undoes\t0\t1\tfiles=7":                 {FromCommand: 7},
 		"gone\t1\t0\tfiles=7":                   {Following: 7},
 		"gone\t1\t0\tpath=sub\tfiles=7":         {FilesGone: 7},

@@ -6,7 +6,7 @@ package journal
 func (r *Record) format1Number() *int {
 	switch {
 	case r.Kind == KindBegin:
-		return &r.SID
+		return &r.Info.SID
 	case r.Kind == KindUndoes:
 		return &r.FromCommand
 	case r.Kind == KindGone && r.Path == "":

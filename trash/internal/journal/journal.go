@@ -78,10 +78,8 @@ func (j *Journal) Add(r Record) {
 		j.markGone(&r)
 	case KindBegin:
 		j.Start, j.Ahead, j.Writer, j.Kind = r.Time, r.Ahead, r.To, OpKind(r.Name)
-		j.Info = Info{
-			Command: r.Text, Dir: r.Dir, Agent: r.Agent, Role: r.Role, SID: r.SID,
-			Call: r.Call, Session: r.Session, Prompt: r.Prompt, PromptText: r.PromptText, Run: r.Run,
-		}
+		j.Info = r.Info
+		j.Info.Command = r.Text
 		if len(r.PIDs) > 0 {
 			j.Info.PID = r.PIDs[0]
 		}

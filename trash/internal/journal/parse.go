@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -55,64 +56,34 @@ func (p *parser) field(r *Record, key, value string) {
 		r.Sum = fsys.Sum(p.number(value))
 	case "kept":
 		r.Kept = parseKeeping(value)
-	case "name", "text", "dir", "agent", "role", "call", "session", "prompt", "prompt-text", "run", "from", "twin", "other", "files", "files-gone", "following", "from-command", "first", "last", "sid", "reason", "bytes", "xattr", "pid":
+	case "": // The record has no fields.
+	default:
+		if i := slices.Index(flagNames[:], key); i >= 0 {
+			r.Flags |= 1 << i
+			return
+		}
 		if r.Details == NoDetails {
 			r.Details = &Details{}
 		}
 		p.detail(r.Details, key, value)
-	default:
-		for i, name := range flagNames {
-			if name == key {
-				r.Flags |= 1 << i
-			}
-		}
 	}
 }
 
+// detail passes over a key that it does not know.
 func (p *parser) detail(d *Details, key, value string) {
+	for _, text := range d.texts() {
+		if text.key == key {
+			*text.value = unescape(value)
+		}
+	}
+	for _, number := range d.numbers() {
+		if number.key == key {
+			*number.value = int(p.number(value))
+		}
+	}
 	switch key {
-	case "name":
-		d.Name = unescape(value)
-	case "text":
-		d.Text = unescape(value)
-	case "dir":
-		d.Dir = unescape(value)
-	case "agent":
-		d.Agent = unescape(value)
-	case "call":
-		d.Call = unescape(value)
-	case "session":
-		d.Session = unescape(value)
-	case "prompt":
-		d.Prompt = unescape(value)
-	case "prompt-text":
-		d.PromptText = unescape(value)
-	case "run":
-		d.Run = unescape(value)
-	case "from":
-		d.From = unescape(value)
-	case "role":
-		d.Role = Role(unescape(value))
-	case "twin":
-		d.Twin = unescape(value)
 	case "other":
 		d.Other = p.stat(value)
-	case "files":
-		d.Files = int(p.number(value))
-	case "files-gone":
-		d.FilesGone = int(p.number(value))
-	case "following":
-		d.Following = int(p.number(value))
-	case "first":
-		d.Part.First = int(p.number(value))
-	case "last":
-		d.Part.Last = int(p.number(value))
-	case "from-command":
-		d.FromCommand = int(p.number(value))
-	case "sid":
-		d.SID = int(p.number(value))
-	case "reason":
-		d.Reason = unescape(value)
 	case "bytes":
 		d.Bytes = p.number(value)
 	case "pid":

@@ -99,24 +99,42 @@ type Record struct {
 
 // Details are the fields that few records have. A record that was read always has some, perhaps NoDetails.
 type Details struct {
-	Name, Text                  string
-	Dir, Agent                  string
-	Role                        Role
-	Call, Run, From             string
-	Session, Prompt, PromptText string
-	Xattrs                      []fsys.Xattr
-	Other                       fsys.Stat // what was at the far side of an exchange, or the origin of what comes back
-	Bytes                       int64
-	Files                       int    // in a tree
-	FilesGone                   int    // of a tree, when a part of it is purged
-	Following                   int    // how many of the next records are gone too
-	FromCommand                 int    // the first command that an undo took back
-	Part                        Part   // the records that it took back, if not all
-	SID                         int    // the Unix session of the operation's first process
-	Reason                      string // why what was kept is disposable, if that has to be checked before it expires
-	Twin                        string // another name of the file that an observed removal took a name from
-	PIDs                        []int
-	Supersedes                  int // a record to void in the same write; not stored
+	Name, Text  string
+	Info        Info // of the operation that begins; its Command is stored as Text, and its PID in PIDs
+	From        string
+	Xattrs      []fsys.Xattr
+	Other       fsys.Stat // what was at the far side of an exchange, or the origin of what comes back
+	Bytes       int64
+	Files       int    // in a tree
+	FilesGone   int    // of a tree, when a part of it is purged
+	Following   int    // how many of the next records are gone too
+	FromCommand int    // the first command that an undo took back
+	Part        Part   // the records that it took back, if not all
+	Reason      string // why what was kept is disposable, if that has to be checked before it expires
+	Twin        string // another name of the file that an observed removal took a name from
+	PIDs        []int
+	Supersedes  int // a record to void in the same write; not stored
+}
+
+// field is a detail, and its key in a journal.
+type field[T any] struct {
+	key   string
+	value *T
+}
+
+func (d *Details) texts() [13]field[string] {
+	return [...]field[string]{
+		{"name", &d.Name}, {"text", &d.Text}, {"from", &d.From}, {"twin", &d.Twin}, {"reason", &d.Reason},
+		{"dir", &d.Info.Dir}, {"agent", &d.Info.Agent}, {"role", (*string)(&d.Info.Role)}, {"call", &d.Info.Call},
+		{"session", &d.Info.Session}, {"prompt", &d.Info.Prompt}, {"prompt-text", &d.Info.PromptText}, {"run", &d.Info.Run},
+	}
+}
+
+func (d *Details) numbers() [7]field[int] {
+	return [...]field[int]{
+		{"files", &d.Files}, {"files-gone", &d.FilesGone}, {"following", &d.Following}, {"from-command", &d.FromCommand},
+		{"first", &d.Part.First}, {"last", &d.Part.Last}, {"sid", &d.Info.SID},
+	}
 }
 
 // NoDetails is shared, so nobody may change it.
@@ -207,28 +225,14 @@ func (r *Record) AppendTo(b []byte, dev uint64) []byte {
 }
 
 func (d *Details) appendDetails(b []byte, dev uint64) []byte {
-	b = appendText(b, "name", d.Name)
-	b = appendText(b, "text", d.Text)
-	b = appendText(b, "dir", d.Dir)
-	b = appendText(b, "agent", d.Agent)
-	b = appendText(b, "role", string(d.Role))
-	b = appendText(b, "call", d.Call)
-	b = appendText(b, "session", d.Session)
-	b = appendText(b, "prompt", d.Prompt)
-	b = appendText(b, "prompt-text", d.PromptText)
-	b = appendText(b, "run", d.Run)
-	b = appendText(b, "from", d.From)
-	b = appendText(b, "twin", d.Twin)
+	for _, text := range d.texts() {
+		b = appendText(b, text.key, *text.value)
+	}
+	for _, number := range d.numbers() {
+		b = appendNumber(b, number.key, int64(*number.value))
+	}
 	b = appendStat(b, "other", &d.Other, dev)
-	b = appendNumber(b, "files", int64(d.Files))
-	b = appendNumber(b, "files-gone", int64(d.FilesGone))
-	b = appendNumber(b, "following", int64(d.Following))
-	b = appendNumber(b, "from-command", int64(d.FromCommand))
-	b = appendNumber(b, "first", int64(d.Part.First))
-	b = appendNumber(b, "last", int64(d.Part.Last))
-	b = appendNumber(b, "sid", int64(d.SID))
 	b = appendNumber(b, "bytes", d.Bytes)
-	b = appendText(b, "reason", d.Reason)
 	for _, x := range d.Xattrs {
 		b = appendText(b, "xattr", x.Name+"\x00"+x.Value)
 	}
