@@ -32,33 +32,15 @@ type shortage struct {
 	timer            *time.Timer
 }
 
-// withRoom runs fn, and while the disk is full makes room and runs it again.
+// withRoom runs fn, and while the disk is full makes room and runs it again. It gets one more
+// try even when nothing is left to drop, since expiry may have dropped the last of it meanwhile.
 func (op *Op) withRoom(fn func() error) error {
-	search := roomSearch{op: op}
-	for {
-		err := fn()
-		if !fsys.IsFull(err) || !search.next() {
-			return op.explain(err)
-		}
+	err := fn()
+	for round, freed := 0, true; freed && fsys.IsFull(err); round++ {
+		freed = op.makeRoom(round)
+		err = fn()
 	}
-}
-
-// roomSearch makes room for one change that has found the disk full.
-type roomSearch struct {
-	op        *Op
-	round     int
-	exhausted bool
-}
-
-// next reports whether the change is worth another try. It gets one even when nothing
-// is left to drop, since expiry may have dropped the last of it meanwhile.
-func (r *roomSearch) next() bool {
-	if r.exhausted {
-		return false
-	}
-	r.exhausted = !r.op.makeRoom(r.round)
-	r.round++
-	return true
+	return op.explain(err)
 }
 
 // makeRoom reports whether it freed anything.

@@ -21,25 +21,31 @@ func (op *Op) keep(r *journal.Record, put func(to fsys.Dir, name string) error) 
 	if err := op.withRoom(func() error { return op.choosePlace(r) }); err != nil {
 		return fmt.Errorf("start an operation in the trash: %w", err)
 	}
-	search := roomSearch{op: op}
-	for {
-		err := op.fill(r, put)
-		var unusable *unusablePlace
-		switch {
-		case err == nil:
-			op.store.growth.add(max(r.Stat.Size, cmp.Or(r.Details, journal.NoDetails).Bytes))
-			return nil
-		case fsys.IsFull(err):
-			if !search.next() {
-				return err
-			}
-		case r.Kept != journal.KeptExtra && (errors.As(err, &unusable) || errors.Is(err, fs.ErrExist) || errors.Is(err, syscall.ENAMETOOLONG)):
-			r.Kept = journal.KeptExtra
-		default:
-			return op.explain(err)
+	isRetry := false
+	try := func() error {
+		if isRetry {
+			r.Seq = op.nextSeq() // the last may have been voided
 		}
-		r.Seq = op.nextSeq() // the last may have been voided
+		isRetry = true
+		return op.fill(r, put)
 	}
+	err := op.withRoom(try)
+	if r.Kept != journal.KeptExtra && needsAnotherPlace(err) {
+		r.Kept = journal.KeptExtra
+		err = op.withRoom(try)
+	}
+	if err == nil {
+		op.store.growth.add(max(r.Stat.Size, cmp.Or(r.Details, journal.NoDetails).Bytes))
+	}
+	return err
+}
+
+func needsAnotherPlace(err error) bool {
+	if err == nil || fsys.IsFull(err) {
+		return false
+	}
+	_, isUnusable := errors.AsType[*unusablePlace](err)
+	return isUnusable || errors.Is(err, fs.ErrExist) || errors.Is(err, syscall.ENAMETOOLONG)
 }
 
 // unusablePlace says that a kept path's folders could not be made, as when a kept file has the name of one.
