@@ -62,21 +62,13 @@ const patience = 10 * time.Minute
 
 // lock excludes other restores, undos and purges. Keeping does not need it.
 func (s *Store) lock(ctx context.Context, wait time.Duration) (unlock func(), err error) {
-	deadline := time.Now().Add(wait)
-	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
-		unlock, err := s.tryLock()
-		if unlock != nil || err != nil {
-			return unlock, err
-		}
-		if time.Now().After(deadline) {
-			return nil, errBusy
-		}
-		select {
-		case <-ctx.Done():
-			return nil, fmt.Errorf("stopped waiting for another restore, undo or purge: %w", ctx.Err())
-		case <-time.After(pause):
-		}
+	waiting, stop := context.WithTimeout(ctx, wait)
+	defer stop()
+	unlock, err = fsys.AwaitLock(waiting, errBusy, s.tryLock)
+	if errors.Is(err, errBusy) && ctx.Err() != nil {
+		err = fmt.Errorf("stopped waiting for another restore, undo or purge: %w", ctx.Err())
 	}
+	return unlock, err
 }
 
 // tryLock opens the file anew, so that the lock excludes this process's other calls too.

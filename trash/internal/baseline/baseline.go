@@ -77,21 +77,16 @@ func IsBegun(p *pool.Pool, name string) bool {
 // Lock opens a baseline for a checkpoint. It waits for another until ctx ends. One that is damaged starts afresh.
 func Lock(ctx context.Context, p *pool.Pool, name string) (*Baseline, error) {
 	b := &Baseline{pool: p, name: name}
-	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
-		if err := b.tryLock(); err != nil {
-			return nil, fsys.PathError("lock", p.Path(), err)
-		}
-		if b.unlock != nil {
-			break
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ErrBusy
-		case <-time.After(pause):
-		}
+	unlock, err := fsys.AwaitLock(ctx, ErrBusy, func() (func(), error) {
+		unlock, err := b.tryLock()
+		return unlock, fsys.PathError("lock", p.Path(), err)
+	})
+	if err != nil {
+		return nil, err
 	}
+	b.unlock = unlock
 	_ = p.Root().Unlink(b.pathOf(rewriteName)) // a killed process may have left one
-	err := b.load(os.O_RDWR)
+	err = b.load(os.O_RDWR)
 	if errors.Is(err, ErrDamaged) {
 		err = b.Reset()
 	}
@@ -106,29 +101,28 @@ func (b *Baseline) folder() string { return baselinesName + "/" + b.name }
 
 func (b *Baseline) pathOf(file string) string { return b.folder() + "/" + file }
 
-func (b *Baseline) tryLock() error {
+func (b *Baseline) tryLock() (unlock func(), err error) {
 	root := b.pool.Root()
 	f, err := root.Open(b.pathOf(lockName), os.O_RDWR|os.O_CREATE, 0o600)
 	if fsys.IsMissing(err) {
 		if err := errors.Join(fsys.IgnoreExisting(root.Mkdir(baselinesName, 0o700)), fsys.IgnoreExisting(root.Mkdir(b.folder(), 0o700))); err != nil {
-			return err
+			return nil, err
 		}
 		return b.tryLock()
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	unlock, err := fsys.LockFile(f, fsys.LockTry)
+	unlock, err = fsys.LockFile(f, fsys.LockTry)
 	if unlock == nil {
-		return err
+		return nil, err
 	}
 	locked, _ := fsys.HandleOf(f).Stat()
 	if named, _ := root.Lstat(b.pathOf(lockName)); named.Inode() != locked.Inode() {
 		unlock() // The baseline has just been removed.
 		return b.tryLock()
 	}
-	b.unlock = unlock
-	return nil
+	return unlock, nil
 }
 
 func (b *Baseline) load(flag int) error {

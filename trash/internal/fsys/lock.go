@@ -1,6 +1,10 @@
 package fsys
 
-import "os"
+import (
+	"context"
+	"os"
+	"time"
+)
 
 // LockMode says how to take a lock.
 type LockMode int
@@ -22,4 +26,19 @@ func LockFile(f *os.File, how LockMode) (unlock func(), err error) {
 		return nil, err
 	}
 	return func() { HandleOf(f).Unlock(); f.Close() }, nil
+}
+
+// AwaitLock calls try until that gets its lock or fails, and at least once. When ctx ends, it fails with busy.
+func AwaitLock(ctx context.Context, busy error, try func() (unlock func(), err error)) (unlock func(), err error) {
+	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
+		unlock, err := try()
+		if unlock != nil || err != nil {
+			return unlock, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, busy
+		case <-time.After(pause):
+		}
+	}
 }

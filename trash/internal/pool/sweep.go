@@ -3,15 +3,12 @@ package pool
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
 )
 
 // ErrBusy is for a sweep whose context ended while sessions were still open.
 var ErrBusy = errors.New("a checkpoint is using the pool")
-
-const retryAfter = 20 * time.Millisecond
 
 // InUse passes each hash that a baseline refers to. It must fail if it cannot tell.
 type InUse func(use func(Hash)) error
@@ -41,7 +38,7 @@ func (p *Pool) Sweep(ctx context.Context, inUse InUse) (freed Usage, err error) 
 	if len(unused) == 0 && len(p.leftovers()) == 0 {
 		return freed, nil
 	}
-	unlock, err := p.lockAlone(ctx)
+	unlock, err := fsys.AwaitLock(ctx, ErrBusy, func() (func(), error) { return p.lock(fsys.LockTry) })
 	if err != nil {
 		return freed, err
 	}
@@ -82,20 +79,6 @@ func (p *Pool) list() (map[Hash]struct{}, error) {
 		}
 	}
 	return all, nil
-}
-
-func (p *Pool) lockAlone(ctx context.Context) (unlock func(), err error) {
-	for {
-		unlock, err := p.lock(fsys.LockTry)
-		if unlock != nil || err != nil {
-			return unlock, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ErrBusy
-		case <-time.After(retryAfter):
-		}
-	}
 }
 
 // leftovers lists the temporary files. They are left over if no session is open.
