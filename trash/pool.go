@@ -58,6 +58,5 @@ func sweepPool(ctx context.Context, place string) error {
 		return fsys.IgnoreMissing(err)
 	}
 	defer p.Close()
-	_, err = p.Sweep(ctx, baseline.InUse(p))
-	return err
+	return p.Sweep(ctx, baseline.InUse(p))
 }

@@ -73,13 +73,11 @@ func TestSweepSparesWhatIsUsed(t *testing.T) {
 	inUse := func(use func(Hash)) error { use(inBaseline); return nil }
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := p.Sweep(ended, inUse); !errors.Is(err, ErrBusy) || !s.Has(unused, 6) {
+	if err := p.Sweep(ended, inUse); !errors.Is(err, ErrBusy) || !s.Has(unused, 6) {
 		t.Fatalf("a sweep beside a session gave %v", err)
 	}
 	s.Close()
-	if freed := must(p.Sweep(ended, inUse)); freed != (Usage{1, 6}) {
-		t.Errorf("freed %+v", freed)
-	}
+	check(t, p.Sweep(ended, inUse))
 	if !s.Has(inBaseline, 1) || !s.Has(linked, 1) || s.Has(unused, 6) {
 		t.Errorf("the pool holds %v", must(p.list()))
 	}
@@ -92,7 +90,9 @@ func TestKilledSessionLeavesNothing(t *testing.T) {
 	add(t, killed, make([]byte, smallFile))
 	killed.unlock()
 	must(p.Begin()).Close()
-	if p.Has(small, 9) || must(p.Sweep(t.Context(), nothingInUse)).Objects != 1 {
+	counts := p.Has(small, 9)
+	check(t, p.Sweep(t.Context(), nothingInUse))
+	if counts || len(must(p.list())) > 0 {
 		t.Error("what was not committed counts, or stays")
 	}
 	if left := p.leftovers(); len(left) > 0 {
@@ -128,7 +128,8 @@ func TestSharedFilesAreOneInode(t *testing.T) {
 		t.Errorf("the second file is %+v", st)
 	}
 	check(t, errors.Join(p.root.Unlink("one"), p.root.Unlink("two")))
-	if freed := must(p.Sweep(t.Context(), nothingInUse)); freed.Objects != 1 {
-		t.Errorf("freed %+v", freed)
+	check(t, p.Sweep(t.Context(), nothingInUse))
+	if left := must(p.list()); len(left) > 0 {
+		t.Errorf("the pool holds %v", left)
 	}
 }

@@ -13,22 +13,16 @@ var ErrBusy = errors.New("a checkpoint is using the pool")
 // InUse passes each hash that a baseline refers to. It must fail if it cannot tell.
 type InUse func(use func(Hash)) error
 
-// Usage counts objects and their bytes.
-type Usage struct {
-	Objects int
-	Bytes   int64
-}
-
 // Sweep removes the objects that have no other name and that no baseline uses, and the temporary files of killed
 // processes. It looks for them beside the sessions, and keeps those out only while it checks again and removes.
 // It tries for that lock until ctx ends, and at least once.
-func (p *Pool) Sweep(ctx context.Context, inUse InUse) (freed Usage, err error) {
+func (p *Pool) Sweep(ctx context.Context, inUse InUse) error {
 	unused, err := p.list()
 	if err == nil {
 		err = inUse(func(h Hash) { delete(unused, h) })
 	}
 	if err != nil {
-		return freed, err
+		return err
 	}
 	for h := range unused {
 		if st, _ := p.root.Lstat(h.name()); st.Nlink > 1 {
@@ -36,16 +30,16 @@ func (p *Pool) Sweep(ctx context.Context, inUse InUse) (freed Usage, err error) 
 		}
 	}
 	if len(unused) == 0 && len(p.leftovers()) == 0 {
-		return freed, nil
+		return nil
 	}
 	unlock, err := fsys.AwaitLock(ctx, ErrBusy, func() (func(), error) { return p.lock(fsys.LockTry) })
 	if err != nil {
-		return freed, err
+		return err
 	}
 	defer unlock()
 	p.removeLeftovers()
 	if err := inUse(func(h Hash) { delete(unused, h) }); err != nil {
-		return freed, err
+		return err
 	}
 	for h := range unused {
 		st, _ := p.root.Lstat(h.name())
@@ -53,12 +47,10 @@ func (p *Pool) Sweep(ctx context.Context, inUse InUse) (freed Usage, err error) 
 			continue
 		}
 		if err := errors.Join(fsys.Step("sweep"), p.root.Unlink(h.name())); err != nil {
-			return freed, err
+			return err
 		}
-		freed.Objects++
-		freed.Bytes += st.Size
 	}
-	return freed, nil
+	return nil
 }
 
 func (p *Pool) list() (map[Hash]struct{}, error) {
