@@ -166,11 +166,7 @@ func (op *Op) changed() int64 {
 
 // flush writes the state that the operation's spans have reached, and then last, if given.
 func (op *Op) flush(last *journal.Record) error {
-	op.mu.Lock()
-	spans := op.spans
-	op.spans = nil
-	op.mu.Unlock()
-	for _, key := range spans {
+	for _, key := range take(&op.mu, &op.spans) {
 		file := op.store.files.hold(key)
 		if file.span.op == op {
 			file.span.settle()

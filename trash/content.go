@@ -173,7 +173,7 @@ func (op *Op) beginWrite(f *file, by By, open File, e edit) error {
 		f.span.floor = r.Stat.Size
 	}
 	if r.Kept == journal.KeptRanges {
-		f.span.ranges = &rangesFile{name: op.keptName(&r)}
+		f.span.ranges = &rangesFile{of: f.key, name: op.keptName(&r)}
 	}
 	if r.Kept != journal.KeptNothing {
 		op.noteRewrite(f, by, &r)

@@ -41,7 +41,7 @@ type Op struct {
 	used           map[uint64]struct{} // hashes of the paths under which something is kept
 	trees          map[string]struct{} // those of them that hold a whole tree
 	snapshots      map[string]struct{}
-	keptAhead      map[*rangesFile]fsys.Inode
+	keptAhead      map[*rangesFile]struct{}
 	spans          []fsys.Inode // with changes that no after record covers yet
 }
 

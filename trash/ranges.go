@@ -24,6 +24,7 @@ const (
 
 // rangesFile is where a span keeps the blocks that it overwrites.
 type rangesFile struct {
+	of     fsys.Inode
 	name   journal.KeptName
 	length int64
 	blocks blockSet // those that are kept
@@ -90,7 +91,7 @@ func (op *Op) keepRanges(f *file, from fsys.Handle, e edit) error {
 	}
 	if wider := rf.ahead.widen(part, time.Now()); wider != part {
 		part = wider
-		op.trimLater(f.key, rf)
+		op.trimLater(rf)
 	}
 	end := min(part.End, length)
 	watch := e.interrupt.Watch()

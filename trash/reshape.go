@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"maps"
 	"os"
 
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
@@ -174,34 +173,27 @@ func (s *Store) noteFolded(victims []*journal.Record) error {
 }
 
 // trimLater notes a file that has blocks which were kept ahead.
-func (op *Op) trimLater(key fsys.Inode, rf *rangesFile) {
+func (op *Op) trimLater(rf *rangesFile) {
 	op.mu.Lock()
 	defer op.mu.Unlock()
-	if op.keptAhead == nil {
-		op.keptAhead = map[*rangesFile]fsys.Inode{}
-	}
-	op.keptAhead[rf] = key
+	addTo(&op.keptAhead, rf)
 }
 
 // trimRanges trims the files of the operations that have ended.
 func (s *Store) trimRanges() {
-	u := &s.upkeep
-	u.mu.Lock()
-	due := maps.Clone(u.untrimmed)
-	clear(u.untrimmed)
-	u.mu.Unlock()
+	due := take(&s.upkeep.mu, &s.upkeep.untrimmed)
 	if len(due) == 0 {
 		return
 	}
 	unlock, _ := s.tryLock()
 	if unlock == nil {
-		s.later(func(u *upkeep) { maps.Copy(u.untrimmed, due) })
+		s.later(func(u *upkeep) { u.untrimmed = append(u.untrimmed, due...) })
 		return
 	}
 	defer unlock()
 	journals := map[string]*journal.Journal{}
-	for rf, key := range due {
-		if !s.isWorthTrimming(key, rf) {
+	for _, rf := range due {
+		if !s.isWorthTrimming(rf) {
 			continue
 		}
 		if journals[rf.name.Op] == nil {
@@ -214,8 +206,8 @@ func (s *Store) trimRanges() {
 }
 
 // isWorthTrimming weighs the gain against the cost of a copy. It also makes sure that no late write goes on with the span.
-func (s *Store) isWorthTrimming(key fsys.Inode, rf *rangesFile) bool {
-	f := s.files.hold(key)
+func (s *Store) isWorthTrimming(rf *rangesFile) bool {
+	f := s.files.hold(rf.of)
 	defer s.files.release(f)
 	if f.span.ranges == rf {
 		f.endSpan(nil, f.span.state)

@@ -81,7 +81,7 @@ func openStore(source, place string) (*Store, error) {
 	s.readSkippedTime()
 	s.growth.alarm = make(chan struct{}, 1)
 	s.linked.store, s.packs.Root = s, root
-	s.upkeep.copies, s.upkeep.untrimmed = unsyncedCopies{}, map[*rangesFile]fsys.Inode{}
+	s.upkeep.copies = unsyncedCopies{}
 	s.files.byKey = map[fsys.Inode]*file{}
 	s.handles.byKey = map[handleKey]*cached{}
 	if relative, err := filepath.Rel(source, place); err == nil && filepath.IsLocal(relative) {

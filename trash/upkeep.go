@@ -29,8 +29,16 @@ type upkeep struct {
 	copies, busy unsyncedCopies      // not synced yet, and being synced
 	ended        map[string]struct{} // not in the catalog yet
 	unwritten    []*Op
-	untrimmed    map[*rangesFile]fsys.Inode // of operations that have ended
+	untrimmed    []*rangesFile // of operations that have ended
 	amendments   map[string][]journal.Record
+}
+
+// take returns a field that mu guards, and leaves it empty.
+func take[T any](mu *sync.Mutex, field *T) (value T) {
+	mu.Lock()
+	defer mu.Unlock()
+	value, *field = *field, value
+	return value
 }
 
 // after starts a timer unless it is running. The caller holds u.mu.
@@ -73,11 +81,7 @@ func (op *Op) schedule() {
 
 func (s *Store) flushChanged() {
 	u := &s.upkeep
-	u.mu.Lock()
-	ops := u.changed
-	u.changed = nil
-	u.mu.Unlock()
-	for _, op := range ops {
+	for _, op := range take(&u.mu, &u.changed) {
 		op.scheduled.Store(false)
 		if op.isOpen() {
 			s.report("write the journal", op.flush(nil)) // the records stay queued
@@ -123,13 +127,10 @@ func (s *Store) noteWritten(op *Op) {
 
 func (s *Store) noteEnded(op *Op, written bool) {
 	s.noteWritten(op)
-	op.mu.Lock()
-	keptAhead := op.keptAhead
-	op.keptAhead = nil
-	op.mu.Unlock()
+	keptAhead := take(&op.mu, &op.keptAhead)
 	s.later(func(u *upkeep) {
 		addTo(&u.ended, op.ID())
-		maps.Copy(u.untrimmed, keptAhead)
+		u.untrimmed = slices.AppendSeq(u.untrimmed, maps.Keys(keptAhead))
 		if !written {
 			u.unwritten = append(u.unwritten, op)
 		}
@@ -139,10 +140,7 @@ func (s *Store) noteEnded(op *Op, written bool) {
 // finishJournals tries again to write the last lines for which the disk had no room.
 func (s *Store) finishJournals() {
 	u := &s.upkeep
-	u.mu.Lock()
-	ops := u.unwritten
-	u.unwritten = nil
-	u.mu.Unlock()
+	ops := take(&u.mu, &u.unwritten)
 	ops = slices.DeleteFunc(ops, func(op *Op) bool {
 		defer s.handles.closeAll(op)
 		err := op.locked(op.writeQueued)
@@ -165,11 +163,7 @@ func (s *Store) amendLater(id string, r journal.Record) {
 
 func (s *Store) amendPending() {
 	u := &s.upkeep
-	u.mu.Lock()
-	amendments := u.amendments
-	u.amendments = nil
-	u.mu.Unlock()
-	for id, records := range amendments {
+	for id, records := range take(&u.mu, &u.amendments) {
 		s.report("demote old versions", ignoreNotFound(s.amend(id, records...)))
 	}
 }
@@ -180,10 +174,7 @@ func (s *Store) catchUp() error {
 	s.amendPending()
 	s.finishJournals()
 	s.trimRanges()
-	u.mu.Lock()
-	ended := u.ended
-	u.ended = nil
-	u.mu.Unlock()
+	ended := take(&u.mu, &u.ended)
 	synced := make(chan error)
 	go func() { synced <- s.syncAll() }()
 	entries := s.finalSummaries(ended)
