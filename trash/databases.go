@@ -94,12 +94,9 @@ func (p *planner) takeAlong(path string, r *journal.Record) {
 	if !n.stat.IsRegular() {
 		return
 	}
-	later, err := p.view.search(r.Time, []uint64{catalog.HashKey(path)}, func(j *journal.Journal) []*journal.Record {
-		return recordsWhere(j, func(next *journal.Record) bool {
-			return next.Path == path && j.ID != r.Journal.ID && (next.Kind == journal.KindCreate || next.Kind == journal.KindWrite)
-		}).Records
+	later := p.recordsAfter(r.Time, catalog.MayHave(catalog.HashKey(path)), func(next *journal.Record) bool {
+		return next.Path == path && next.Journal.ID != r.Journal.ID && (next.Kind == journal.KindCreate || next.Kind == journal.KindWrite)
 	})
-	p.fail(err)
 	if len(later) == 0 {
 		return
 	}

@@ -64,12 +64,9 @@ func (plan *Plan) Leave(path string) bool {
 // RemovedFrom lists the files in and below a folder that were deleted since, and are missing after the plan.
 func (plan *Plan) RemovedFrom(folder string) []Removed {
 	p := plan.planner
-	removals, err := p.view.search(p.earliest, []uint64{catalog.HashKey(folder)}, func(j *journal.Journal) []*journal.Record {
-		return slices.DeleteFunc(slices.Clone(j.Records), func(r *journal.Record) bool {
-			return r.Kind != journal.KindRemove || !r.Stat.IsRegular() || !subpath.Within(r.Path, folder)
-		})
+	removals := p.recordsAfter(p.earliest, catalog.MayHave(catalog.HashKey(folder)), func(r *journal.Record) bool {
+		return r.Kind == journal.KindRemove && r.Stat.IsRegular() && subpath.Within(r.Path, folder)
 	})
-	p.fail(err)
 	latest := map[string]Removed{}
 	for _, r := range removals {
 		if kept, _ := p.view.keptNow(r); kept.Exists() && !p.find(r.Path).stat.Exists() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardian-fs/guardian/trash/internal/catalog"
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
 	"github.com/guardian-fs/guardian/trash/internal/journal"
 	"github.com/guardian-fs/guardian/trash/internal/merge"
@@ -115,30 +116,17 @@ func (p *planner) followRename(r *journal.Record, path string) {
 	}
 }
 
+// recordsAfter returns the records after a time that pass a test, in order, of the operations that may have some.
+func (p *planner) recordsAfter(after int64, mayHave func(*catalog.Entry) bool, test func(*journal.Record) bool) []*journal.Record {
+	found, err := p.view.search(after, mayHave, func(j *journal.Journal) []*journal.Record { return recordsWhere(j, test).Records })
+	p.fail(err)
+	return found
+}
+
 // othersRenames returns the renames since the first record that the undo leaves in effect, in order of time.
 func (p *planner) othersRenames() []*journal.Record {
 	if p.renames != nil {
 		return p.renames
-	}
-	p.renames = []*journal.Record{}
-	for _, e := range p.view.all {
-		if e.Position < p.earliest {
-			break
-		}
-		// A file that was renamed and then replaced counts as deleted and created.
-		if e.Renamed.Files == 0 && (e.Deleted.Files == 0 || e.Created.Files == 0) {
-			continue
-		}
-		j, err := p.view.journalOf(e)
-		if err != nil {
-			p.fail(err)
-			break
-		}
-		for _, r := range j.Records {
-			if r.Kind == journal.KindRename {
-				p.renames = append(p.renames, r)
-			}
-		}
 	}
 	own := map[string]bool{}
 	for _, r := range p.records {
@@ -146,8 +134,10 @@ func (p *planner) othersRenames() []*journal.Record {
 			own[r.ID()] = true
 		}
 	}
-	p.renames = slices.DeleteFunc(p.renames, func(r *journal.Record) bool { return own[r.ID()] })
-	sortByTime(p.renames)
+	// A file that was renamed and then replaced counts as deleted and created.
+	mayRename := func(e *catalog.Entry) bool { return e.Renamed.Files > 0 || e.Deleted.Files > 0 && e.Created.Files > 0 }
+	renames := p.recordsAfter(p.earliest, mayRename, func(r *journal.Record) bool { return r.Kind == journal.KindRename && !own[r.ID()] })
+	p.renames = append([]*journal.Record{}, renames...) // not nil, even if there are none
 	return p.renames
 }
 

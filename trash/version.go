@@ -300,7 +300,7 @@ func (v *view) whereIs(key fsys.Inode, path string, since int64) (location, Stat
 }
 
 func (v *view) nextMove(path string, since int64) (*journal.Record, error) {
-	moves, err := v.search(since, catalog.MovedKeys(path), func(j *journal.Journal) []*journal.Record {
+	moves, err := v.search(since, catalog.MayHave(catalog.MovedKeys(path)...), func(j *journal.Journal) []*journal.Record {
 		for _, r := range j.FolderMoves() {
 			if r.Time > since && (r.Follow(path) != path || r.Kind == journal.KindRemove && subpath.Within(path, r.Path)) {
 				return []*journal.Record{r}

@@ -233,14 +233,14 @@ func (v *view) entry(id string) (*catalog.Entry, error) {
 }
 
 // search returns, in order of time, the records after a time that pick chooses from each operation that may have some.
-func (v *view) search(after int64, keys []uint64, pick func(*journal.Journal) []*journal.Record) ([]*journal.Record, error) {
+func (v *view) search(after int64, mayHave func(*catalog.Entry) bool, pick func(*journal.Journal) []*journal.Record) ([]*journal.Record, error) {
 	entries, err := v.entries()
 	var found []*journal.Record
 	for _, e := range entries {
 		if e.Position < after {
 			break
 		}
-		if !e.Filter.HasAny(keys) {
+		if !mayHave(e) {
 			continue
 		}
 		j, err := v.journalOf(e)
@@ -264,5 +264,5 @@ func sortByTime(records []*journal.Record) {
 
 // history returns the records about an inode after a time.
 func (v *view) history(key fsys.Inode, after int64) ([]*journal.Record, error) {
-	return v.search(after, []uint64{catalog.InodeKey(key)}, func(j *journal.Journal) []*journal.Record { return j.About(key) })
+	return v.search(after, catalog.MayHave(catalog.InodeKey(key)), func(j *journal.Journal) []*journal.Record { return j.About(key) })
 }

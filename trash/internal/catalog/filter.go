@@ -107,13 +107,17 @@ func MovedKeys(path string) []uint64 {
 	return keys
 }
 
+// MayHave returns a test for the operations whose Filter may hold one of the keys.
+func MayHave(keys ...uint64) func(*Entry) bool {
+	return func(e *Entry) bool { return e.Filter.HasAny(keys) }
+}
+
 // MayTouch returns a test for the operations that may have touched path or anything under it.
 func MayTouch(path string) func(*Entry) bool {
 	if path == "" || path == "." {
 		return func(*Entry) bool { return true }
 	}
-	keys := append(MovedKeys(path), HashKey(path))
-	return func(e *Entry) bool { return e.Filter.HasAny(keys) }
+	return MayHave(append(MovedKeys(path), HashKey(path))...)
 }
 
 // A gram is a run of up to three bytes, in lower case. A search asks for many, so each takes fewer probes.
