@@ -18,8 +18,8 @@ func (s *Store) beginOwn(kind OpKind, info Info, needs ...string) *Op {
 	return op
 }
 
-// execute carries a plan out as an operation. It returns that operation's id if it changed anything.
-func (s *Store) execute(ctx context.Context, v *view, chosen *selection, p *planner, o UndoOptions) (id string, paths []string, err error) {
+// execute carries a plan out as an operation.
+func (s *Store) execute(ctx context.Context, v *view, chosen *selection, p *planner, o UndoOptions) (op *Op, paths []string, err error) {
 	op, start := s.beginOwn(KindUndo, o.Info), s.now()
 	for _, e := range chosen.entries {
 		op.inUse[e.ID] = true
@@ -61,12 +61,9 @@ func (s *Store) execute(ctx context.Context, v *view, chosen *selection, p *plan
 	if err == nil {
 		err = op.record(nil, chosen.marks(start, p.inexact || len(p.conflicts)+len(p.skipped) > 0)...)
 	}
-	if op.lastChange.Load() != 0 || err == nil {
-		id = op.ID()
-	}
 	s.report("end an undo", op.End()) // without its last line it reads as interrupted, which its marks overrule
 	s.markRestored(restored)
-	return id, e.paths, err
+	return op, e.paths, err
 }
 
 func (a *action) discardsPrecious() bool {

@@ -2,6 +2,7 @@ package trash
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/guardian-fs/guardian/trash/internal/catalog"
@@ -37,6 +38,16 @@ func (v *view) interruptedRun(latest *catalog.Entry) (ids []string) {
 		}
 	}
 	return ids
+}
+
+// abandon takes back what an undo or a restore had done when it failed. done is "undone" or "restored".
+func (s *Store) abandon(op *Op, cause error, done string) error {
+	if op.lastChange.Load() != 0 {
+		if _, err := s.takeBack(op.info, true, op.ID()); err != nil {
+			return fmt.Errorf("%w; the %s is half done, and nothing is lost: undoing %s takes it back", cause, op.kind, op.ID())
+		}
+	}
+	return fmt.Errorf("%w; nothing was %s", cause, done)
 }
 
 // takeBack reverses undos that did not finish, and so cannot be interrupted itself. The caller holds the lock.

@@ -124,22 +124,12 @@ func (s *Store) restore(ctx context.Context, o RestoreOptions, find func(*view) 
 	ended := op.End()
 	result.Op, result.Paths = op.ID(), e.paths
 	if err != nil {
-		return result, s.abandonRestore(op, o.Info, err)
+		return result, s.abandon(op, err, "restored")
 	}
 	if len(list) == 1 && list[0].mode == Replace {
 		result.Replaced = s.firstKept(op.ID())
 	}
 	return result, ended
-}
-
-// abandonRestore takes back what a restore had done when it failed.
-func (s *Store) abandonRestore(op *Op, info Info, cause error) error {
-	if op.lastChange.Load() != 0 {
-		if _, err := s.takeBack(info, true, op.ID()); err != nil {
-			return fmt.Errorf("%w; the restore is half done, and nothing is lost: undoing %s takes it back", cause, op.ID())
-		}
-	}
-	return fmt.Errorf("%w; nothing was restored", cause)
 }
 
 func (s *Store) firstKept(opID string) string {

@@ -3,7 +3,6 @@ package trash
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 )
@@ -101,18 +100,13 @@ func (s *Store) carryOut(ctx context.Context, v *view, chosen *selection, p *pla
 	if err := p.check(o.Check); err != nil || o.DryRun {
 		return result, err
 	}
-	id, paths, err := s.execute(ctx, v, chosen, p, o)
+	op, paths, err := s.execute(ctx, v, chosen, p, o)
 	result.Paths = paths
-	if err == nil {
-		result.Op = id
-		return result, nil
+	if err != nil {
+		return result, s.abandon(op, err, "undone")
 	}
-	if id != "" {
-		if _, failure := s.takeBack(o.Info, true, id); failure != nil {
-			return result, fmt.Errorf("%w; the undo is half done, and nothing is lost: undoing %s takes it back", err, id)
-		}
-	}
-	return result, fmt.Errorf("%w; nothing was undone", err)
+	result.Op = op.ID()
+	return result, nil
 }
 
 func (p *planner) arrivals() (arrivals []Arrival) {
