@@ -1,11 +1,11 @@
 package trash
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
-	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // ErrInUse marks a change that Windows refused because a program has the file open.
@@ -17,28 +17,11 @@ func (e *editor) explainInUse(path string, err error) error {
 	if !fsys.MayBeInUse(err) {
 		return err
 	}
-	if open := e.findOpen(path); open != "" {
-		return fmt.Errorf("%s: %w", open, ErrInUse)
-	}
-	return err
-}
-
-func (e *editor) findOpen(path string) string {
-	parent, name, err := e.near.At(path)
-	if err != nil {
-		return ""
-	}
-	if parent.IsHeldOpen(name) {
-		return path
-	}
-	if st, _ := parent.Lstat(name); !st.IsDir() {
-		return ""
-	}
-	children, _ := parent.Names(name) // What cannot be listed cannot be named.
-	for _, child := range children {
-		if open := e.findOpen(subpath.Join(path, child)); open != "" {
-			return open
+	inUse := e.near.Visit(path, func(name string, _ Stat, _ error) error { // What cannot be listed cannot be named.
+		if parent, base, err := e.near.At(name); err == nil && parent.IsHeldOpen(base) {
+			return fmt.Errorf("%s: %w", name, ErrInUse)
 		}
-	}
-	return ""
+		return nil
+	})
+	return cmp.Or(inUse, err)
 }
