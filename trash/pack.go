@@ -54,15 +54,13 @@ func (v *view) dueForPacking(l *Limits) (due []*catalog.Entry, err error) {
 	}
 	loose, err := s.looseIDs()
 	packed, failure := s.packs.IDs()
-	slices.Sort(loose)
 	slices.Sort(packed)
 	now := s.Now()
 	for i, e := range slices.Backward(entries) {
-		if _, isLoose := slices.BinarySearch(loose, e.ID); !isLoose || !e.IsFinal() || e.Interrupted || e.Damaged {
+		if !isAmong(e.ID, loose) || !e.IsFinal() || e.Interrupted || e.Damaged {
 			continue
 		}
-		_, wasPacked := slices.BinarySearch(packed, e.ID)
-		if wasPacked || l != nil && isRipe(e, now.Sub(e.End), i, l.DisposableAge) {
+		if isAmong(e.ID, packed) || l != nil && isRipe(e, now.Sub(e.End), i, l.DisposableAge) {
 			due = append(due, e)
 		}
 	}

@@ -131,25 +131,20 @@ func (s *Store) opIDs() ([]string, error) {
 		return nil, err
 	}
 	packed, err := s.packs.IDs()
-	if len(packed) == 0 {
-		return ids, err
-	}
-	loose := make(map[string]bool, len(ids))
-	for _, id := range ids {
-		loose[id] = true
-	}
-	return append(ids, slices.DeleteFunc(packed, func(id string) bool { return loose[id] })...), err
+	isLoose := func(id string) bool { return isAmong(id, ids) }
+	return append(ids, slices.DeleteFunc(packed, isLoose)...), err
 }
 
-// looseIDs lists the operations that have a folder.
+func isAmong(id string, sorted []string) bool {
+	_, found := slices.BinarySearch(sorted, id)
+	return found
+}
+
+// looseIDs lists the operations that have a folder, in order.
 func (s *Store) looseIDs() ([]string, error) {
-	f, err := s.root.Open("ops", os.O_RDONLY, 0)
+	ids, err := s.root.Names("ops")
 	if fsys.IsMissing(err) {
 		return nil, s.refurnish()
 	}
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", s.path, err)
-	}
-	defer f.Close()
-	return f.Readdirnames(-1)
+	return ids, fsys.PathError("read", s.path, err)
 }
