@@ -101,7 +101,9 @@ func (c *checkpoint) record(changes []*baseline.Change) (recorded []Recorded, er
 			recorded = append(recorded, made)
 		}
 		if err != nil {
-			c.erase(recorded)
+			for _, op := range recorded {
+				_ = c.erase(op.ID) // or the next checkpoint does
+			}
 			return nil, fmt.Errorf("record what has changed: %w", err)
 		}
 	}
@@ -196,30 +198,20 @@ func (c *checkpoint) keep(r *journal.Record, old *baseline.Entry, to fsys.Dir, n
 }
 
 // eraseUnfinished removes the operations of a checkpoint that was killed. The baseline has all that they kept.
-func (c *checkpoint) eraseUnfinished() error {
+func (c *checkpoint) eraseUnfinished() (err error) {
 	state := c.baseline.State()
-	err := c.store.eraseOperations(state.Recording)
+	for _, id := range state.Recording {
+		err = errors.Join(err, c.erase(id))
+	}
 	state.Recording = nil
 	return err
 }
 
-// erase leaves to the next checkpoint what it cannot remove.
-func (c *checkpoint) erase(operations []Recorded) {
-	for _, op := range operations {
-		_ = c.store.eraseOperations([]string{op.ID})
+func (c *checkpoint) erase(id string) error {
+	if !journal.IsOpID(id) {
+		return nil
 	}
-}
-
-func (s *Store) eraseOperations(ids []string) error {
-	v := s.newView()
+	v := c.store.newView()
 	defer v.close()
-	for _, id := range ids {
-		if !journal.IsOpID(id) {
-			continue
-		}
-		if err := v.erase(id); err != nil {
-			return err
-		}
-	}
-	return nil
+	return v.erase(id)
 }

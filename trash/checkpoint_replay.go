@@ -1,7 +1,6 @@
 package trash
 
 import (
-	"cmp"
 	"io"
 	"slices"
 
@@ -220,8 +219,9 @@ func (p *replay) removeFiles(pairs []*pair) error {
 	}
 	// Where all names go, the twin is the first of them. So that goes last, and an undo restores it first.
 	isTwin := func(x *pair) bool { return x.old.IsLinked() && twins[x.old.Ino] == x.oldPath }
-	slices.SortStableFunc(removed, func(a, b *pair) int { return cmp.Compare(rank(isTwin(a)), rank(isTwin(b))) })
-	for _, x := range removed {
+	first := slices.DeleteFunc(slices.Clone(removed), isTwin)
+	last := slices.DeleteFunc(removed, func(x *pair) bool { return !isTwin(x) })
+	for _, x := range slices.Concat(first, last) {
 		if x.old.Mode&ModeType == modeSocket {
 			continue // Only its server can make one that works.
 		}
@@ -237,13 +237,6 @@ func (p *replay) removeFiles(pairs []*pair) error {
 }
 
 const modeSocket = 0o140000
-
-func rank(last bool) int {
-	if last {
-		return 1
-	}
-	return 0
-}
 
 func (p *replay) placeFolder(x *pair) {
 	switch {

@@ -2,7 +2,6 @@ package baseline
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -57,13 +56,6 @@ func receive(conn *net.UnixConn) (*decoder, error) {
 		err = io.ErrUnexpectedEOF
 	}
 	return newDecoder(message), err
-}
-
-func appendNumbers(b []byte, numbers ...int64) []byte {
-	for _, n := range numbers {
-		b = binary.AppendVarint(b, n)
-	}
-	return b
 }
 
 // AskWatcher returns the part of the tree at source that may have changed, which on any doubt is all of it.

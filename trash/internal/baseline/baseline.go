@@ -178,19 +178,15 @@ func (b *Baseline) Entry(path string) (Entry, error) {
 }
 
 // Gaps passes each entry that has a gap, in the order of their paths.
-func (b *Baseline) Gaps(fn func(path string, e *Entry)) error {
-	gaps, err := b.children(gapsFolder)
-	for _, gap := range gaps {
-		fn(gap.name, gap.Entry)
-	}
-	return err
-}
+func (b *Baseline) Gaps(fn func(path string, e *Entry)) error { return b.eachIn(gapsFolder, fn) }
 
 // Linked passes each file that has several names, in the order of their paths.
-func (b *Baseline) Linked(fn func(path string, e *Entry)) error {
-	linked, err := b.children(linkedFolder)
-	for _, file := range linked {
-		fn(file.name, file.Entry)
+func (b *Baseline) Linked(fn func(path string, e *Entry)) error { return b.eachIn(linkedFolder, fn) }
+
+func (b *Baseline) eachIn(list string, fn func(path string, e *Entry)) error {
+	listed, err := b.children(list)
+	for _, each := range listed {
+		fn(each.name, each.Entry)
 	}
 	return err
 }
@@ -378,17 +374,11 @@ func (b *Baseline) Remove() error {
 	return nil
 }
 
-// Names lists a pool's baselines.
-func Names(p *pool.Pool) ([]string, error) {
-	names, err := p.Root().Names(baselinesName)
-	return names, fsys.IgnoreMissing(err)
-}
-
 // Each passes every baseline of a pool, without its lock. It passes over damaged ones, which hold nothing.
 func Each(p *pool.Pool, fn func(name string, b *Baseline) error) error {
-	names, err := Names(p)
+	names, err := p.Root().Names(baselinesName)
 	if err != nil {
-		return err
+		return fsys.IgnoreMissing(err)
 	}
 	for _, name := range names {
 		b, err := Read(p, name)

@@ -41,6 +41,13 @@ func flagIf(set bool, flag int64) int64 {
 	return 0
 }
 
+func appendNumbers(b []byte, numbers ...int64) []byte {
+	for _, n := range numbers {
+		b = binary.AppendVarint(b, n)
+	}
+	return b
+}
+
 func appendText(b []byte, text string) []byte {
 	return append(binary.AppendVarint(b, int64(len(text))), text...)
 }
@@ -55,12 +62,8 @@ func appendRow(b []byte, k key, e *Entry, previousFolder string) []byte {
 		return b
 	}
 	flags := flagIf(e.Recheck, flagRecheck) | flagIf(e.Pinned, flagPinned) | flagIf(e.Added, flagAdded) | flagIf(e.Touched, flagTouched)
-	for _, n := range [...]int64{
-		int64(e.Ino), int64(e.Nlink), int64(e.UID), int64(e.GID), e.Size, e.Mtime, e.Atime - e.Mtime, e.Ctime - e.Mtime,
-		int64(e.Rdev), int64(e.Gap), flags, int64(len(e.Xattrs)),
-	} {
-		b = binary.AppendVarint(b, n)
-	}
+	b = appendNumbers(b, int64(e.Ino), int64(e.Nlink), int64(e.UID), int64(e.GID), e.Size, e.Mtime, e.Atime-e.Mtime, e.Ctime-e.Mtime)
+	b = appendNumbers(b, int64(e.Rdev), int64(e.Gap), flags, int64(len(e.Xattrs)))
 	for _, x := range e.Xattrs {
 		b = appendText(appendText(b, x.Name), x.Value)
 	}
