@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/agents"
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/words"
 )
 
@@ -75,7 +76,7 @@ func byName(name string, args []string) Program {
 		}
 		return program
 	case "xargs":
-		if command := xargsCommand(args); command == "" || command == "echo" || command == "printf" {
+		if command := programName(XargsSyntax.Parse(args).Operand(0)); command == "" || command == "echo" || command == "printf" {
 			return Program{Name: name, Kind: Wrapper | Echo}
 		}
 	case "guardian":
@@ -92,28 +93,5 @@ func byName(name string, args []string) Program {
 
 // subcommand skips the options that git and guardian take before it.
 func subcommand(args []string) string {
-	for i := 0; i < len(args); i++ {
-		switch args[i] {
-		case "-C", "-c", "--git-dir", "--work-tree", "--namespace", "--super-prefix", "--config-env", "--attr-source", "--workspace":
-			i++
-		default:
-			if !strings.HasPrefix(args[i], "-") {
-				return args[i]
-			}
-		}
-	}
-	return ""
-}
-
-func xargsCommand(args []string) string {
-	for i := 0; i < len(args); i++ {
-		if !strings.HasPrefix(args[i], "-") {
-			return programName(args[i])
-		}
-		switch strings.TrimLeft(args[i], "-0rt") { // the switches that may come before an option with a value
-		case "a", "d", "E", "I", "L", "n", "P", "s", "arg-file", "delimiter", "max-args":
-			i++
-		}
-	}
-	return ""
+	return argv.Syntax{Valued: GitSyntax.Valued + " --workspace", Ordered: true}.Parse(args).Operand(0)
 }

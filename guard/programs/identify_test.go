@@ -35,6 +35,7 @@ func TestIdentify(t *testing.T) {
 		"xargs rm":                            {"xargs", Wrapper, ""},
 		"xargs -rn 1 -d x":                    {"xargs", Wrapper | Echo, ""},
 		"xargs -I {} /bin/echo {}":            {"xargs", Wrapper | Echo, ""},
+		"xargs --max-procs 4":                 {"xargs", Wrapper | Echo, ""},
 		"xargs -n1 heroku config:set":         {"xargs", Wrapper, ""},
 		"uv run --with x gen.py":              {"uv", Wrapper, ""},
 		"uv sync":                             {"uv", Builder, ""},

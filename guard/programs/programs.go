@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/agents"
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/words"
 )
 
@@ -52,6 +53,12 @@ const compilers = "cc gcc g++ c++ clang clang++ cc1plus gfortran as ld lld mold 
 
 // POSIXShells are the shells whose commands read as those of bash do.
 const POSIXShells = "bash sh zsh dash ash ksh mksh fish"
+
+// How git reads the options before its subcommand, and xargs those before its command.
+var (
+	GitSyntax   = argv.Syntax{Valued: "-C -c --git-dir --work-tree --namespace --super-prefix --config-env --attr-source", Ordered: true}
+	XargsSyntax = argv.Syntax{Valued: "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --max-chars --jobs", Attached: "-i -l -e", Ordered: true}
+)
 
 // interpreter describes how a program that runs others reads its options.
 type interpreter struct {

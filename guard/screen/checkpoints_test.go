@@ -16,11 +16,13 @@ func TestReadOnlyCommands(t *testing.T) {
 		true: {
 			"ls -la", "cd src && git status -s | head", "sed -n 1,20p a.txt", "find . -name '*.go' | xargs grep -n TODO", "git branch -a", "git stash list",
 			"for f in *.txt; do wc -l $f; done", "cat a.txt 2>/dev/null", "timeout 5 rg x", "echo $(git rev-parse HEAD)", "sort a.txt | uniq -c",
+			"git --git-dir .git log",
 		},
 		false: {
 			"make", "ls > list", "ls; unheard-of", "echo $(make)", "sed -i s/a/b/ a.txt", "sed -n 'w copy' a.txt", "sort -o a.txt a.txt", "uniq a.txt b.txt",
 			"find . -empty -delete", "find . -fprint list", "find . -exec gofmt -w {} +", "git diff --output=patch", "git branch topic", "git stash",
 			"bin/test", "source env.sh", "$RUNNER ls", "$PROGRAM", `eval "$CODE"`, "env A=1 make", "ls | xargs touch", "tree -o list", "cat <(make)", "python3 -c 1",
+			"git --work-tree log checkout .",
 		},
 	} {
 		for _, command := range commands {

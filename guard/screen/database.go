@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardian-fs/guardian/guard/screen/argv"
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/screen/inline"
 	"github.com/guardian-fs/guardian/guard/screen/query"
 	"github.com/guardian-fs/guardian/guard/screen/rules"

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/paths"
-	"github.com/guardian-fs/guardian/guard/screen/argv"
 	"github.com/guardian-fs/guardian/guard/screen/rules"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )

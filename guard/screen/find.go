@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardian-fs/guardian/guard/screen/argv"
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
 

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardian-fs/guardian/guard/screen/argv"
+	"github.com/guardian-fs/guardian/guard/argv"
+	"github.com/guardian-fs/guardian/guard/programs"
 	"github.com/guardian-fs/guardian/guard/screen/rules"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
@@ -52,12 +53,12 @@ func gitValued(verb string) string {
 }
 
 func (c *check) git(k call) string {
-	globals := argv.Syntax{Valued: "-C -c --git-dir --work-tree --namespace --config-env --attr-source", Ordered: true}.Parse(k.args)
+	globals := programs.GitSyntax.Parse(k.args)
 	k.Scope = k.Subshell()
 	for _, folder := range globals.Values("-C") {
 		c.enter(k.Scope, folder)
 	}
-	if !gitOnlyReads(k.args) {
+	if !gitOnlyReads(globals) {
 		c.runsIn(k.Scope)
 	}
 	verb := globals.Operand(0)

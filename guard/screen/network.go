@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/guardian-fs/guardian/guard/screen/argv"
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/screen/grammar"
 	"github.com/guardian-fs/guardian/guard/screen/query"
 	"github.com/guardian-fs/guardian/guard/screen/rules"

@@ -4,8 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/display"
-	"github.com/guardian-fs/guardian/guard/screen/argv"
+	"github.com/guardian-fs/guardian/guard/programs"
 	"github.com/guardian-fs/guardian/guard/screen/rules"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 	"github.com/guardian-fs/guardian/guard/words"
@@ -32,7 +33,7 @@ func onlyReads(k call) bool {
 	}
 	switch k.name {
 	case "git":
-		return gitOnlyReads(k.args) && !hasOption("--output --open-files-in-pager -O")
+		return gitOnlyReads(programs.GitSyntax.Parse(k.args)) && !hasOption("--output --open-files-in-pager -O")
 	case "guardian":
 		return words.In(argv.Syntax{Valued: "-C", Ordered: true}.Parse(k.args).Operand(0), guardianReaders)
 	case "sed":
@@ -49,8 +50,7 @@ func onlyReads(k call) bool {
 	return words.In(k.name, readers)
 }
 
-func gitOnlyReads(args []string) bool {
-	globals := argv.Syntax{Valued: "-C -c", Ordered: true}.Parse(args)
+func gitOnlyReads(globals argv.Args) bool {
 	rest := strings.Join(globals.From(1), " ")
 	switch verb := globals.Operand(0); verb {
 	case "branch", "remote", "tag":

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/programs"
-	"github.com/guardian-fs/guardian/guard/screen/argv"
 	"github.com/guardian-fs/guardian/guard/screen/inline"
 	"github.com/guardian-fs/guardian/guard/screen/rules"
 	"github.com/guardian-fs/guardian/guard/screen/shell"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/programs"
-	"github.com/guardian-fs/guardian/guard/screen/argv"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
 

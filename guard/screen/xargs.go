@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardian-fs/guardian/guard/screen/argv"
+	"github.com/guardian-fs/guardian/guard/argv"
+	"github.com/guardian-fs/guardian/guard/programs"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
 
@@ -25,11 +26,7 @@ func (c *check) forEach(k call, command []string, placeholder string, items []st
 }
 
 func (c *check) xargs(k call) string {
-	syntax := argv.Syntax{
-		Valued:   "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --max-chars --jobs",
-		Attached: "-i -l -e",
-	}
-	return c.eachReading(k.Scope, syntax.Readings(k.args), 0, func(a argv.Args) string { return c.runForInput(k, a) })
+	return c.eachReading(k.Scope, programs.XargsSyntax.Readings(k.args), 0, func(a argv.Args) string { return c.runForInput(k, a) })
 }
 
 func (c *check) runForInput(k call, a argv.Args) string {

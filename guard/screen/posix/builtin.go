@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
 
@@ -160,12 +161,7 @@ func (in *interpreter) control(name string, args []string) bool {
 }
 
 // operands drops the leading options of a builtin.
-func operands(args []string) []string {
-	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' {
-		args = args[1:]
-	}
-	return args
-}
+func operands(args []string) []string { return argv.Syntax{Ordered: true}.Parse(args).Operands }
 
 func (in *interpreter) changeFolder(s *shell.Scope, name string, args []string) {
 	from, to := s.Dir, shell.Unknown
@@ -240,15 +236,11 @@ func shift(s *shell.Scope, args []string) {
 }
 
 func read(s *shell.Scope, builtin string, args []string) {
-	var names []string
-	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
-		case !strings.HasPrefix(arg, "-"):
-			names = append(names, arg)
-		case builtin == "read" && strings.ContainsAny(arg[len(arg)-1:], "dnNptu"), arg == "-d":
-			i++
-		}
+	valued := "-d"
+	if builtin == "read" {
+		valued = "-d -n -N -p -t -u"
 	}
+	names := argv.Syntax{Valued: valued}.Parse(args).Operands
 	value, lines := shell.Derived(s.Stdin), shell.Lines(s.Stdin)
 	switch {
 	case len(lines) == 0 || len(names) != 1:

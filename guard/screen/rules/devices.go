@@ -1,8 +1,6 @@
 package rules
 
-import (
-	"github.com/guardian-fs/guardian/guard/screen/argv"
-)
+import "github.com/guardian-fs/guardian/guard/argv"
 
 // deviceTools reach phones, emulators and boards. On Android, pm and content are the device's own.
 var deviceTools = []tool{

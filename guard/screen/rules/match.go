@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/guardian-fs/guardian/guard/screen/argv"
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/screen/grammar"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )

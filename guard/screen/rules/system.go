@@ -1,7 +1,7 @@
 package rules
 
 import (
-	"github.com/guardian-fs/guardian/guard/screen/argv"
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/screen/grammar"
 )
 

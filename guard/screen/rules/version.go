@@ -1,8 +1,6 @@
 package rules
 
-import (
-	"github.com/guardian-fs/guardian/guard/screen/argv"
-)
+import "github.com/guardian-fs/guardian/guard/argv"
 
 // versionTools are the version control systems other than git. Their words have meanings of their own: a clean or a
 // revert loses work, and a remove or a forget does not. So most end in a pattern that passes all other calls.

@@ -6,8 +6,9 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 
-	"github.com/guardian-fs/guardian/guard/screen/shell"
+	"github.com/guardian-fs/guardian/guard/words"
 )
 
 // Syntax is how a program reads its options. Lists are space-separated.
@@ -51,7 +52,7 @@ func (s Syntax) Parse(args []string) Args {
 		case s.isOption(arg):
 			options, complete := s.split(arg)
 			last := &options[len(options)-1]
-			if !complete && shell.In(last.Name, s.Valued) && i+1 < len(args) {
+			if !complete && words.In(last.Name, s.Valued) && i+1 < len(args) {
 				i++
 				last.Value, complete = args[i], true
 			}
@@ -78,7 +79,7 @@ func (s Syntax) Readings(args []string) iter.Seq[Args] {
 				return
 			}
 			options := slices.Clone(a.Options)
-			if last := options[len(options)-1].Name; shell.In(last, "-y --yes --rm --frozen --locked") || strings.HasPrefix(last, "--no-") {
+			if last := options[len(options)-1].Name; words.In(last, "-y --yes --rm --frozen --locked") || strings.HasPrefix(last, "--no-") {
 				return // these are switches in every program
 			}
 			options[len(options)-1].Value = a.Operands[0]
@@ -91,7 +92,7 @@ func (s Syntax) Readings(args []string) iter.Seq[Args] {
 // Subcommand returns the reading whose first operand is one of verbs, or else the plain one.
 func (s Syntax) Subcommand(args []string, verbs string) Args {
 	for a := range s.Readings(args) {
-		if shell.In(a.Operand(0), verbs) {
+		if words.In(a.Operand(0), verbs) {
 			return a
 		}
 	}
@@ -111,7 +112,10 @@ func isSwitch(arg string) bool {
 			return false
 		}
 	}
-	return name != "" && shell.Literal(name) && !strings.ContainsAny(name, `.*\`)
+	// The screen writes wildcards and unknown text as noncharacters.
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
+		return strings.ContainsRune(`.*\`, r) || unicode.Is(unicode.Noncharacter_Code_Point, r)
+	})
 }
 
 // split returns the options in one word, and whether the last has its value.
@@ -132,7 +136,7 @@ func (s Syntax) split(arg string) (options []Option, complete bool) {
 	}
 	for i := 1; i < len(arg); i++ {
 		name, rest := "-"+arg[i:i+1], arg[i+1:]
-		if rest != "" && (rest[0] == '=' || shell.In(name, s.Valued) || shell.In(name, s.Attached)) {
+		if rest != "" && (rest[0] == '=' || words.In(name, s.Valued) || words.In(name, s.Attached)) {
 			return append(options, Option{name, cmp.Or(strings.TrimPrefix(rest, "="), rest)}), true
 		}
 		options = append(options, Option{Name: name})
@@ -141,7 +145,7 @@ func (s Syntax) split(arg string) (options []Option, complete bool) {
 }
 
 func (a Args) is(given, names string) bool {
-	if shell.In(given, names) {
+	if words.In(given, names) {
 		return true
 	}
 	return a.abbreviated && len(given) > 2 && given[1] == '-' && strings.Contains(" "+names, " "+given)
@@ -152,7 +156,7 @@ func (a Args) Has(names string) bool {
 	on := false
 	for _, option := range a.Options {
 		if a.is(option.Name, names) {
-			on = !shell.In(strings.ToLower(option.Value), "false none")
+			on = !words.In(strings.ToLower(option.Value), "false none")
 		}
 	}
 	return on
@@ -194,5 +198,5 @@ func (a Args) MaybeValue(i int) bool { return i < len(a.afterOption) && a.afterO
 
 // Help reports whether the program is only asked about itself.
 func (a Args) Help() bool {
-	return slices.ContainsFunc(a.Options, func(o Option) bool { return shell.In(o.Name, "--help -help /? -?") })
+	return slices.ContainsFunc(a.Options, func(o Option) bool { return words.In(o.Name, "--help -help /? -?") })
 }
