@@ -19,9 +19,8 @@ type call struct {
 }
 
 // Run implements shell.Host.
-func (c *check) Run(s *shell.Scope, run shell.Call) string {
-	args := run.Args
-	if len(args) == 0 || !c.budget.Spend(64+8*len(args)+len(run.Stdin)/4+8*strings.Count(run.Stdin, "\n")) {
+func (c *check) Run(s *shell.Scope, args []string, stdin string) string {
+	if len(args) == 0 || !c.budget.Spend(64+8*len(args)+len(stdin)/4+8*strings.Count(stdin, "\n")) {
 		return ""
 	}
 	c.calls = append(c.calls, args)
@@ -32,11 +31,11 @@ func (c *check) Run(s *shell.Scope, run shell.Call) string {
 		return ""
 	case (args[0] == shell.Unset || args[0] == shell.Unknown) && len(args) > 1:
 		c.changes = true
-		return c.inner(s, args[1:], run.Stdin) // as in: $SUDO rm
+		return c.inner(s, args[1:], stdin) // as in: $SUDO rm
 	}
 	c.customRules(s, args)
 	c.traced(s, args...)
-	k := call{s, programs.Name(args[0]), args[1:], run.Stdin}
+	k := call{s, programs.Name(args[0]), args[1:], stdin}
 	if !onlyReads(k) || !isInstalled(args[0]) {
 		c.mayChange(s)
 		c.runsIn(s)
@@ -95,7 +94,7 @@ func (c *check) inner(s *shell.Scope, args []string, stdin string) string {
 		return ""
 	}
 	defer c.budget.Leave()
-	return c.Run(s, shell.Call{Args: args, Stdin: stdin})
+	return c.Run(s, args, stdin)
 }
 
 // tabled applies the rules that are patterns of words. If one matches, that settles what the call's words mean.

@@ -43,7 +43,7 @@ func (in interpreter) call(s *shell.Scope, words []string) string {
 	if out, ok := in.builtin(s, name, argv.Syntax{Slashes: true}.Parse(args)); ok {
 		return out
 	}
-	return in.host.Run(s, shell.Call{Args: append([]string{unquote(words[0])}, args...), Stdin: s.Stdin})
+	return in.host.Run(s, append([]string{unquote(words[0])}, args...), s.Stdin)
 }
 
 // arguments removes quotes as programs do, for which \" inside a word is a quote.
@@ -163,7 +163,7 @@ func (in interpreter) builtin(s *shell.Scope, name string, a argv.Args) (out str
 	if a.Help() {
 		return "", true
 	}
-	return in.host.Run(s, shell.Call{Args: append(append(call, "--"), paths...)}), true
+	return in.host.Run(s, append(append(call, "--"), paths...), ""), true
 }
 
 // files returns the patterns for what del and dir mean by paths: a folder

@@ -81,7 +81,7 @@ func (in *interpreter) mapCall(c call) (value, bool) {
 }
 
 func (in *interpreter) run(args ...string) value {
-	return value{text: in.host.Run(in.scope, shell.Call{Args: args})}
+	return value{text: in.host.Run(in.scope, args, "")}
 }
 
 func (in *interpreter) processCall(c call) (value, bool) {
@@ -123,7 +123,7 @@ func (in *interpreter) spawn(c call) value {
 	if len(words) == 1 {
 		out = in.shell(s, words[0])
 	} else {
-		out.text = in.host.Run(s, shell.Call{Args: words})
+		out.text = in.host.Run(s, words, "")
 	}
 	if shell.In(c.name, "system run call check_call passthru") && c.option("capture_output")+c.option("stdout") == "" || c.option("stdio") == "inherit" {
 		in.out.WriteString(out.text)

@@ -90,7 +90,7 @@ func (in *interpreter) call(s *shell.Scope, call *syntax.CallExpr) string {
 	if out, ok := in.builtin(s, args[0], args[1:]); ok {
 		return out
 	}
-	return in.host.Run(s, shell.Call{Args: args, Stdin: s.Stdin})
+	return in.host.Run(s, args, s.Stdin)
 }
 
 // builtin runs the commands that change the shell itself.
@@ -129,7 +129,7 @@ func (in *interpreter) builtin(s *shell.Scope, name string, args []string) (out 
 		if len(args) < 3 || args[0] != "-v" {
 			return "", false
 		}
-		s.Set(args[1], in.host.Run(s, shell.Call{Args: append([]string{name}, args[2:]...)}))
+		s.Set(args[1], in.host.Run(s, append([]string{name}, args[2:]...), ""))
 	default:
 		return "", in.control(name, args)
 	}

@@ -89,7 +89,7 @@ func (in *interpreter) declareWords(s *shell.Scope, builtin, options string, wor
 		case assigns:
 			set(name, value)
 		case !shell.Literal(word):
-			out.WriteString(in.host.Run(s, shell.Call{Args: []string{"export", word}}))
+			out.WriteString(in.host.Run(s, []string{"export", word}, ""))
 		case strings.Contains(options, "p") && in.budget.Spend(len(s.Get(name))):
 			out.WriteString(s.Get(name) + "\n")
 		case builtin == "export":

@@ -90,7 +90,7 @@ func (in *interpreter) salvagePiece(s *shell.Scope, piece string) string {
 			return in.list(s, statements)
 		}
 	}
-	return in.host.Run(s, shell.Call{Args: words})
+	return in.host.Run(s, words, "")
 }
 
 // pieces splits a line at the operators that stand outside quotes.

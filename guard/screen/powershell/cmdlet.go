@@ -214,7 +214,7 @@ func (in *interpreter) search(s *shell.Scope, c *invocation) values {
 	for _, p := range c.argument(position, "path", "literalpath") {
 		args = append(args, shell.SimpleGlob(slashed(p)))
 	}
-	return shell.Lines(in.host.Run(s, shell.Call{Args: args, Stdin: c.input.lines()}))
+	return shell.Lines(in.host.Run(s, args, c.input.lines()))
 }
 
 func (in *interpreter) pathCmdlet(s *shell.Scope, c *invocation) (values, bool) {
@@ -318,7 +318,7 @@ func (in *interpreter) where(s *shell.Scope, c *invocation) values {
 	test := strings.Join(members, " ")
 	switch {
 	case strings.Contains(c.input.text(), shell.Environment):
-		return shell.Lines(in.host.Run(s, shell.Call{Args: []string{"grep", "-e", strings.Join(literals, "|")}, Stdin: shell.Environment}))
+		return shell.Lines(in.host.Run(s, []string{"grep", "-e", strings.Join(literals, "|")}, shell.Environment))
 	case test == "id -eq":
 		return unknown
 	case len(literals) == 1 && (test == "name -eq" || test == "name -like"):

@@ -146,7 +146,7 @@ func (in *interpreter) command(s *shell.Scope, n node, input values, piped bool)
 		var known bool
 		out, known = in.cmdlet(s, c)
 		if !known {
-			out = shell.Lines(in.host.Run(s, shell.Call{Args: append([]string{name}, c.words...), Stdin: input.lines()}))
+			out = shell.Lines(in.host.Run(s, append([]string{name}, c.words...), input.lines()))
 		}
 	}
 	return in.redirect(s, n.children, out)
@@ -185,7 +185,7 @@ func (in *interpreter) invoke(s *shell.Scope, name string, args []string) values
 }
 
 func (in *interpreter) run(s *shell.Scope, program string, args ...string) values {
-	return shell.Lines(in.host.Run(s, shell.Call{Args: append([]string{program}, args...)}))
+	return shell.Lines(in.host.Run(s, append([]string{program}, args...), ""))
 }
 
 // aliases lists each cmdlet that matters to the screen, then its aliases.

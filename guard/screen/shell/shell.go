@@ -15,16 +15,11 @@ const (
 	Cmd        Dialect = "cmd"
 )
 
-// Call is one run of a program.
-type Call struct {
-	Args  []string // values; the first names the program
-	Stdin string
-}
-
 // Host judges what an interpreter finds. Strings are values, and those
 // returned are what would be printed or read.
 type Host interface {
-	Run(s *Scope, c Call) string
+	// Run is one run of a program, which the first of args names.
+	Run(s *Scope, args []string, stdin string) string
 	// Interpret runs code in s itself, as eval does.
 	Interpret(s *Scope, d Dialect, code string) string
 	// Source runs a script file in s itself.
