@@ -92,8 +92,7 @@ func (s *Screen) begin(request Request) (*check, *shell.Scope) {
 		created:      map[string]bool{},
 		origins:      map[string]origin{},
 	}
-	c.workspace = &workspace{Screen: s, home: c.findHome(dir), listing: maxListed, aside: maxAside}
-	c.coverage.callersShell = request.CallersShell
+	c.workspace = newWorkspace(s, c.findHome(dir), request.CallersShell)
 	return c, shell.NewScope(cmp.Or(request.Shell, Bash), dir, c.variable)
 }
 

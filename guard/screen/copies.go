@@ -22,14 +22,11 @@ func (s *Screen) WithSecrets(values known.Values) *Screen {
 	return &informed
 }
 
-func (w *workspace) secretValues() known.Values {
-	if w.learned.Finder == nil {
-		w.learned = w.values
+func (s *Screen) learnSecrets() known.Values {
+	if s.values.Finder != nil {
+		return s.values
 	}
-	if w.learned.Finder == nil {
-		w.learned = known.Around(native(w.dir))
-	}
-	return w.learned
+	return known.Around(native(s.dir))
 }
 
 // pasted judges text on its way into the file p.

@@ -9,22 +9,9 @@ import (
 	"github.com/guardian-fs/guardian/guard/screen/shell"
 )
 
-// coverage is what one check learns of the live mounts, when it first needs to.
-type coverage struct {
-	live  []control.Mount
-	known bool
-	gaps  map[string][]string // by mount point, see gapsIn
-	// callersShell is set if the command runs in a shell that this process's agent may have open already.
-	callersShell bool
-}
-
-func (w *workspace) mounts() []control.Mount {
-	if !w.coverage.known {
-		all, _ := control.Mounts() // without a registry nothing counts as mounted, which is the safe side
-		w.coverage.live = slices.DeleteFunc(all, func(m control.Mount) bool { return !m.Live })
-		w.coverage.known, w.coverage.gaps = true, map[string][]string{}
-	}
-	return w.coverage.live
+func liveMounts() []control.Mount {
+	all, _ := control.Mounts() // without a registry nothing counts as mounted, which is the safe side
+	return slices.DeleteFunc(all, func(m control.Mount) bool { return !m.Live })
 }
 
 // mounted reports whether a mount keeps all that happens to p and below it. The links in p must be resolved.
@@ -51,13 +38,13 @@ func (w *workspace) checkpointed(s *shell.Scope, p string) bool {
 
 // gapsIn returns the paths in a mount where the command's changes would not reach its daemon.
 func (w *workspace) gapsIn(m control.Mount) []string {
-	gaps, known := w.coverage.gaps[m.Point]
+	gaps, known := w.gaps[m.Point]
 	if !known {
 		gaps = m.Overmounts()
-		if w.coverage.callersShell && m.Point == m.Source && agentIsBeneath(m.Point) {
+		if w.callersShell && m.Point == m.Source && agentIsBeneath(m.Point) {
 			gaps = []string{m.Point}
 		}
-		w.coverage.gaps[m.Point] = gaps
+		w.gaps[m.Point] = gaps
 	}
 	return gaps
 }

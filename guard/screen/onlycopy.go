@@ -49,7 +49,7 @@ func (c *check) projectOf(s *shell.Scope, p string) (*blast.Classifier, string) 
 	}
 	folder := c.resolve(s, parent(p))
 	top := cmp.Or(c.nearestWith(s, folder, ".git"), folder)
-	return blast.New(c.settings, native(top), paths.DirFS(native(top))), strings.TrimPrefix(c.entry(s, p), top+"/")
+	return c.classifierOf(top), strings.TrimPrefix(c.entry(s, p), top+"/")
 }
 
 // deletesSecretsIn judges the removal of a whole folder.

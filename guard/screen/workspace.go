@@ -1,13 +1,13 @@
 package screen
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/blast"
@@ -24,42 +24,48 @@ type workspace struct {
 	*Screen
 	home           string
 	listing, aside allowance // see maxListed
+	// callersShell is set if the command runs in a shell that this process's agent may have open already.
+	callersShell bool
 
-	resolvedRoot, resolvedHome string
-	classes                    *blast.Classifier
-	here, elsewhere            *paths.Machine
-	coverage                   coverage
-	learned                    known.Values // see secretValues
+	realRoot, realHome func() string
+	classifier         func() *blast.Classifier
+	here, elsewhere    func() *paths.Machine
+	mounts             func() []control.Mount // those that are live
+	secretValues       func() known.Values
+	gaps               map[string][]string // by mount point, see gapsIn
 }
 
-func resolveOnce(p string, known *string) string {
-	if *known == "" && filepath.IsAbs(p) {
-		*known = paths.Resolve(native(p))
-	}
-	return cmp.Or(*known, p)
+func newWorkspace(s *Screen, home string, callersShell bool) *workspace {
+	w := &workspace{Screen: s, home: home, listing: maxListed, aside: maxAside, callersShell: callersShell, gaps: map[string][]string{}}
+	w.realRoot = sync.OnceValue(func() string { return resolveHere(s.root) })
+	w.realHome = sync.OnceValue(func() string { return resolveHere(home) })
+	w.classifier = sync.OnceValue(func() *blast.Classifier { return s.classifierOf(w.realRoot()) })
+	w.here = sync.OnceValue(func() *paths.Machine { return paths.NewMachine(home) })
+	w.elsewhere = sync.OnceValue(func() *paths.Machine { return paths.NewMachine(remoteHome) })
+	w.mounts = sync.OnceValue(liveMounts)
+	w.secretValues = sync.OnceValue(s.learnSecrets)
+	return w
 }
 
-func (w *workspace) realRoot() string { return resolveOnce(w.root, &w.resolvedRoot) }
-
-func (w *workspace) realHome() string { return resolveOnce(w.home, &w.resolvedHome) }
-
-func (w *workspace) classifier() *blast.Classifier {
-	if w.classes == nil {
-		w.classes = blast.New(w.settings, native(w.realRoot()), paths.DirFS(native(w.realRoot())))
+// resolveHere follows the links in p, unless it is a path of another kind of host.
+func resolveHere(p string) string {
+	if !filepath.IsAbs(p) {
+		return p
 	}
-	return w.classes
+	return paths.Resolve(native(p))
+}
+
+func (s *Screen) classifierOf(root string) *blast.Classifier {
+	return blast.New(s.settings, native(root), paths.DirFS(native(root)))
 }
 
 func (w *workspace) pathRules() *paths.Rules { return w.classifier().Rules() }
 
 func (w *workspace) machine(s *shell.Scope) *paths.Machine {
-	if w.here == nil {
-		w.here, w.elsewhere = paths.NewMachine(w.home), paths.NewMachine(remoteHome)
-	}
 	if s.Machine != nil {
-		return w.elsewhere
+		return w.elsewhere()
 	}
-	return w.here
+	return w.here()
 }
 
 // inside returns where p lies in the workspace.
