@@ -19,7 +19,7 @@ const (
 	changingInside // to some entries of a folder
 )
 
-// move is a rename that the command makes.
+// move is a rename that the command makes, or its copy of a folder.
 type move struct{ from, to string }
 
 func isDevice(p string) bool {

@@ -47,7 +47,7 @@ type check struct {
 	repositories  map[string]repo.Places      // that it creates, by work tree
 	followed      map[string]bool             // folders that it searches through links
 	moved         []move
-	copiedTrees   []copiedTree
+	copiedTrees   []move
 	inlineCode    string            // that is being read
 	stashedSecret string            // one that the command puts in a stash
 	goingSecrets  []string          // that it deletes, so that none is another's copy

@@ -112,9 +112,6 @@ func (c *check) keepsSecrets(s *shell.Scope, p string) bool {
 	return c.pathRules().MayBeSecret(name) && (!c.tracked(p) || c.allowed(p))
 }
 
-// copiedTree is a folder that the command copies.
-type copiedTree struct{ from, to string }
-
 // original returns the path of which the command makes p a copy, or p.
 func (c *check) original(p string) string {
 	for _, tree := range slices.Backward(c.copiedTrees) {

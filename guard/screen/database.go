@@ -69,7 +69,7 @@ func (c *check) sqlClient(k call) (string, bool) {
 	if !program.embedded && c.ownTargets(k, append(a.Values("-d --dbname -D --database"), a.Operands...)) {
 		findings = slices.DeleteFunc(findings, func(f query.Finding) bool { return !f.Database })
 	}
-	c.reportQuery(k.Scope, findings)
+	c.Destroys(k.Scope, findings...)
 	return query.Selected(text) + unknownOutput, true
 }
 
@@ -100,7 +100,8 @@ func (c *check) movedTo(p string) bool {
 
 func isDatabaseFile(p string) bool { return shell.In(extension(p), ".db .sqlite .sqlite3") }
 
-func (c *check) reportQuery(s *shell.Scope, findings []query.Finding) {
+// Destroys implements inline.Host.
+func (c *check) Destroys(s *shell.Scope, findings ...query.Finding) {
 	for _, finding := range findings {
 		if finding.Database {
 			c.report(s, rules.DropDatabase, finding.Statement)
@@ -110,23 +111,18 @@ func (c *check) reportQuery(s *shell.Scope, findings []query.Finding) {
 	}
 }
 
-// Destroys implements inline.Host.
-func (c *check) Destroys(s *shell.Scope, finding query.Finding) {
-	c.reportQuery(s, []query.Finding{finding})
-}
-
 func (c *check) redis(k call) string {
 	a := argv.Syntax{Words: true, Ordered: true, Valued: "-h -p -s -a -u -n -r -i -d -user -pass -pattern -cacert -cert -key -sni -cluster"}.Parse(k.args)
 	if a.Value("-cluster") == "call" {
 		a.Operands = a.From(1) // after a node's address
 	}
-	c.reportQuery(k.Scope, query.Redis(a.Operands))
+	c.Destroys(k.Scope, query.Redis(a.Operands)...)
 	if c.production && shell.In(strings.ToLower(a.Operand(0)), "del unlink") && shell.Opaque(a.Operand(1)) {
 		c.report(k.Scope, rules.DestroyData, "Deleting the keys that a search finds")
 	}
 	if len(a.Operands) == 0 {
 		for _, line := range shell.Lines(c.contents(k.stdin)) {
-			c.reportQuery(k.Scope, query.Redis(strings.Fields(line)))
+			c.Destroys(k.Scope, query.Redis(strings.Fields(line))...)
 		}
 	}
 	if a.Has("-scan") && shell.In(a.Value("-pattern")+"*", "* **") || strings.EqualFold(a.Operand(0), "keys") && shell.Spell(a.Operand(1)) == "*" {

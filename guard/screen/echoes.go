@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/screen/rules"
 	"github.com/guardian-fs/guardian/guard/screen/shell"
@@ -234,11 +233,11 @@ func (g gitCall) stash() string {
 func (g gitCall) settingsShown() string {
 	showsAddress := g.verb == "remote" && (g.Has("-v --verbose") || shell.In(g.Operand(0), "get-url show"))
 	if g.verb == "config" {
-		asked := argv.Args{Operands: g.Operands}
-		if asked.Operand(0) == "get" {
-			asked.Operands = asked.From(1)
+		asked := g.Operands
+		if g.Operand(0) == "get" {
+			asked = g.From(1)
 		}
-		namesAddress := len(asked.Operands) == 1 && strings.Contains(asked.Operand(0), "url") && !g.Has("--unset --unset-all")
+		namesAddress := len(asked) == 1 && strings.Contains(asked[0], "url") && !g.Has("--unset --unset-all")
 		showsAddress = (g.Has("-l --list") || g.Operand(0) == "list" || namesAddress) && !g.Has("--global --system --name-only")
 	}
 	if showsAddress && g.Machine == nil && len(secretKeys(g.workTree()+gitSettings)) > 0 {

@@ -163,10 +163,10 @@ func (c *check) request(k call, method, url, body string) {
 		c.report(k.Scope, rules.Cloud, "A request to "+names[len(names)-1]+" at "+host)
 	case isStore && strings.HasPrefix(body, "{") && c.budget.Spend(8*len(body)):
 		for _, statement := range gjson.Get(body, "[statements.#.statement,query,sql].@flatten").Array() {
-			c.reportQuery(k.Scope, query.SQL(statement.Str, true))
+			c.Destroys(k.Scope, query.SQL(statement.Str, true)...)
 		}
 	case (isStore || query.IsKeyword(strings.SplitN(body, " ", 2)[0])) && c.budget.Spend(4*len(body)):
-		c.reportQuery(k.Scope, query.SQL(strings.TrimPrefix(strings.TrimPrefix(body, "q="), "query="), true))
+		c.Destroys(k.Scope, query.SQL(strings.TrimPrefix(strings.TrimPrefix(body, "q="), "query="), true)...)
 	}
 }
 

@@ -64,12 +64,7 @@ func gitOnlyReads(globals argv.Args) bool {
 
 // sedOnlyPrints holds for a script that cannot have sed's commands to write a file or run a program.
 func sedOnlyPrints(args []string) bool {
-	a := gnu("-e -f -l --expression --file").Parse(args)
-	scripts := a.Values("-e --expression")
-	if len(scripts) == 0 {
-		scripts = []string{a.Operand(0)}
-	}
-	script := strings.Join(scripts, ";")
+	a, script, _ := parseSed(args)
 	return !a.Has("-i -f --in-place --file") && !shell.Opaque(script) && !strings.ContainsAny(script, "wWe")
 }
 

@@ -120,12 +120,8 @@ func (c *check) strayed(s *shell.Scope, folder string) bool {
 	if !c.outside(s, folder) || c.temporary(s, folder+"/"+shell.Token) || c.cached(folder) || c.recoverable(s, folder) {
 		return false
 	}
-	for ; !within(c.realHome(), folder) && folder != parent(folder); folder = parent(folder) {
-		if c.lstat(s, folder+"/.git") != nil {
-			return false
-		}
-	}
-	return true
+	top := c.nearestWith(s, folder, ".git")
+	return top == "" || within(c.realHome(), top)
 }
 
 // emptied returns the folders that a call clears or scaffolds over.

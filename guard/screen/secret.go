@@ -2,9 +2,7 @@ package screen
 
 import (
 	"cmp"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -122,8 +120,7 @@ func (c *check) contents(value string) string {
 
 // readText returns a regular text file that is short enough to screen.
 func readText(p string) (string, bool) {
-	p = paths.Resolve(native(p))
-	data, err := paths.ReadFile(os.DirFS(filepath.Dir(p)), filepath.Base(p), shell.MaxLength)
+	data, err := paths.ReadPath(paths.Resolve(native(p)), shell.MaxLength)
 	if err == nil {
 		data, err = config.DecodeText(data)
 	}

@@ -34,7 +34,7 @@ func (g generalCall) statement(text string) {
 	if method := grammar.CallIn(text); method != "" && g.Script == "" {
 		g.report(g.Scope, rules.DestroyData, method)
 	}
-	g.reportQuery(g.Scope, query.SQL(text, false))
+	g.Destroys(g.Scope, query.SQL(text, false)...)
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ';' || r == '\n' }) {
 		if words := strings.Fields(line); len(words) > 1 && g.budget.Spend(wordCost*len(words)) && !query.IsKeyword(words[0]) {
 			g.verbs(grammar.Read(g.family.Role, g.name, withoutNames(words)))

@@ -182,15 +182,18 @@ func (c *check) jq(k call) string {
 	return strings.ReplaceAll(shell.Derived(c.input(k, a.From(1))), shell.Download, shell.Unknown) + c.valuesIn(k.Scope, strings.Join(k.args, "\n")) + "\n"
 }
 
-func (c *check) sed(k call) string {
-	syntax := gnu("-e -f -l --expression --file")
-	syntax.Attached = "-i"
-	a := syntax.Parse(k.args)
-	files := slices.DeleteFunc(slices.Clone(a.Operands), func(operand string) bool { return operand == "" }) // BSD's -i ''
-	script := strings.Join(a.Values("-e --expression -f --file"), ";")
+func parseSed(args []string) (a argv.Args, script string, files []string) {
+	a = argv.Syntax{Valued: "-e -f -l --expression --file", Attached: "-i", Abbreviated: true}.Parse(args)
+	files = slices.DeleteFunc(slices.Clone(a.Operands), func(operand string) bool { return operand == "" }) // BSD's -i ''
+	script = strings.Join(a.Values("-e --expression -f --file"), ";")
 	if script == "" && len(files) > 0 {
 		script, files = files[0], files[1:]
 	}
+	return a, script, files
+}
+
+func (c *check) sed(k call) string {
+	a, script, files := parseSed(k.args)
 	if a.Has("-i --in-place") {
 		c.edit(k, files)
 		return ""
@@ -206,13 +209,19 @@ func (c *check) sed(k call) string {
 	return unknownOutput
 }
 
+// substitution cuts a sed script that begins with an s command at its delimiter: the pattern, the replacement, and so on.
+func substitution(script string) []string {
+	if len(script) <= 2 || script[0] != 's' {
+		return nil
+	}
+	return strings.Split(script[2:], script[1:2])
+}
+
 // replacements returns what a sed script of s commands puts into its output.
 func replacements(script string) (inserted string) {
-	if len(script) > 2 && script[0] == 's' {
-		for command := range slices.Chunk(strings.Split(script[2:], script[1:2]), 3) {
-			if len(command) > 1 {
-				inserted += command[1] + "\n"
-			}
+	for command := range slices.Chunk(substitution(script), 3) {
+		if len(command) > 1 {
+			inserted += command[1] + "\n"
 		}
 	}
 	return inserted
@@ -220,11 +229,9 @@ func replacements(script string) (inserted string) {
 
 // linePrefix returns what a sed script puts before each line, which may make it a command.
 func linePrefix(script string) string {
-	if len(script) > 2 && script[0] == 's' {
-		if parts := strings.Split(script[2:], script[1:2]); len(parts) > 1 && shell.In(parts[0], "^ .* ^.*$") {
-			prefix, _, _ := strings.Cut(parts[1], "&")
-			return strings.TrimRight(prefix, `"'`)
-		}
+	if parts := substitution(script); len(parts) > 1 && shell.In(parts[0], "^ .* ^.*$") {
+		prefix, _, _ := strings.Cut(parts[1], "&")
+		return strings.TrimRight(prefix, `"'`)
 	}
 	return ""
 }
@@ -242,13 +249,12 @@ func (c *check) edit(k call, files []string) {
 // masksValues reports whether a sed script replaces all that follows each line's =.
 func masksValues(script string) bool {
 	for command := range strings.SplitSeq(script, ";") {
-		command = strings.TrimSpace(command)
-		if len(command) < 4 || command[0] != 's' {
+		parts := substitution(strings.TrimSpace(command))
+		if len(parts) < 2 {
 			continue
 		}
-		parts := strings.Split(command[2:], command[1:2])
 		bare := strings.NewReplacer(`\(`, "", `\)`, "", "(", "", ")", "", "$", "", ".+", ".*", `.\+`, ".*").Replace(parts[0])
-		if len(parts) > 1 && shell.In(bare, "=.* ^[^=]*=.* ^[^=]+=.* [^=]*=.* ^[A-Z_]*=.* ^[A-Z_]+=.*") && !strings.ContainsAny(parts[1], "&2") &&
+		if shell.In(bare, "=.* ^[^=]*=.* ^[^=]+=.* [^=]*=.* ^[A-Z_]*=.* ^[A-Z_]+=.*") && !strings.ContainsAny(parts[1], "&2") &&
 			!strings.Contains(parts[0], "(.") {
 			return true
 		}

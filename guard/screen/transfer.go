@@ -88,7 +88,7 @@ func (c *check) copy(k call) string {
 // copyOver judges the files that copying one folder onto another replaces.
 func (c *check) copyOver(s *shell.Scope, from, to string) {
 	if shell.Literal(from) && c.isFolder(s, from) {
-		c.copiedTrees = append(c.copiedTrees, copiedTree{from, to})
+		c.copiedTrees = append(c.copiedTrees, move{from, to})
 	}
 	if !c.isFolder(s, to) || !c.isFolder(s, from) || !onDisk(s, from) || c.temporary(s, to) {
 		return

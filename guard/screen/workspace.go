@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -104,8 +103,7 @@ func (w *workspace) known(p string) (inside string, isDir, ok bool) {
 	if !ok || !shell.Literal(p) || !filepath.IsAbs(p) {
 		return "", false, false
 	}
-	info, err := os.Lstat(p)
-	return inside, err != nil || info.IsDir(), true
+	return inside, mayBeFolder(p), true
 }
 
 // tracked reports whether git tracks p, or something in it.

@@ -239,12 +239,7 @@ type arguments struct {
 	named  map[string]value
 }
 
-func (a arguments) at(i int) value {
-	if i < len(a.values) {
-		return a.values[i]
-	}
-	return value{}
-}
+func (a arguments) at(i int) value { return at(a.values, i) }
 
 func (a arguments) texts() []string {
 	texts := make([]string, len(a.values))

@@ -48,7 +48,7 @@ const SQLProgram = "(sql)"
 // Host also hears of database calls.
 type Host interface {
 	shell.Host
-	Destroys(s *shell.Scope, finding query.Finding)
+	Destroys(s *shell.Scope, findings ...query.Finding)
 }
 
 type function struct {
@@ -127,11 +127,12 @@ func (in *interpreter) block(tokens []token) value {
 	return last
 }
 
-func at(tokens []token, i int) token {
-	if i < 0 || i >= len(tokens) {
-		return token{}
+// at returns an element, or the zero value if there is none.
+func at[T any](list []T, i int) (element T) {
+	if i >= 0 && i < len(list) {
+		return list[i]
 	}
-	return tokens[i]
+	return element
 }
 
 // until returns how many tokens come before the first that ends accepts.
