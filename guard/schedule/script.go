@@ -9,6 +9,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/programs"
+	"github.com/guardian-fs/guardian/guard/words"
 )
 
 // script gathers the paths in a job's commands, following cd and assignments.
@@ -115,25 +116,19 @@ func (s *script) command(args []string) {
 }
 
 func runsItsArguments(program string) bool {
-	switch path.Base(program) {
-	case ".", "source", "run-parts", "make", "uv", "run":
+	if words.In(path.Base(program), ". source run-parts make uv run") {
 		return true
 	}
 	return programs.Identify([]string{program}).Is(programs.Shell | programs.Inline | programs.Wrapper)
 }
 
 func isScript(word string) bool {
-	switch strings.ToLower(path.Ext(word)) {
-	case ".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".r", ".jar", ".sql", ".ps1", ".bat", ".cmd", ".exe":
-		return true
-	}
-	return false
+	return words.In(strings.ToLower(path.Ext(word)), ".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .r .jar .sql .ps1 .bat .cmd .exe")
 }
 
 // isData knows the files that a wrapper is given, and that the job itself replaces.
 func isData(word string) bool {
-	extension := path.Ext(word)
-	return extension == ".lock" || extension == ".log" || extension == ".pid" || strings.Contains(word, "=")
+	return words.In(path.Ext(word), ".lock .log .pid") || strings.Contains(word, "=")
 }
 
 func (s *script) enter(dir string) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -90,12 +91,9 @@ func hashOfWindow(window uint64) uint16 {
 	return uint16((window & (1<<(8*MinLength) - 1)) * multiplier >> 48)
 }
 
-func sum(text string) (n uint64) {
+func sum(text string) uint64 {
 	digest := sha256.Sum256([]byte("guardian known value\x00" + text))
-	for _, b := range digest[:8] {
-		n = n<<8 | uint64(b)
-	}
-	return n
+	return binary.BigEndian.Uint64(digest[:])
 }
 
 // rank puts all that is cheap to compare in one number.

@@ -10,14 +10,14 @@ import (
 
 // SensitiveName reports whether a variable, flag, header or field of this name holds a secret.
 func SensitiveName(name string) bool {
-	words := splitWords(name)
-	if len(words) == 0 || describesSetting(words[len(words)-1]) || words[0] == "no" || isPublic(words) {
+	parts := splitWords(name)
+	if len(parts) == 0 || endsIn(parts, settingWords) || parts[0] == "no" || isPublic(parts) {
 		return false
 	}
-	for i, word := range words {
+	for i, word := range parts {
 		switch word {
 		case "pass", "auth", "authorization", "credential", "credentials", "dsn", "sig", "signature", "salt", "pat", "cookie":
-			if i == len(words)-1 && word != "authorization" {
+			if i == len(parts)-1 && word != "authorization" {
 				return true
 			}
 		case "pwd":
@@ -25,7 +25,7 @@ func SensitiveName(name string) bool {
 				return true
 			}
 		case "key":
-			if i == 0 && len(words) == 1 || i > 0 && !isOrdinaryKey(words[i-1]) {
+			if i == 0 && len(parts) == 1 || i > 0 && !words.In(parts[i-1], ordinaryKeys) {
 				return true
 			}
 		}
@@ -55,34 +55,24 @@ func NamesPassword(key string) bool {
 	})
 }
 
-func isOrdinaryKey(qualifier string) bool {
-	switch qualifier {
-	case "sort", "cache", "primary", "foreign", "partition", "host", "recv", "idempotency", "config", "routing", "metadata":
-		return true
-	}
-	return false
+func isPublic(parts []string) bool {
+	return slices.Contains(parts, "public") || slices.Contains(parts, "publishable")
 }
 
-func isPublic(words []string) bool {
-	for _, word := range words {
-		if word == "public" || word == "publishable" {
-			return true
-		}
-	}
-	return false
-}
+const (
+	// settingWords end a name that is about a secret or a service, but holds no secret.
+	settingWords = "file path dir stdin name type length size count limit ttl timeout expiry expires " +
+		"host hostname port region model env environment user username login version level " +
+		"bucket email domain mode enabled driver database db locale timezone tz id checking " +
+		"arn header prefix module class backend algorithm provider project registry machine context cluster namespace kind scope scopes " +
+		"field param parameter claim storage"
+	// ordinaryKeys stand before a key that opens nothing.
+	ordinaryKeys = "sort cache primary foreign partition host recv idempotency config routing metadata"
+)
 
-// describesSetting reports whether a name that ends in word is about a secret or a service, but holds no secret.
-func describesSetting(word string) bool {
-	switch word {
-	case "file", "path", "dir", "stdin", "name", "type", "length", "size", "count", "limit", "ttl", "timeout", "expiry", "expires",
-		"host", "hostname", "port", "region", "model", "env", "environment", "user", "username", "login", "version", "level",
-		"bucket", "email", "domain", "mode", "enabled", "driver", "database", "db", "locale", "timezone", "tz", "id", "checking",
-		"arn", "header", "prefix", "module", "class", "backend", "algorithm", "provider", "project", "registry", "machine", "context", "cluster", "namespace", "kind", "scope", "scopes",
-		"field", "param", "parameter", "claim", "storage":
-		return true
-	}
-	return false
+// endsIn reports whether the last word of a name is in list.
+func endsIn(parts []string, list string) bool {
+	return len(parts) > 0 && words.In(parts[len(parts)-1], list)
 }
 
 // splitWords cuts API_KEY, api-key and apiKey alike into lower-case words.

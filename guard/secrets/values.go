@@ -127,7 +127,7 @@ func Values(file string, content []byte) []Value {
 	// A password that is also the database's or user's name is a word that the project uses everywhere.
 	names := map[string]bool{}
 	for _, p := range all {
-		if parts := splitWords(p.Key); len(parts) > 0 && words.In(parts[len(parts)-1], "name user username db database") {
+		if endsIn(splitWords(p.Key), "name user username db database") {
 			names[p.Text] = true
 		}
 		if password := passwordThatIsAName(p.Text); password != "" {
@@ -185,9 +185,9 @@ func isSecret(p Value) bool {
 		return false
 	case isPrivateKey(p.Text) || SensitiveName(p.Key):
 		return true
-	case isPublic(parts) || len(parts) > 0 && describesSetting(parts[len(parts)-1]):
+	case isPublic(parts) || endsIn(parts, settingWords):
 		return false
-	case len(parts) > 0 && words.In(parts[len(parts)-1], namesOfThings) && !looksRandom(p.Text) && !holdsEmbedded(p.Text):
+	case endsIn(parts, namesOfThings) && !looksRandom(p.Text) && !holdsEmbedded(p.Text):
 		return false
 	case strings.Contains(p.Text, "://"):
 		return holdsEmbedded(p.Text) || isWebhook(p) || looksRandom(path.Base(p.Text))
@@ -214,8 +214,7 @@ func isLongForASetting(text string) bool {
 
 // isPlainAddress reports whether a value only says where a service is, as TOKEN_URL does.
 func isPlainAddress(p Value) bool {
-	parts := splitWords(p.Key)
-	namesAddress := len(parts) > 0 && words.In(parts[len(parts)-1], "url uri endpoint")
+	namesAddress := endsIn(splitWords(p.Key), "url uri endpoint")
 	return namesAddress && strings.HasPrefix(p.Text, "http") && !strings.ContainsAny(p.Text, "@?") && !looksRandom(path.Base(p.Text)) && !isWebhook(p)
 }
 
