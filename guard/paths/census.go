@@ -50,7 +50,10 @@ func (l *listing) collect(ctx context.Context, r *Rules, parent fs.FS, folder st
 	if len(l.folders) == 0 {
 		return
 	}
-	inside, leave := enter(parent, name)
+	inside, leave, err := enter(parent, name)
+	if err != nil {
+		return
+	}
 	defer leave()
 	for child, below := range l.folders {
 		below.collect(ctx, r, inside, child, files)

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -112,31 +111,17 @@ func listFolder(ctx context.Context, fsys fs.FS, folder string, visit func(name 
 }
 
 // enter returns a view of a folder. Below an os.Root that spares opening each folder on the way, for each call.
-func enter(fsys fs.FS, folder string) (inside fs.FS, leave func()) {
+func enter(fsys fs.FS, folder string) (inside fs.FS, leave func(), err error) {
 	v, _ := fsys.(view)
 	switch from := v.opener.(type) {
 	case byPath:
-		return DirFS(from.join(folder)), func() {}
+		return DirFS(from.join(folder)), func() {}, nil
 	case interface {
 		OpenRoot(name string) (*os.Root, error)
 	}:
-		if root, err := from.OpenRoot(folder); err == nil {
-			return NewFS(root), func() { _ = root.Close() }
-		}
+		root, err := from.OpenRoot(folder)
+		return NewFS(root), func() { _ = root.Close() }, err
 	}
-	return below{fsys, folder}, func() {}
-}
-
-// below is fs.Sub for any name.
-type below struct {
-	fsys   fs.FS
-	folder string
-}
-
-func (b below) Open(name string) (fs.File, error) { return b.fsys.Open(path.Join(b.folder, name)) }
-func (b below) ReadLink(name string) (string, error) {
-	return fs.ReadLink(b.fsys, path.Join(b.folder, name))
-}
-func (b below) Lstat(name string) (fs.FileInfo, error) {
-	return fs.Lstat(b.fsys, path.Join(b.folder, name))
+	inside, err = fs.Sub(fsys, folder)
+	return inside, func() {}, err
 }
