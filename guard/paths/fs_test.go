@@ -6,8 +6,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/guardian-fs/guardian/guard/config"
 )
@@ -15,6 +17,7 @@ import (
 func openViews(t testing.TB) (plain, quick fs.FS) {
 	_, home := newRules(t, config.Defaults(), "work", map[string]string{
 		"a/b/c/café": "x", "a/up": "-> ..", "a/out": "-> ../../outside", "a/full": "-> /etc", "a/dangling": "-> missing", "../outside": "x",
+		"a/b/c/.env": "x",
 	})
 	root, err := os.OpenRoot(home + "/work")
 	if err != nil {
@@ -38,6 +41,17 @@ func TestOpenFSAgreesWithNewFS(t *testing.T) {
 				err == nil && (!os.SameFile(got, want) || got.Mode() != want.Mode()) {
 				t.Errorf("%q: got %v, %v; want %v, %v", name, got, err, want, wantErr)
 			}
+		}
+	}
+}
+
+func TestCensusEntersFoldersOfAnyView(t *testing.T) {
+	plain, quick := openViews(t)
+	const secret = "a/b/c/.env"
+	for _, fsys := range []fs.FS{plain, quick, fstest.MapFS{secret: {}}} {
+		files, err := new(Census).Files(t.Context(), New(config.Defaults(), Workspace{FS: fsys}))
+		if err != nil || !slices.Equal(files, []string{secret}) {
+			t.Errorf("%T: got %q, %v", fsys, files, err)
 		}
 	}
 }
