@@ -27,11 +27,11 @@ func (r *Repos) Committed(at string, file File) bool { return r.committedIn(at, 
 func (r *Repos) IndexVouches(at string, file File) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	repo, folder := r.locate(path.Dir(at))
+	repo := r.locate(path.Dir(at))
 	if repo == nil {
 		return false
 	}
-	name := repo.inside(path.Join(folder, path.Base(at)))
+	name := repo.inside(at)
 	blob := repo.unchangedBlob(name, file)
 	return blob != "" && slices.Contains(repo.versions(name, repo.head()), blob)
 }
@@ -40,11 +40,11 @@ func (r *Repos) IndexVouches(at string, file File) bool {
 func (r *Repos) HasBlob(at string, file File) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	repo, _ := r.locate(path.Dir(at))
+	repo := r.locate(path.Dir(at))
 	if repo == nil || !file.canBeHashed() {
 		return false
 	}
-	blob := blobHash(io.NewSectionReader(file.Content, 0, file.Size), file.Size, repo.hashSize)
+	blob := blobHash(file.Content, file.Size, repo.hashSize)
 	return blob != "" && repo.object(blob) != nil
 }
 
@@ -78,7 +78,7 @@ func (file File) canBeHashed() bool {
 }
 
 func (file File) isAmong(blobs []string) bool {
-	if slices.Contains(blobs, blobHash(io.NewSectionReader(file.Content, 0, file.Size), file.Size, len(blobs[0]))) {
+	if slices.Contains(blobs, blobHash(file.Content, file.Size, len(blobs[0]))) {
 		return true
 	}
 	// Git may have checked it out with other line ends than it stores.
@@ -94,11 +94,10 @@ func (file File) isAmong(blobs []string) bool {
 func (r *Repos) committedBlobs(at string, file File) (top string, blobs []string, unchanged bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	live, folder := r.locate(path.Dir(at))
-	absolute := path.Join(folder, path.Base(at))
-	for top = folder; ; top = parentDir(top) {
+	live := r.locate(path.Dir(at))
+	for top = r.absolute(path.Dir(at)); ; top = parentDir(top) {
 		if repo := r.known[top]; repo != nil {
-			name := repo.inside(absolute)
+			name := repo.inside(at)
 			blobs = repo.versions(name, repo.head())
 			if slices.Contains(blobs, repo.unchangedBlob(name, file)) {
 				return top, blobs, true
@@ -140,13 +139,13 @@ func (repo *repository) unchangedBlob(name string, file File) string {
 	return e.hash
 }
 
-func blobHash(content io.Reader, size int64, hashSize int) string {
+func blobHash(content io.ReaderAt, size int64, hashSize int) string {
 	hash := sha1.New()
 	if hashSize == sha256.Size {
 		hash = sha256.New()
 	}
 	fmt.Fprintf(hash, "blob %d\x00", size)
-	if _, err := io.CopyN(hash, content, size); err != nil {
+	if _, err := io.CopyN(hash, io.NewSectionReader(content, 0, size), size); err != nil {
 		return ""
 	}
 	return string(hash.Sum(nil))

@@ -50,10 +50,10 @@ func (h *reachable) readCommit() bool {
 	if h.read == len(h.commits) || h.read == maxCommits {
 		return false
 	}
-	content, parser := h.objects.read(h.commits[h.read]), walk{objects: h.objects}
+	content := h.objects.read(h.commits[h.read])
 	h.read++
-	h.addCommit(parser.header(content, "object "))
-	if commit := parser.parseCommit(content); commit != nil {
+	h.addCommit(h.header(content, "object "))
+	if commit := h.parseCommit(content); commit != nil {
 		h.root.add(commit.tree)
 		for _, parent := range commit.parents {
 			h.addCommit(parent)

@@ -45,15 +45,15 @@ func (h *Holdings) HasTreeFile(at string, content *io.SectionReader) bool {
 	folder := path.Dir(at)
 	repo, located := h.byFolder[folder]
 	if !located {
-		repo, _ = h.repos.locate(folder)
+		repo = h.repos.locate(folder)
 		h.byFolder[folder] = repo
 	}
 	if repo == nil || !(File{Content: content, Size: content.Size()}).canBeHashed() {
 		return false
 	}
-	blob := blobHash(io.NewSectionReader(content, 0, content.Size()), content.Size(), repo.hashSize)
+	blob := blobHash(content, content.Size(), repo.hashSize)
 	// The path may have led into a linked work tree, of which no sign is left once git has removed it.
-	for name, more := repo.inside(h.repos.absolute(at)), blob != ""; more; _, name, more = strings.Cut(name, "/") {
+	for name, more := repo.inside(at), blob != ""; more; _, name, more = strings.Cut(name, "/") {
 		if h.historyOf(repo).hasFile(name, blob) {
 			return true
 		}
@@ -93,14 +93,11 @@ func (repo *repository) hasOtherContent(absolute string, content *io.SectionRead
 	if info == nil {
 		return false
 	}
-	hashOf := func(file io.ReaderAt) string {
-		return blobHash(io.NewSectionReader(file, 0, info.Size()), info.Size(), repo.hashSize)
-	}
 	present := ""
 	if info.Size() == content.Size() {
-		repo.withFile(absolute, func(file io.ReaderAt) { present = hashOf(file) })
+		repo.withFile(absolute, func(file io.ReaderAt) { present = blobHash(file, info.Size(), repo.hashSize) })
 	}
-	return present == "" || present != hashOf(content)
+	return present == "" || present != blobHash(content, content.Size(), repo.hashSize)
 }
 
 // ownerOf returns the repository whose git directory a file lies in, and its name there. A submodule's lies within another.

@@ -45,7 +45,7 @@ func (r *Repos) Ignores(folder string) *Ignores {
 func (r *Repos) IgnoresBelow(parent *Ignores, folder string) *Ignores {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.open(path.Join(r.source, folder)) != nil {
+	if r.open(r.absolute(folder)) != nil {
 		return r.readIgnores(folder)
 	}
 	ignores := *parent
@@ -57,7 +57,7 @@ func (r *Repos) IgnoresBelow(parent *Ignores, folder string) *Ignores {
 }
 
 func (r *Repos) readIgnores(folder string) *Ignores {
-	repo, absolute := r.locate(folder)
+	repo := r.locate(folder)
 	if repo == nil {
 		return &Ignores{}
 	}
@@ -66,7 +66,7 @@ func (r *Repos) readIgnores(folder string) *Ignores {
 	ignores.add(resolve(repo.top, config.ExpandHome(settings[excludesFile])), fs.Stat)
 	ignores.add(repo.commonDir+"/info/exclude", fs.Stat)
 	ignores.add(path.Join(repo.top, ".gitignore"), fs.Lstat) // Git follows no link in the work tree.
-	for name := range strings.FieldsFuncSeq(repo.inside(absolute), func(r rune) bool { return r == '/' }) {
+	for name := range strings.FieldsFuncSeq(repo.inside(folder), func(r rune) bool { return r == '/' }) {
 		ignores.enter(name)
 	}
 	return ignores

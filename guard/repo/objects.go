@@ -15,14 +15,14 @@ import (
 )
 
 // object returns the content of a commit or tree, or nil; see gitformat-pack(5).
+// Unlike [objects.read], it has one pack open at a time, and none afterwards.
 func (repo *repository) object(hash string) []byte {
 	for _, folder := range repo.objectFolders() {
 		if loose, err := repo.read(loosePath(folder, hash), maxObjectSize); err == nil {
 			_, content, _ := bytes.Cut(inflate(bytes.NewReader(loose)), []byte{0})
 			return content
 		}
-		packs, _ := fs.ReadDir(repo.files.At(folder + "/pack"))
-		for _, each := range packs {
+		for _, each := range repo.list(folder + "/pack") {
 			if stem, ok := strings.CutSuffix(each.Name(), ".idx"); ok {
 				if content := repo.packed(folder+"/pack/"+stem, hash); content != nil {
 					return content
@@ -216,10 +216,8 @@ func (repo *repository) tree(hash string) map[string]string {
 		return entries
 	}
 	content := repo.object(hash)
-	if header, _, _ := bytes.Cut(content, []byte{'\n'}); bytes.HasPrefix(header, []byte("tree ")) {
-		if root := repo.parseHash(string(header[5:])); root != "" {
-			content = repo.object(root)
-		}
+	if root := repo.header(content, "tree "); root != "" {
+		content = repo.object(root)
 	}
 	if content == nil {
 		return nil

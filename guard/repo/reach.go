@@ -76,11 +76,11 @@ func (w *walk) addTip(tip need) {
 		return
 	}
 	content := w.objects.read(tip.hash)
-	if c := w.parseCommit(content); c != nil {
+	if c := w.objects.parseCommit(content); c != nil {
 		c.need = tip
 		w.pending++
 		w.enqueue(c)
-	} else if target := w.header(content, "object "); target != "" {
+	} else if target := w.objects.header(content, "object "); target != "" {
 		w.addTip(need{target, tip.neededBy})
 	} else if isTree().Match(content[:min(len(content), len(submoduleMode)+1)]) {
 		w.addTree(tip)
@@ -95,7 +95,7 @@ func (w *walk) addOld(hash string) {
 			w.pending--
 		}
 		c.old = true
-	} else if c := w.parseCommit(w.objects.read(hash)); c != nil {
+	} else if c := w.objects.parseCommit(w.objects.read(hash)); c != nil {
 		c.hash, c.old = hash, true
 		w.enqueue(c)
 	}
@@ -160,22 +160,22 @@ func (w *walk) addTree(tree need) {
 }
 
 // header returns the hash on an object's first line, if that starts with key.
-func (w *walk) header(content []byte, key string) string {
+func (repo *repository) header(content []byte, key string) string {
 	line, _, _ := bytes.Cut(content, []byte{'\n'})
 	if hash, ok := bytes.CutPrefix(line, []byte(key)); ok {
-		return w.objects.parseHash(string(hash))
+		return repo.parseHash(string(hash))
 	}
 	return ""
 }
 
 // parseCommit returns nil for any other kind of object.
-func (w *walk) parseCommit(content []byte) *commit {
-	c := &commit{tree: w.header(content, "tree ")}
+func (repo *repository) parseCommit(content []byte) *commit {
+	c := &commit{tree: repo.header(content, "tree ")}
 	if c.tree == "" {
 		return nil
 	}
 	for line := range bytes.Lines(content) {
-		if parent := w.header(line, "parent "); parent != "" {
+		if parent := repo.header(line, "parent "); parent != "" {
 			c.parents = append(c.parents, parent)
 		} else if words := bytes.Fields(line); len(words) > 2 && string(words[0]) == "committer" {
 			c.date, _ = strconv.ParseInt(string(words[len(words)-2]), 10, 64)

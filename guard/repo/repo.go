@@ -103,11 +103,8 @@ type repository struct {
 	fixturesOf *index
 }
 
-// locate returns the repository whose work tree holds folder, and folder's absolute path.
-func (r *Repos) locate(folder string) (*repository, string) {
-	absolute := path.Join(r.source, folder)
-	return r.around(absolute), absolute
-}
+// locate returns the repository whose work tree holds folder, or nil.
+func (r *Repos) locate(folder string) *repository { return r.around(r.absolute(folder)) }
 
 func (r *Repos) around(absolute string) *repository {
 	for top := absolute; ; top = parentDir(top) {
@@ -173,9 +170,9 @@ func resolve(base, target string) string {
 	return path.Join(base, target)
 }
 
-// inside returns an absolute path as the repository names it.
-func (repo *repository) inside(absolute string) string {
-	name, _ := subpath.Below(absolute, repo.top)
+// inside returns a path of the workspace as the repository names it.
+func (repo *repository) inside(at string) string {
+	name, _ := subpath.Below(repo.absolute(at), repo.top)
 	return name
 }
 
@@ -183,11 +180,11 @@ func (repo *repository) inside(absolute string) string {
 func (r *Repos) Tracked(file string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	repo, folder := r.locate(path.Dir(file))
+	repo := r.locate(path.Dir(file))
 	if repo == nil {
 		return false
 	}
-	name, index := repo.inside(path.Join(folder, path.Base(file))), repo.loadIndex()
+	name, index := repo.inside(file), repo.loadIndex()
 	if e := index.find(name); e != nil {
 		return !e.intended
 	}
@@ -199,16 +196,16 @@ func (r *Repos) Tracked(file string) bool {
 func (r *Repos) MayTrack(file string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	repo, folder := r.locate(path.Dir(file))
-	return repo != nil && repo.mayTrack(repo.inside(path.Join(folder, path.Base(file))))
+	repo := r.locate(path.Dir(file))
+	return repo != nil && repo.mayTrack(repo.inside(file))
 }
 
 // HoldsTracked reports whether git tracks a file below folder, or might.
 func (r *Repos) HoldsTracked(folder string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	repo, absolute := r.locate(folder)
-	return repo != nil && repo.mayTrack(strings.TrimPrefix(repo.inside(absolute)+"/", "/"))
+	repo := r.locate(folder)
+	return repo != nil && repo.mayTrack(strings.TrimPrefix(repo.inside(folder)+"/", "/"))
 }
 
 // mayTrack takes a name as index.lists does.
@@ -231,7 +228,7 @@ func (repo *repository) mayTrack(name string) bool {
 func (r *Repos) Remember(folder string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if repo := r.open(path.Join(r.source, folder)); repo != nil {
+	if repo := r.open(r.absolute(folder)); repo != nil {
 		repo.head()
 	}
 }
@@ -241,7 +238,7 @@ func (r *Repos) Remember(folder string) {
 func (r *Repos) RememberFixtures(folder string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	repo := r.open(path.Join(r.source, folder))
+	repo := r.open(r.absolute(folder))
 	if repo == nil {
 		return
 	}

@@ -180,7 +180,7 @@ func FuzzBinaryFormats(f *testing.F) {
 				t.Errorf("%q is no hash", hash)
 			}
 		}
-		(&walk{objects: &objects{repository: &repository{hashSize: 20}}}).parseCommit(data)
+		(&repository{hashSize: 20}).parseCommit(data)
 		applyDelta([]byte("base"), data)
 		p := pack{strings.NewReader(string(data)), strings.NewReader(string(data)), 20}
 		p.find(strings.Repeat("h", 20))

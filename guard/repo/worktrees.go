@@ -18,7 +18,7 @@ func (r *Repos) Files() paths.Access {
 func (r *Repos) LinkedTree(folder string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	repo, _ := r.locate(folder)
+	repo := r.locate(folder)
 	if repo == nil || repo.gitDir == repo.commonDir {
 		return ""
 	}
@@ -31,11 +31,11 @@ func (r *Repos) LinkedTree(folder string) string {
 func (r *Repos) InMainTree(file string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	live, folder := r.locate(path.Dir(file))
-	for top := folder; ; top = parentDir(top) {
+	live := r.locate(path.Dir(file))
+	for top := r.absolute(path.Dir(file)); ; top = parentDir(top) {
 		repo := r.known[top]
 		if repo != nil && repo.gitDir != repo.commonDir && path.Base(repo.commonDir) == ".git" {
-			return r.sourceSide(path.Join(parentDir(repo.commonDir), repo.inside(path.Join(folder, path.Base(file)))))
+			return r.sourceSide(path.Join(parentDir(repo.commonDir), repo.inside(file)))
 		}
 		if repo != nil && repo == live || parentDir(top) == top {
 			return ""
@@ -47,14 +47,14 @@ func (r *Repos) InMainTree(file string) string {
 func (r *Repos) SharesRepository(file, folder string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	own, _ := r.locate(path.Dir(file))
+	own := r.locate(path.Dir(file))
 	other := r.around(folder)
 	return own != nil && other != nil && r.sourceSide(own.commonDir) == r.sourceSide(other.commonDir)
 }
 
 func (r *Repos) sourceSide(absolute string) string {
 	if inside, ok := r.files.Relative(absolute); ok {
-		return path.Join(r.source, inside)
+		return r.absolute(inside)
 	}
 	return absolute
 }
