@@ -2,6 +2,7 @@ package blast
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/author"
@@ -35,12 +36,10 @@ func (r *Review) authorsOf(work trash.Work) *authors {
 
 // movesHead reports whether git has checked out another commit, as it has if it rewrote one of these files.
 func (a *authors) movesHead() bool {
-	for _, file := range a.work.Written {
-		if name := path.Base(file.Path); (name == "HEAD" || name == "ORIG_HEAD") && path.Base(path.Dir(file.Path)) == ".git" {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(a.work.Written, func(file trash.Written) bool {
+		name := path.Base(file.Path)
+		return (name == "HEAD" || name == "ORIG_HEAD") && path.Base(path.Dir(file.Path)) == ".git"
+	})
 }
 
 func (a *authors) isGit(at, recorded string) bool {

@@ -139,6 +139,10 @@ func (c *Classifier) classOf(at string, isDir, findUncounted bool) Class {
 	if isMarker(name) {
 		defer c.forgetFolder(parent) // the marker may be about to appear
 	}
+	return c.byPinOrPlace(at, isDir, findUncounted)
+}
+
+func (c *Classifier) byPinOrPlace(at string, isDir, findUncounted bool) Class {
 	if c.pins.cover(at) {
 		return movedIn
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/repo"
-
+	"github.com/guardian-fs/guardian/guard/words"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
@@ -109,11 +109,7 @@ func (c *Classifier) examine(f *folder, name string) {
 
 // isDependencyName knows the names that only tools give to folders.
 func isDependencyName(name string) bool {
-	switch name {
-	case "node_modules", ".pnpm-store", "__pycache__", "bower_components", "_cacache", ".parcel-cache", ".pytest_cache", ".mypy_cache", ".ruff_cache":
-		return true
-	}
-	return false
+	return words.In(name, "node_modules .pnpm-store __pycache__ bower_components _cacache .parcel-cache .pytest_cache .mypy_cache .ruff_cache")
 }
 
 func (c *Classifier) isCache(at string) bool {

@@ -88,8 +88,9 @@ type measurement struct {
 	queue []string
 }
 
+// fail passes over a path that has gone, and the end of a listing.
 func (m *measurement) fail(err error) {
-	if m.Err == nil && !errors.Is(err, fs.ErrNotExist) {
+	if m.Err == nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, io.EOF) {
 		m.Err = err
 	}
 }
@@ -108,17 +109,10 @@ func (m *measurement) readFolder(ctx context.Context, at string) error {
 			m.add(path.Join(at, entry.Name()), entry)
 		}
 		if err != nil {
-			return ignoreEOF(err)
+			return err
 		}
 	}
 	return ctx.Err()
-}
-
-func ignoreEOF(err error) error {
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
 }
 
 func (m *measurement) add(at string, entry fs.DirEntry) {
@@ -151,10 +145,7 @@ func (m *measurement) add(at string, entry fs.DirEntry) {
 func (c *Classifier) quietly(at string) Class {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.pins.cover(at) {
-		return movedIn
-	}
-	return c.byPlace(at, false, true)
+	return c.byPinOrPlace(at, false, true)
 }
 
 // isSealed reports whether all below a folder is a dependency.

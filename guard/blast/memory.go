@@ -56,18 +56,14 @@ func (s *script) touch(at, run string) {
 	}
 }
 
-func readMemory(saved []byte) (m memory) {
+func newMemory() memory {
+	return memory{Files: map[fileState]builtFile{}, Scripts: map[scriptIn]script{}, Busy: map[string]busyFile{}}
+}
+
+func readMemory(saved []byte) memory {
+	m := newMemory()
 	if gob.NewDecoder(bytes.NewReader(saved)).Decode(&m) != nil {
-		m = memory{}
-	}
-	if m.Files == nil {
-		m.Files = map[fileState]builtFile{}
-	}
-	if m.Scripts == nil {
-		m.Scripts = map[scriptIn]script{}
-	}
-	if m.Busy == nil {
-		m.Busy = map[string]busyFile{}
+		return newMemory()
 	}
 	return m
 }

@@ -54,10 +54,7 @@ type rename struct {
 }
 
 func (c *Classifier) prepare(from, to string, isDir, fresh bool) rename {
-	r := rename{from: from, to: to, isDir: isDir, fresh: fresh, was: movedIn}
-	if !c.pins.cover(from) {
-		r.was = c.byPlace(from, isDir, !fresh)
-	}
+	r := rename{from: from, to: to, isDir: isDir, fresh: fresh, was: c.byPinOrPlace(from, isDir, !fresh)}
 	if isDir && c.folder(from).dependency && !c.folder(from).parent.dependency {
 		c.remember(from, aCache) // Its name or place may have been the evidence.
 	}

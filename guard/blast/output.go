@@ -10,7 +10,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/repo"
-
+	"github.com/guardian-fs/guardian/guard/words"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
@@ -95,11 +95,8 @@ func (c *Classifier) hasBuildMarker(at string) bool {
 }
 
 func isBuildName(name string) bool {
-	switch name {
-	case "dist", "build", ".next", "coverage", "target", "_build", ".nuxt", ".output", ".svelte-kit", ".turbo", "htmlcov", "storybook-static":
-		return true
-	}
-	return strings.HasPrefix(name, "cmake-build-")
+	const names = "dist build .next coverage target _build .nuxt .output .svelte-kit .turbo htmlcov storybook-static"
+	return words.In(name, names) || strings.HasPrefix(name, "cmake-build-")
 }
 
 // isOutDir reports whether a tsconfig.json in one of the two folders above sends its output to f.

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/guardian-fs/guardian/guard/words"
 )
 
 // A Python virtual environment can be made in any folder, and people keep their
@@ -17,11 +19,7 @@ func (c *Classifier) isVenv(at string) bool { return c.has(at, venvMarker) }
 
 // isVenvLayout reports whether an environment's folder of this name is one that its tools make.
 func isVenvLayout(name string) bool {
-	switch name {
-	case "bin", "lib", "lib64", "include", "share", "etc", "Scripts", "Lib", "Include":
-		return true
-	}
-	return false
+	return words.In(name, "bin lib lib64 include share etc Scripts Lib Include")
 }
 
 // mayHoldPackageData reports whether f is the lib, share or the like of a folder that is named as an
@@ -32,14 +30,9 @@ func mayHoldPackageData(f *folder) bool {
 
 // isVenvPackages reports whether only installers write below the folder name, in the environment's folder layout.
 func isVenvPackages(layout, name string) bool {
-	patterns := []string{
-		"lib*/python[0-9]*", "lib*/pypy[0-9]*", "[Ll]ib/site-packages", "include/python[0-9]*", "[Ii]nclude/site",
-		"share/man", "share/jupyter", "share/python-wheels", "etc/jupyter",
-	}
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matches, _ := path.Match(pattern, layout+"/"+name)
-		return matches
-	})
+	const patterns = "lib*/python[0-9]* lib*/pypy[0-9]* [Ll]ib/site-packages include/python[0-9]* [Ii]nclude/site " +
+		"share/man share/jupyter share/python-wheels etc/jupyter"
+	return matchesAny(patterns, layout+"/"+name)
 }
 
 // isVenvFile reports whether the tools of a virtual environment wrote the file name in f.
