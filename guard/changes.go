@@ -177,7 +177,7 @@ func attribute(c *Caller, class trash.Class) trash.By {
 		return by
 	}
 	by.Author = c.Origin().Author
-	if !c.Imports() && !caller.ReadsCommands(c.Process.Process) {
+	if !c.Imports.Load() && !caller.ReadsCommands(c.Process.Process) {
 		by.Process = c.Start<<22 | uint64(c.PID)
 	}
 	return by

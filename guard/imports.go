@@ -34,18 +34,18 @@ func (g *Gate) noteImport(p *caller.Process, file string) (origin string) {
 	if p.Program().Kind&^proc.Inline != 0 {
 		return ""
 	}
-	count := p.CountCreation()
+	count := p.Creations.Add(1)
 	if count == 1 && g.speaksOfOutside(p) {
-		p.NoteImport()
+		p.Imports.Store(true)
 	}
-	if count > alwaysChecked && bits.OnesCount32(count) != 1 && !p.Imports() {
+	if count > alwaysChecked && bits.OnesCount32(count) != 1 && !p.Imports.Load() {
 		return ""
 	}
 	for _, read := range p.FilesRead() {
 		if !g.isUsersOutside(read) {
 			continue
 		}
-		p.NoteImport()
+		p.Imports.Store(true)
 		if path.Base(read) == path.Base(file) {
 			origin = read
 		}

@@ -42,8 +42,9 @@ type Process struct {
 	used     atomic.Int64
 	rechecks atomic.Int32
 
-	creations atomic.Uint32
-	imports   atomic.Bool
+	// Creations counts the files that it has created. Imports is set once it may be bringing in the user's files from outside the workspace.
+	Creations atomic.Uint32
+	Imports   atomic.Bool
 
 	describe sync.Once
 	origin   Origin

@@ -166,5 +166,5 @@ func (w Work) AwaitsHook() bool { return w.call != nil && w.call.Host.Alive() }
 
 // GroupLives reports whether any process is left of the group, or of the agent's command, that the process belongs to.
 func (o *Origin) GroupLives() bool {
-	return o.top().Alive() || o.writer().Alive() || o.Group.belowAgent == 0 && proc.MemberOfGroup(o.Group.pgid) != nil
+	return o.top().Alive() || o.writer().Alive() || o.Group.belowAgent == 0 && proc.GroupLives(o.Group.pgid)
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -122,18 +123,13 @@ func (id ID) Alive() bool {
 	return err == nil && p.ID == id && !p.Zombie
 }
 
-// MemberOfGroup returns a process that still runs in a process group, or nil.
-func MemberOfGroup(pgid int) *Process {
+// GroupLives reports whether any process still runs in a process group.
+func GroupLives(pgid int) bool {
 	if !groupExists(pgid) {
-		return nil
+		return false
 	}
 	all, _ := All() // A group of zombies exists too.
-	for _, p := range all {
-		if p.PGID == pgid && !p.Zombie {
-			return p
-		}
-	}
-	return nil
+	return slices.ContainsFunc(all, func(p *Process) bool { return p.PGID == pgid && !p.Zombie })
 }
 
 // Args returns the command line, or nil if it cannot be read.

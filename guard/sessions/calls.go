@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -87,22 +88,22 @@ func OpenCalls() []Call { return user.calls.List() }
 func (s *Session) prefixOfCall(key string) string { return s.ID + "-" + trash.IDFor(key) + "-" }
 
 func (s *Session) openCall(key string) (c Call, isOpen bool) {
-	prefix := s.prefixOfCall(key)
-	for _, name := range user.calls.Names() {
-		if strings.HasPrefix(name, prefix) {
-			c, _, err := user.calls.Get(name)
-			return c, err == nil
-		}
+	names := startingWith(s.prefixOfCall(key), user.calls.Names())
+	if len(names) == 0 {
+		return Call{}, false
 	}
-	return Call{}, false
+	c, _, err := user.calls.Get(names[0])
+	return c, err == nil
+}
+
+func startingWith(prefix string, names []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) })
 }
 
 func (s *Session) closeCalls() {
 	closed := false
-	for _, name := range user.calls.Names() {
-		if strings.HasPrefix(name, s.ID+"-") {
-			closed = user.calls.Take(name) || closed
-		}
+	for _, name := range startingWith(s.ID+"-", user.calls.Names()) {
+		closed = user.calls.Take(name) || closed
 	}
 	if closed {
 		s.noteEnd()

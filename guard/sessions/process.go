@@ -46,16 +46,17 @@ func (r record) identify(p *proc.Process) (trash.Info, *Session) {
 	return info, s
 }
 
-func (r record) affiliation(p *proc.Process) Affiliation {
+// Of is the function [Of], for a process that works for no open call.
+func (w *Watch) Of(p *proc.Process) Affiliation {
 	if p.Agent() == "" {
 		run := runAbove(p)
 		return Affiliation{Info: trash.Info{Session: run, Run: run}}
 	}
-	info, s := r.identify(p)
+	info, s := w.identify(p)
 	if s == nil || p.Program().Is(proc.Agent) {
 		return Affiliation{Info: info}
 	}
-	lastEnd, _, _ := r.ends.Get(s.ID) // There is none until a command has ended.
+	lastEnd, _, _ := w.ends.Get(s.ID) // There is none until a command has ended.
 	began := s.promptAt(p.ID)
 	info.Prompt, info.PromptText = began.ID, began.Text
 	return Affiliation{Info: info, Outlived: lastEnd.After(p.ID) || began != s.current()}

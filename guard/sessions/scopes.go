@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/proc"
@@ -88,11 +87,7 @@ func (e Event) OpenCalls() (open []Call) {
 	if len(names) == 0 {
 		return nil
 	}
-	prefix := e.sessionID() + "-"
-	for _, name := range names {
-		if !strings.HasPrefix(name, prefix) {
-			continue
-		}
+	for _, name := range startingWith(e.sessionID()+"-", names) {
 		if c, _, err := user.calls.Get(name); err == nil {
 			open = append(open, c)
 		}
@@ -118,14 +113,11 @@ func (c Call) HasProcess() bool {
 	if err != nil || host.ID != c.Host.ID || !c.RunsCommand {
 		return false
 	}
-	own := map[int]bool{}
-	for p := range proc.Self().Lineage() {
-		own[p.PID] = true
-	}
+	own := proc.Self().LineagePIDs()
 	var isAtWork func(*proc.Process) bool
 	isAtWork = func(p *proc.Process) bool {
 		if p.After(c.Began) {
-			return !p.Zombie && !own[p.PID]
+			return !p.Zombie && !slices.Contains(own, p.PID)
 		}
 		return p.Program().Is(proc.Shell) && slices.ContainsFunc(p.Children(), isAtWork)
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/records"
@@ -86,11 +85,7 @@ func (e Event) TakeUndone() (all Undone) {
 	if len(names) == 0 || e.Subagent {
 		return all
 	}
-	prefix := e.sessionID() + "-"
-	for _, name := range names {
-		if !strings.HasPrefix(name, prefix) {
-			continue
-		}
+	for _, name := range startingWith(e.sessionID()+"-", names) {
 		if news, _, err := undone.Get(name); err == nil && undone.Take(name) {
 			all.Files, all.More = append(all.Files, news.Files...), all.More+news.More
 		}

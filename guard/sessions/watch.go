@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/records"
 )
 
@@ -88,6 +87,3 @@ func (o *Open) HasSuccessor(c *Call) bool { return slices.Contains(o.succeeded, 
 
 // Has reports whether the call is among the open ones.
 func (o *Open) Has(c *Call) bool { return slices.Contains(o.names, c.Name) }
-
-// Of is the function [Of], for a process that works for no open call.
-func (w *Watch) Of(p *proc.Process) Affiliation { return w.affiliation(p) }
