@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,16 +37,17 @@ type aliases struct {
 	gate        *Gate
 	firstSearch sync.Once
 	searches    sync.WaitGroup
+	wanted      context.Context // ends the searches, by cancel
+	cancel      context.CancelFunc
 	targets     atomic.Pointer[map[string]paths.Found] // by the target's key
 
 	mu     sync.Mutex
 	linkOf map[trash.Inode]paths.Found
 	// plain holds files found to be unguarded, with the number of names they had.
-	plain    map[trash.Inode]uint32
+	plain    boundedMap[trash.Inode, uint32]
 	searched time.Time // when the latest complete search began
 	rest     time.Time // before which no search starts, so that they take a tenth of the time at most
 	running  chan struct{}
-	cancel   context.CancelFunc
 }
 
 // of returns the guarded path that path is another name for.
@@ -91,16 +91,13 @@ func (a *aliases) searchFor(path string, st trash.Stat) <-chan struct{} {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.running == nil && time.Now().After(a.rest) {
-		a.notePlain(st, st.Nlink) // linkOf overrides this
-		ctx, cancel := context.WithCancel(context.Background())
-		done := make(chan struct{})
-		a.running, a.cancel = done, cancel
+		a.plain.set(st.Inode(), st.Nlink, maxPlain) // linkOf overrides this
+		a.running = make(chan struct{})
 		a.searches.Go(func() {
-			defer close(done)
-			defer cancel()
-			a.search(ctx)
+			a.search(a.wanted)
 			a.mu.Lock()
 			defer a.mu.Unlock()
+			close(a.running)
 			a.running = nil
 		})
 	}
@@ -110,7 +107,7 @@ func (a *aliases) searchFor(path string, st trash.Stat) <-chan struct{} {
 // awaitFirstSearch makes the first, short search. It does not wait for the end of a huge folder.
 func (a *aliases) awaitFirstSearch() {
 	a.firstSearch.Do(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), firstSearchTime)
+		ctx, cancel := context.WithTimeout(a.wanted, firstSearchTime)
 		a.searches.Go(func() {
 			defer cancel()
 			a.search(ctx)
@@ -165,14 +162,7 @@ func (a *aliases) forget() {
 func (a *aliases) linked(st trash.Stat) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.notePlain(st, st.Nlink+1)
-}
-
-func (a *aliases) notePlain(st trash.Stat, names uint32) {
-	if a.plain == nil || len(a.plain) >= maxPlain {
-		a.plain = map[trash.Inode]uint32{}
-	}
-	a.plain[st.Inode()] = names
+	a.plain.set(st.Inode(), st.Nlink+1, maxPlain)
 }
 
 // moved follows the guarded files of a folder that was renamed.
@@ -180,8 +170,8 @@ func (a *aliases) moved(from, to string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for file, found := range a.linkOf {
-		if rest, ok := strings.CutPrefix(found.Path, from+"/"); ok {
-			a.linkOf[file] = paths.Found{Path: to + "/" + rest, Rule: found.Rule}
+		if rest, ok := subpath.Below(found.Path, from); ok {
+			a.linkOf[file] = paths.Found{Path: path.Join(to, rest), Rule: found.Rule}
 		}
 	}
 }
@@ -193,20 +183,15 @@ func (a *aliases) below(folder string, visit func(paths.Found) bool) {
 		return
 	}
 	for target, found := range *targets {
-		if strings.HasPrefix(target, a.gate.rules.Key(folder)+"/") && !visit(found) {
+		if subpath.Within(target, a.gate.rules.Key(folder)) && !visit(found) {
 			return
 		}
 	}
 }
 
 func (a *aliases) stop() {
+	a.cancel()
 	a.firstSearch.Do(func() {}) // none starts from here on
-	a.mu.Lock()
-	cancel := a.cancel
-	a.mu.Unlock()
-	if cancel != nil {
-		cancel()
-	}
 	a.searches.Wait()
 }
 

@@ -106,6 +106,7 @@ func New(o Options) *Gate {
 	g.blast = blast.New(o.Settings, o.Source, g.fsys)
 	g.rules, g.repo = g.blast.Rules(), g.blast.Repos()
 	g.aliases.gate = g
+	g.aliases.wanted, g.aliases.cancel = context.WithCancel(context.Background())
 	if o.Store != nil {
 		g.records = openRecords(o.Store.Dir())
 		moved, _ := g.records.read(movedName) // It is absent until something has been moved.

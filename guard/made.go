@@ -13,7 +13,7 @@ import (
 // since it goes on to write it and to set its mode and times.
 type madeFiles struct {
 	mu    sync.Mutex
-	files map[trash.Inode]madeFile
+	files boundedMap[trash.Inode, madeFile]
 }
 
 type madeFile struct {
@@ -35,10 +35,7 @@ func (m *madeFiles) noting(p *caller.Process, now time.Time, create func() (tras
 		}
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		if m.files == nil || len(m.files) >= maxMade {
-			m.files = map[trash.Inode]madeFile{}
-		}
-		m.files[st.Inode()] = madeFile{p.ID, now}
+		m.files.set(st.Inode(), madeFile{p.ID, now}, maxMade)
 		return st, nil
 	}
 }

@@ -47,7 +47,7 @@ type operation struct {
 	// These belong to tally.mu.
 	hold    *hold
 	verdict *verdict
-	solos   map[proc.ID]solo
+	solos   boundedMap[proc.ID, solo]
 	// deleters holds the pids whose deletes a roll-back takes back.
 	deleters map[int]struct{}
 }

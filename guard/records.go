@@ -43,12 +43,13 @@ func (r records) list(folder string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-func (r records) sync(names ...string) error {
-	if r.store == nil {
-		return os.ErrClosed
+// save is append for a file that must outlast a power cut.
+func (r records) save(name string, content []byte) error {
+	if err := r.append(name, content); err != nil {
+		return err
 	}
-	for _, name := range names {
-		file, err := r.store.Open(name)
+	for _, each := range []string{name, path.Dir(name), "."} {
+		file, err := r.store.Open(each)
 		if err != nil {
 			return err
 		}

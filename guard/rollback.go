@@ -77,12 +77,8 @@ func (h *hold) saveForRecovery() {
 	record := unanswered{[]byte(h.path), h.parts()}
 	h.op.tally.mu.Unlock()
 	content, err := json.Marshal(record)
-	name := path.Join(heldFolder, h.request.ID)
 	if err == nil {
-		err = h.gate.records.append(name, content)
-	}
-	if err == nil {
-		err = h.gate.records.sync(name, heldFolder, ".")
+		err = h.gate.records.save(path.Join(heldFolder, h.request.ID), content)
 	}
 	if err != nil {
 		h.gate.logf("record that operation %s is held: %v", h.request.ID, err)

@@ -171,7 +171,7 @@ func (g *Gate) refusalToRemoveWorktree(c *Caller, first string) *Refusal {
 // folder's delete may come to .env.example before the .env that was copied from it.
 type deletedTemplates struct {
 	mu     sync.Mutex
-	hashes map[[sha256.Size]byte]bool
+	hashes boundedMap[[sha256.Size]byte, bool]
 }
 
 const maxTemplates = 1024
@@ -183,10 +183,7 @@ func (t *deletedTemplates) note(fsys fs.FS, at trash.Place) {
 	content, err := paths.ReadFile(fsys, at.Path, secrets.MaxFileSize)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.hashes == nil || len(t.hashes) == maxTemplates {
-		t.hashes = map[[sha256.Size]byte]bool{}
-	}
-	t.hashes[sha256.Sum256(content)] = err == nil
+	t.hashes.set(sha256.Sum256(content), err == nil, maxTemplates)
 }
 
 func (t *deletedTemplates) hasCopy(fsys fs.FS, file string) bool {

@@ -135,11 +135,8 @@ func (op *operation) addSolo(d *deletion) {
 	if !d.tallied && !d.isMadeAndByHand() {
 		return
 	}
-	s, known := op.solos[d.by.ID]
-	if op.solos == nil || !known && len(op.solos) >= maxSolos {
-		op.solos = map[proc.ID]solo{}
-	}
-	op.solos[d.by.ID] = solo{plus(s.total, d), s.anyMade || d.Made}
+	s := op.solos[d.by.ID]
+	op.solos.set(d.by.ID, solo{plus(s.total, d), s.anyMade || d.Made}, maxSolos)
 }
 
 // joinLoop notes a delete by a job of a terminal's shell. The next turn of a
