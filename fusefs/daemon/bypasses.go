@@ -3,15 +3,16 @@
 package daemon
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/repo"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
@@ -75,10 +76,6 @@ func asBypass(source, path string, entry fs.DirEntry) (Bypass, bool) {
 
 // linkedWorktrees finds the worktrees that git knows of and the search did not reach.
 func linkedWorktrees(source string, known []Bypass) (found []Bypass) {
-	seen := map[Bypass]bool{}
-	for _, bypass := range known {
-		seen[bypass] = true
-	}
 	records := filepath.Join(source, ".git", "worktrees")
 	entries, _ := os.ReadDir(records)
 	for _, entry := range entries {
@@ -90,7 +87,7 @@ func linkedWorktrees(source string, known []Bypass) (found []Bypass) {
 		if !inside {
 			path = filepath.Dir(gitFile)
 		}
-		if bypass := (Bypass{worktree, path}); !seen[bypass] {
+		if bypass := (Bypass{worktree, path}); !slices.Contains(known, bypass) {
 			found = append(found, bypass)
 		}
 	}
@@ -101,14 +98,11 @@ func linkedWorktrees(source string, known []Bypass) (found []Bypass) {
 // checkout that it is a folder of, or where the git data of a worktree or submodule lies.
 func RepositoryBeyond(source string) string {
 	gitFile := filepath.Join(source, ".git")
-	if _, err := os.Lstat(gitFile); err != nil {
+	if !paths.Exists(gitFile) {
 		return checkoutAbove(source)
 	}
-	data := cmp.Or(gitFolderNamedIn(gitFile), gitFile)
-	if !filepath.IsAbs(data) {
-		data = filepath.Join(source, data)
-	}
-	data, _ = Resolve(data) // An absolute path always resolves.
+	git, _ := repo.PlacesOf(gitFile, source)
+	data, _ := Resolve(git.CommonDir) // An absolute path always resolves.
 	if subpath.Within(data, source) {
 		return ""
 	}
@@ -119,7 +113,7 @@ func RepositoryBeyond(source string) string {
 // checkoutAbove passes over a repository of dot files in the home folder.
 func checkoutAbove(folder string) string {
 	for above := filepath.Dir(folder); above != "/" && !config.HoldsHome(above); above = filepath.Dir(above) {
-		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
+		if paths.Exists(filepath.Join(above, ".git")) {
 			return above
 		}
 	}

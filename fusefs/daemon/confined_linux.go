@@ -40,12 +40,6 @@ type Job struct {
 	Borrowed []string
 }
 
-// Report is a daemon's answer when the run's command has ended.
-type Report struct {
-	// InUse means that processes remain in the run. The daemon ends after the last.
-	InUse bool
-}
-
 // Confined is the supervisor's hold on a run's daemon.
 type Confined struct {
 	source string
@@ -69,16 +63,16 @@ func StartConfined(args []string, job Job, devices *os.File) (*Confined, error) 
 	return &Confined{job.Source, ours}, nil
 }
 
-// Finish tells the daemon that the command has ended. Unless the mount is still
-// in use, it returns when the daemon has closed its store.
-func (c *Confined) Finish() (report Report, err error) {
+// Finish tells the daemon that the command has ended. inUse means that processes remain in the run,
+// and the daemon ends after the last. Otherwise it returns when the daemon has closed its store.
+func (c *Confined) Finish() (inUse bool, err error) {
 	defer c.link.Close()
 	_ = unix.Shutdown(int(c.link.Fd()), unix.SHUT_WR) // It may have reported and gone already.
-	if gob.NewDecoder(c.link).Decode(&report) != nil {
+	if gob.NewDecoder(c.link).Decode(&inUse) != nil {
 		logPath, _ := LogPath(c.source)
-		return report, fmt.Errorf("the daemon of %s ended before the command, which then could not use that folder: see %s", shown(c.source), shown(logPath))
+		return false, fmt.Errorf("the daemon of %s ended before the command, which then could not use that folder: see %s", shown(c.source), shown(logPath))
 	}
-	return report, nil
+	return inUse, nil
 }
 
 // MountConfined mounts the open FUSE device at point, and sends it to the daemon
@@ -201,5 +195,5 @@ func (r *runDaemon) serve(signals <-chan os.Signal) error {
 }
 
 func (r *runDaemon) report(inUse bool) error {
-	return gob.NewEncoder(r.supervisor).Encode(Report{inUse})
+	return gob.NewEncoder(r.supervisor).Encode(inUse)
 }

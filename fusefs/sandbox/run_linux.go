@@ -163,9 +163,9 @@ func (s *supervisor) finish() {
 	note(os.Chdir("/")) // A mount that was borrowed may be waiting to be unmounted.
 	for i, each := range s.daemons {
 		if each != nil {
-			report, err := each.Finish()
+			inUse, err := each.Finish()
 			note(err)
-			o.Lingering = o.Lingering || report.InUse
+			o.Lingering = o.Lingering || inUse
 			o.Sources = append(o.Sources, s.roots[i])
 		}
 	}

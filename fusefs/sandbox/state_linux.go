@@ -66,7 +66,7 @@ func keepAgentsInside() (err error) {
 func (l *layout) addStateFolders(rules *paths.Rules) {
 	for _, state := range stateFolders(l.home) {
 		folder := state.path
-		l.noteRecords(state, folder)
+		l.noteRecords(state)
 		if state.Server != "" {
 			l.add(hidden, filepath.Join(folder, state.Server))
 		}
@@ -76,30 +76,30 @@ func (l *layout) addStateFolders(rules *paths.Rules) {
 		if !paths.Exists(folder) && installed(state.program) {
 			_ = os.MkdirAll(folder, 0o700) // Else the agent makes it, guarded.
 		}
-		if isFolder(folder) && state.prepare(folder) == nil {
-			l.passState(state, folder, rules)
+		if isFolder(folder) && state.prepare() == nil {
+			l.passState(state, rules)
 		}
 	}
 }
 
-func (l *layout) noteRecords(state stateFolder, folder string) {
+func (l *layout) noteRecords(state stateFolder) {
 	for name := range strings.FieldsSeq(state.Records) {
-		l.routine = append(l.routine, paths.Literal(folder)+"/"+name)
+		l.routine = append(l.routine, paths.Literal(state.path)+"/"+name)
 	}
 	for name := range strings.FieldsSeq(state.Scratch) {
-		l.disposable = append(l.disposable, paths.Literal(folder)+"/"+name)
+		l.disposable = append(l.disposable, paths.Literal(state.path)+"/"+name)
 	}
 }
 
 // prepare makes what must exist for a guarded view to be put on it.
-func (s stateFolder) prepare(folder string) error {
+func (s stateFolder) prepare() error {
 	names := strings.Fields(s.Settings)
 	if first, _, _ := strings.Cut(s.Records, " "); first != "" {
 		names = append(names, first+"/")
 	}
 	for _, name := range names {
 		var err error
-		switch path := filepath.Join(folder, name); {
+		switch path := filepath.Join(s.path, name); {
 		case paths.Exists(path):
 		case strings.HasSuffix(name, "/"):
 			err = os.Mkdir(path, 0o700)
@@ -113,14 +113,14 @@ func (s stateFolder) prepare(folder string) error {
 	return nil
 }
 
-func (l *layout) passState(state stateFolder, folder string, rules *paths.Rules) {
-	entries, err := os.ReadDir(folder)
+func (l *layout) passState(state stateFolder, rules *paths.Rules) {
+	entries, err := os.ReadDir(state.path)
 	if err != nil {
 		return
 	}
-	passing := layer{Kind: native, Path: folder}
+	passing := layer{Kind: native, Path: state.path}
 	for _, entry := range entries {
-		name, path := entry.Name(), filepath.Join(folder, entry.Name())
+		name, path := entry.Name(), filepath.Join(state.path, entry.Name())
 		// Rules know the usual path, which a link may lead away from.
 		usual := filepath.Join(state.Path.Usual(l.home), name)
 		rule := cmp.Or(rules.MatchEntry(path), rules.MatchEntry(usual))
