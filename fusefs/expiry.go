@@ -28,9 +28,6 @@ func (f *FS) expire(e expiry) {
 	q := &f.expiries
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.waiting == nil {
-		q.waiting = make(map[*node][]expiry)
-	}
 	queue, running := q.waiting[e.parent]
 	q.waiting[e.parent] = append(queue, e)
 	if !running {

@@ -125,6 +125,7 @@ func New(options Options) (*FS, error) {
 		soleWay:    options.SoleWay,
 		privileged: os.Geteuid() == 0,
 		nodes:      newTable(&st),
+		expiries:   expiryQueue{waiting: map[*node][]expiry{}},
 	}
 	if f.confined && !f.privileged {
 		f.owner = fuse.CurrentOwner()

@@ -174,7 +174,8 @@ func readlinkAt(dir int, name string) (string, error) {
 	return string(target[:max(size, 0)]), err
 }
 
-func convertStat(out *fuse.Attr, st *unix.Stat_t) {
+func (f *FS) fillAttr(out *fuse.Attr, st *unix.Stat_t) {
+	key := keyOf(st)
 	*out = fuse.Attr{
 		Size: uint64(st.Size), Blocks: uint64(st.Blocks), Blksize: uint32(st.Blksize),
 		Mode: modeOf(st), Nlink: uint32(st.Nlink), Rdev: uint32(st.Rdev),
@@ -184,11 +185,6 @@ func convertStat(out *fuse.Attr, st *unix.Stat_t) {
 		Ctime: uint64(st.Ctim.Sec), Ctimensec: uint32(st.Ctim.Nsec),
 	}
 	convertPlatformStat(out, st)
-}
-
-func (f *FS) fillAttr(out *fuse.Attr, st *unix.Stat_t) {
-	key := keyOf(st)
-	convertStat(out, st)
 	out.Ino = f.inodeNumber(key)
 	if f.owner != nil {
 		out.Owner = *f.owner

@@ -5,6 +5,7 @@ package fusefs
 import (
 	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,14 +53,8 @@ func (m mountTable) below(folder string) mountTable {
 }
 
 // changedSince returns the points where something has been mounted or unmounted.
-func (m mountTable) changedSince(before mountTable) (points []string) {
-	all := mountTable{}
+func (m mountTable) changedSince(before mountTable) []string {
+	all := maps.Clone(m)
 	maps.Copy(all, before)
-	maps.Copy(all, m)
-	for point := range all {
-		if before[point] != m[point] {
-			points = append(points, point)
-		}
-	}
-	return points
+	return slices.DeleteFunc(slices.Collect(maps.Keys(all)), func(point string) bool { return before[point] == m[point] })
 }

@@ -60,6 +60,23 @@ func openForListing(dir int) (int, error) {
 	return fd, err
 }
 
+// eachEntry reads on in an open folder, until add returns false.
+func eachEntry(fd int, buffer []byte, add func(fuse.DirEntry) bool) error {
+	for {
+		size, err := unix.ReadDirent(fd, buffer)
+		if size <= 0 {
+			return err
+		}
+		for rest := buffer[:size]; len(rest) > 0; {
+			var entry fuse.DirEntry
+			rest = rest[entry.Parse(rest):]
+			if !add(entry) {
+				return nil
+			}
+		}
+	}
+}
+
 func (f *FS) FsyncDir(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
 	f.kernel.yield()
 	return f.status(f.withInode(f.nodes.get(in.NodeId), func(dir int) error {

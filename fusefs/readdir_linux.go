@@ -36,18 +36,5 @@ func (listings) readEntries(dir int, in *fuse.ReadIn, add func(fuse.DirEntry) bo
 	whole := direntBuffers.Get().(*[16 << 10]byte)
 	defer direntBuffers.Put(whole)
 	// An entry with attributes takes about five times its room here.
-	buffer := whole[:min(len(whole), max(int(in.Size)/4, 1024))]
-	for {
-		size, err := unix.Getdents(fd, buffer)
-		if size <= 0 {
-			return err
-		}
-		for rest := buffer[:size]; len(rest) > 0; {
-			var entry fuse.DirEntry
-			rest = rest[entry.Parse(rest):]
-			if !add(entry) {
-				return nil
-			}
-		}
-	}
+	return eachEntry(fd, whole[:min(len(whole), max(int(in.Size)/4, 1024))], add)
 }

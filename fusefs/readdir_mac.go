@@ -13,7 +13,7 @@ import (
 // that stay valid from one descriptor to the next.
 type listings struct {
 	mu       sync.Mutex
-	byHandle map[uint64][]fuse.DirEntry
+	byHandle shrinkingMap[uint64, []fuse.DirEntry]
 	last     uint64
 }
 
@@ -28,12 +28,12 @@ func (f *FS) OpenDir(_ <-chan struct{}, _ *fuse.OpenIn, out *fuse.OpenOut) fuse.
 func (f *FS) ReleaseDir(in *fuse.ReleaseIn) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	delete(f.byHandle, in.Fh)
+	f.byHandle.remove(in.Fh)
 }
 
 func (l *listings) readEntries(dir int, in *fuse.ReadIn, add func(fuse.DirEntry) bool) error {
 	l.mu.Lock()
-	entries, known := l.byHandle[in.Fh]
+	entries, known := l.byHandle.entries[in.Fh]
 	l.mu.Unlock()
 	if !known || in.Offset == 0 {
 		var err error
@@ -42,10 +42,7 @@ func (l *listings) readEntries(dir int, in *fuse.ReadIn, add func(fuse.DirEntry)
 			return err
 		}
 		l.mu.Lock()
-		if l.byHandle == nil {
-			l.byHandle = make(map[uint64][]fuse.DirEntry)
-		}
-		l.byHandle[in.Fh] = entries
+		l.byHandle.set(in.Fh, entries)
 		l.mu.Unlock()
 	}
 	for _, entry := range entries[min(in.Offset, uint64(len(entries))):] {
@@ -63,17 +60,10 @@ func readAllEntries(dir int) ([]fuse.DirEntry, error) {
 	}
 	defer unix.Close(fd)
 	var entries []fuse.DirEntry
-	buffer := make([]byte, 256<<10)
-	for {
-		size, err := unix.ReadDirent(fd, buffer)
-		if size <= 0 {
-			return entries, err
-		}
-		for rest := buffer[:size]; len(rest) > 0; {
-			var entry fuse.DirEntry
-			rest = rest[entry.Parse(rest):]
-			entry.Off = uint64(len(entries) + 1)
-			entries = append(entries, entry)
-		}
-	}
+	err = eachEntry(fd, make([]byte, 256<<10), func(entry fuse.DirEntry) bool {
+		entry.Off = uint64(len(entries) + 1)
+		entries = append(entries, entry)
+		return true
+	})
+	return entries, err
 }

@@ -3,21 +3,27 @@
 package fusefs
 
 import (
-	"strings"
-
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
 	"github.com/guardian-fs/guardian/guard"
 	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 func (f *FS) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {
 	if f.echo.sent(&in.InHeader) {
 		return f.status(f.echoRename())
 	}
-	mode, known := renameMode(in.Flags)
-	if !known {
+	var mode trash.RenameMode
+	switch in.Flags {
+	case 0:
+		mode = trash.Replace
+	case renameNoReplace:
+		mode = trash.NoReplace
+	case renameExchange:
+		mode = trash.Exchange
+	default:
 		return fuse.EINVAL
 	}
 	from, to := link{f.nodes.get(in.NodeId), oldName}, link{f.nodes.get(in.Newdir), newName}
@@ -76,7 +82,7 @@ func (f *FS) rename(caller *guard.Caller, interrupt trash.Interrupt, oldLink, ne
 }
 
 func (f *FS) holdsStore(path string) bool {
-	return f.hidden != inodeKey{} && strings.HasPrefix(f.store.Inside(), path+"/")
+	return f.hidden != inodeKey{} && subpath.Within(f.store.Inside(), path)
 }
 
 func lockFolders(a, b *node) (unlock func()) {

@@ -8,8 +8,6 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
-
-	"github.com/guardian-fs/guardian/trash"
 )
 
 const (
@@ -20,6 +18,9 @@ const (
 
 	timeNow  = -1
 	timeOmit = -2
+
+	renameNoReplace = unix.RENAME_EXCL
+	renameExchange  = unix.RENAME_SWAP
 )
 
 func openAt(dir int, name string, flags int) (int, error) {
@@ -127,18 +128,6 @@ func (f *FS) checkFileFlags(n *node, in *fuse.SetAttrIn) error {
 		return err
 	}
 	return unix.ENOTSUP
-}
-
-func renameMode(flags uint32) (mode trash.RenameMode, known bool) {
-	switch flags {
-	case 0:
-		return trash.Replace, true
-	case unix.RENAME_EXCL:
-		return trash.NoReplace, true
-	case unix.RENAME_SWAP:
-		return trash.Exchange, true
-	}
-	return 0, false
 }
 
 func dropsPrivileges(*fuse.OpenIn) bool { return false }

@@ -7,8 +7,6 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
-
-	"github.com/guardian-fs/guardian/trash"
 )
 
 const (
@@ -17,6 +15,9 @@ const (
 
 	timeOmit = unix.UTIME_OMIT
 	timeNow  = unix.UTIME_NOW
+
+	renameNoReplace = unix.RENAME_NOREPLACE
+	renameExchange  = unix.RENAME_EXCHANGE
 )
 
 func descriptorPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
@@ -67,18 +68,6 @@ func syncFile(fd int, dataOnly bool) error {
 		return unix.Fdatasync(fd)
 	}
 	return unix.Fsync(fd)
-}
-
-func renameMode(flags uint32) (mode trash.RenameMode, known bool) {
-	switch flags {
-	case 0:
-		return trash.Replace, true
-	case unix.RENAME_NOREPLACE:
-		return trash.NoReplace, true
-	case unix.RENAME_EXCHANGE:
-		return trash.Exchange, true
-	}
-	return 0, false
 }
 
 func dropsPrivileges(in *fuse.OpenIn) bool { return in.Mode&fuse.OPEN_KILL_SUIDGID != 0 }
