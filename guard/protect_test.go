@@ -101,3 +101,14 @@ func TestRetriesAreRecordedOnce(t *testing.T) {
 		t.Errorf("recorded %v", recent)
 	}
 }
+
+func TestHardLinkMadeAfterASearchIsKnownByItsPath(t *testing.T) {
+	f := newFixture(t, nil, ".env")
+	f.aliases.awaitFirstSearch()
+	f.aliases.forget() // A slow search would be followed by a rest.
+	f.aliases.searched = time.Now().Add(-time.Minute)
+	f.must(os.Link(f.absolute(".env"), f.absolute("copy")))
+	if !f.SecretByLink("copy") {
+		t.Error("the link is taken for an ordinary file")
+	}
+}

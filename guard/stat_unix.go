@@ -5,12 +5,15 @@ package guard
 import (
 	"io/fs"
 	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/guardian-fs/guardian/trash"
 )
 
-// IdentityOf returns a file's type, size and identity, which is all that the rules look at.
+// IdentityOf returns what the rules look at in a file. The two Stat_t are one structure
+// of the system's, but only x/sys gives its times the same names everywhere.
 func IdentityOf(info fs.FileInfo) trash.Stat {
-	st := info.Sys().(*syscall.Stat_t)
-	return trash.Stat{Dev: uint64(st.Dev), Ino: st.Ino, Mode: uint32(st.Mode), Nlink: uint32(st.Nlink), Size: st.Size} //nolint:unconvert,nolintlint // the types vary by system
+	return trash.StatOf((*unix.Stat_t)(unsafe.Pointer(info.Sys().(*syscall.Stat_t))))
 }
