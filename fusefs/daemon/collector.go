@@ -5,12 +5,14 @@ package daemon
 import (
 	"os"
 	"runtime/debug"
+	"strings"
 	"sync"
 )
 
 // ballast is never touched, so it takes no memory. It only raises the size
-// that the collector takes a share of.
-var ballast []byte //nolint:unused // only its size matters
+// that the collector takes a share of. A Builder does not clear what it
+// reserves. make clears all of it if a single page has been used before.
+var ballast strings.Builder
 
 // tuneCollector lets the heap grow by a fifth between collections, and by at
 // least 16 MiB. Go's doubling would collect a small heap too often, and double
@@ -18,7 +20,7 @@ var ballast []byte //nolint:unused // only its size matters
 var tuneCollector = sync.OnceFunc(func() {
 	const percent, leastGrowth = 20, 16 << 20
 	if os.Getenv("GOGC") == "" {
-		ballast = make([]byte, leastGrowth*100/percent)
+		ballast.Grow(leastGrowth * 100 / percent)
 		debug.SetGCPercent(percent)
 	}
 })
