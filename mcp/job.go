@@ -29,10 +29,8 @@ type job struct {
 	Dir      string
 	Process  proc.ID
 	Started  time.Time
+	Exit     *int    // known if the server that started it saw it end
 	Recorder proc.ID // of a background job's output
-	// HasExited and Exit are set if the server that started the command saw it end.
-	HasExited bool
-	Exit      int
 	fallback.Ticket
 
 	line     string

@@ -44,14 +44,14 @@ type process struct {
 
 func listProcesses(c *call, _ struct{}) (processList, error) {
 	list := processList{[]process{}}
-	jobs := recordedJobs()
+	jobs, err := recordedJobs()
+	if err != nil {
+		return list, err
+	}
 	all, err := proc.All()
 	ended := 0
 	for _, j := range jobs {
-		p := process{j.ID, j.Process.PID, j.Command, j.Dir, timestamp(j.Started), j.running(all), nil, ""}
-		if j.HasExited {
-			p.ExitCode = &j.Exit
-		}
+		p := process{j.ID, j.Process.PID, j.Command, j.Dir, timestamp(j.Started), j.running(all), j.Exit, ""}
 		if !p.Running {
 			ended++
 			if ended > listedEnded {
@@ -99,7 +99,10 @@ type killed struct {
 }
 
 func safeKill(c *call, in killArguments) (killed, error) {
-	jobs := recordedJobs()
+	jobs, err := recordedJobs()
+	if err != nil {
+		return killed{}, err
+	}
 	i := slices.IndexFunc(jobs, func(j *job) bool { return j.ID == in.ID })
 	if i < 0 {
 		return killed{}, blocked(consent.Stop{

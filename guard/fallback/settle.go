@@ -11,14 +11,14 @@ import (
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
-// Ticket names what was kept for a call. It is put on record, since another process may settle it.
+// Ticket names what was kept for a call. It is stored as JSON, since another process may settle it.
 type Ticket struct {
 	Kept  []workspace.Kept
-	Moves *Moves
+	Moves *Moves `json:",omitempty"`
 	// Lingers means that the command may go on where no process shows it.
-	Lingers bool
+	Lingers bool `json:",omitempty"`
 	// Began is a process that none of the command's own precedes. It is zero for a file tool.
-	Began proc.ID
+	Began proc.ID `json:",omitzero"`
 }
 
 // IsEmpty reports whether there is nothing to settle.

@@ -3,15 +3,13 @@
 package e2e
 
 import (
-	"bytes"
-	"encoding/gob"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/guardian-fs/guardian/cmd/guardian/internal/rig"
 	"github.com/guardian-fs/guardian/guard/proc"
@@ -177,18 +175,14 @@ func TestMCPSparesAReusedPID(t *testing.T) {
 	r.Eventually("the command ends", func() bool { return strings.Contains(c.call("list_processes", nil).text(), "exitCode") })
 
 	// Give the record the pid of a later process, as the kernel does in time.
-	stranger := r.Sh("sleep 0.05; echo /tmp/guardian-$UID-*/jobs/" + id).OK()
+	stranger := r.Sh("sleep 0.05; echo /tmp/guardian-$UID-*/jobs/" + id + ".json").OK()
 	path, heir := strings.TrimSpace(stranger.Stdout), r.Start("sleep", "300")
-	var record struct {
-		ID, Command, Dir string
-		Process          proc.ID
-		Started          time.Time
-	}
-	c.check(gob.NewDecoder(strings.NewReader(r.Read(path))).Decode(&record))
-	record.Process.PID = heir.PID
-	var changed bytes.Buffer
-	c.check(gob.NewEncoder(&changed).Encode(record))
-	c.check(os.WriteFile(path, changed.Bytes(), 0o600))
+	var record mcpObject
+	c.check(json.Unmarshal([]byte(r.Read(path)), &record))
+	record["Process"].(mcpObject)["PID"], record["Exit"] = heir.PID, nil
+	changed, err := json.Marshal(record)
+	c.check(err)
+	c.check(os.WriteFile(path, changed, 0o600))
 
 	c.call("list_processes", nil).ok(`"running":false`, strconv.Itoa(heir.PID))
 	c.call("safe_kill", mcpObject{"id": id}).ok("left alone")
