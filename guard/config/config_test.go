@@ -170,7 +170,8 @@ func TestWorkspaceOnlyTightens(t *testing.T) {
 	if s, _ = load(t, "confirm_by = 'anyone'", "confirm_by = 'person'"); s.ConfirmBy != Person || s.StandingConfirmBy != Person {
 		t.Errorf("got %+v", s)
 	}
-	for _, key := range userOnlyKeys {
+	for key := range strings.FieldsSeq("hold_timeout notify desktop_notifications trash_dir retention disposable_expiry trash_budget " +
+		"checkpoints checkpoint_budget disposable not_secret exception") {
 		s, err := load(t, "", key+" = ['x']")
 		notes := strings.Join(s.Ignored, "")
 		s.Ignored = nil

@@ -3,8 +3,6 @@ package config
 import (
 	"strconv"
 	"time"
-
-	"github.com/dustin/go-humanize"
 )
 
 // Flag is a pflag.Value that reads what a settings file would.
@@ -34,7 +32,7 @@ func CountFlag(target *int) Flag[int] { return Flag[int]{target, "count", parseC
 
 // SizeFlag reads a size.
 func SizeFlag(target *int64) Flag[int64] {
-	return Flag[int64]{target, "size", parseSize, func(n int64) string { return humanize.Bytes(uint64(n)) }}
+	return Flag[int64]{target, "size", parseSize, formatSize}
 }
 
 // DurationFlag reads a length of time, days included.

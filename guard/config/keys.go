@@ -1,10 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -25,19 +25,62 @@ func (e entry) originOf(element int) Origin {
 	return e.origin
 }
 
-var (
-	workspaceKeys = [...]string{"max_files", "max_bytes", "confirm_by", "protect", "secret", "shared_tree", "pinned_installs", "record_prompts", "rule"}
-	userOnlyKeys  = [...]string{"hold_timeout", "notify", "desktop_notifications", "trash_dir", "retention", "disposable_expiry", "trash_budget", "checkpoints", "checkpoint_budget", "disposable", "not_secret", "exception"}
-)
+// key is one row of the table of settings.
+type key struct {
+	name string
+	// tightens marks those that a workspace's file may set too, toward more safety.
+	tightens bool
+	shown    any // the value in force, or nil for a list
+	assign   func(entry) error
+}
+
+func (s *Settings) keys() []key {
+	const anywhere, userOnly = true, false
+	return []key{
+		{"max_files", anywhere, s.MaxFiles, single(&s.MaxFiles, parseCount, func(n int) bool { return n > s.MaxFiles })},
+		{"max_bytes", anywhere, formatSize(s.MaxBytes), single(&s.MaxBytes, parseSize, func(n int64) bool { return n > s.MaxBytes })},
+		{"hold_timeout", userOnly, FormatDuration(s.HoldTimeout), single(&s.HoldTimeout, parseHoldTimeout, nil)},
+		{"confirm_by", anywhere, s.ConfirmBy, s.assignConfirmBy},
+		{"notify", userOnly, programOf(s.Notify), s.assignNotify},
+		{"desktop_notifications", userOnly, s.DesktopNotifications, single(&s.DesktopNotifications, parseSwitch, nil)},
+		{"trash_dir", userOnly, cmp.Or(s.TrashDir, "automatic"), s.assignTrashDir},
+		{"trash_budget", userOnly, formatSize(s.TrashBudget), single(&s.TrashBudget, parseSize, nil)},
+		{"checkpoints", userOnly, s.Checkpoints, single(&s.Checkpoints, parseSwitch, nil)},
+		{"checkpoint_budget", userOnly, formatSize(s.CheckpointBudget), single(&s.CheckpointBudget, parseSize, nil)},
+		{"retention", userOnly, FormatLife(s.Retention), single(&s.Retention, parseRetention, nil)},
+		{"disposable_expiry", userOnly, FormatDuration(s.DisposableExpiry), single(&s.DisposableExpiry, parseExpiry, nil)},
+		{"shared_tree", anywhere, s.SharedTree, single(&s.SharedTree, parseSwitch, func(on bool) bool { return s.SharedTree && !on })},
+		{"pinned_installs", anywhere, s.PinnedInstalls, single(&s.PinnedInstalls, parseSwitch, func(on bool) bool { return s.PinnedInstalls && !on })},
+		{"record_prompts", anywhere, s.RecordPrompts, single(&s.RecordPrompts, parseSwitch, func(on bool) bool { return on && !s.RecordPrompts })},
+		{"protect", anywhere, nil, func(e entry) error { return s.addPatterns(e, &s.Protect, guards) }},
+		{"secret", anywhere, nil, func(e entry) error { return s.addPatterns(e, &s.Secret, guards) }},
+		{"not_secret", userOnly, nil, func(e entry) error { return s.addPatterns(e, &s.NotSecret, lifts) }},
+		{"disposable", userOnly, nil, func(e entry) error { return s.addPatterns(e, &s.Disposable, lifts) }},
+		{"rule", anywhere, nil, s.addRules},
+		{"exception", userOnly, nil, s.addExceptions},
+	}
+}
+
+// EachValue visits the keys that have a single value, with that as a person would write it.
+func (s *Settings) EachValue(visit func(key, value string)) {
+	for _, k := range s.keys() {
+		if k.shown != nil {
+			visit(k.name, fmt.Sprint(k.shown))
+		}
+	}
+}
+
+// programOf leaves out the arguments, which often hold a webhook's token.
+func programOf(words []string) string {
+	if len(words) == 0 {
+		return "none"
+	}
+	return words[0]
+}
 
 var errLoosens = errors.New("a workspace can only tighten the settings")
 
 func (s *Settings) apply(e entry) error {
-	if e.workspace && slices.Contains(userOnlyKeys[:], e.key) {
-		file, _ := UserFile()
-		s.ignore(e.origin, e.key, fmt.Sprintf("%v; move this key to %s", errLoosens, file))
-		return nil
-	}
 	err := s.assign(e)
 	switch {
 	case errors.Is(err, errLoosens):
@@ -55,53 +98,17 @@ func (s *Settings) ignore(origin Origin, what, why string) {
 }
 
 func (s *Settings) assign(e entry) error {
-	switch e.key {
-	case "max_files":
-		return set(e, &s.MaxFiles, parseCount, func(n int) bool { return n > s.MaxFiles })
-	case "max_bytes":
-		return set(e, &s.MaxBytes, parseSize, func(n int64) bool { return n > s.MaxBytes })
-	case "confirm_by":
-		return s.assignConfirmBy(e)
-	case "shared_tree":
-		return set(e, &s.SharedTree, parseSwitch, func(on bool) bool { return s.SharedTree && !on })
-	case "pinned_installs":
-		return set(e, &s.PinnedInstalls, parseSwitch, func(on bool) bool { return s.PinnedInstalls && !on })
-	case "record_prompts":
-		return set(e, &s.RecordPrompts, parseSwitch, func(on bool) bool { return on && !s.RecordPrompts })
-	case "hold_timeout":
-		return set(e, &s.HoldTimeout, parseHoldTimeout, nil)
-	case "retention":
-		return set(e, &s.Retention, parseRetention, nil)
-	case "disposable_expiry":
-		return set(e, &s.DisposableExpiry, parseExpiry, nil)
-	case "trash_budget":
-		return set(e, &s.TrashBudget, parseSize, nil)
-	case "checkpoints":
-		return set(e, &s.Checkpoints, parseSwitch, nil)
-	case "checkpoint_budget":
-		return set(e, &s.CheckpointBudget, parseSize, nil)
-	case "trash_dir":
-		return set(e, &s.TrashDir, func(text string) (string, error) { return folderPath(text, e.origin.Line == 0) }, nil)
-	case "notify":
-		return s.assignNotify(e)
-	case "desktop_notifications":
-		return set(e, &s.DesktopNotifications, parseSwitch, nil)
-	case "protect":
-		return s.addPatterns(e, &s.Protect, guards)
-	case "secret":
-		return s.addPatterns(e, &s.Secret, guards)
-	case "not_secret":
-		return s.addPatterns(e, &s.NotSecret, lifts)
-	case "disposable":
-		return s.addPatterns(e, &s.Disposable, lifts)
-	case "rule":
-		return s.addRules(e)
-	case "exception":
-		return s.addExceptions(e)
-	}
-	known := workspaceKeys[:]
-	if !e.workspace {
-		known = slices.Concat(known, userOnlyKeys[:])
+	var known []string
+	for _, k := range s.keys() {
+		switch allowed := k.tightens || !e.workspace; {
+		case k.name == e.key && allowed:
+			return k.assign(e)
+		case k.name == e.key:
+			file, _ := UserFile()
+			return fmt.Errorf("%w; move this key to %s", errLoosens, file)
+		case allowed:
+			known = append(known, k.name)
+		}
 	}
 	return unknownKey(known)
 }
@@ -110,21 +117,23 @@ func unknownKey(known []string) error {
 	return fmt.Errorf("unknown key; the keys are %s", strings.Join(known, ", "))
 }
 
-// set parses a single value into target, unless a workspace would loosen it.
-func set[T any](e entry, target *T, parse func(string) (T, error), loosens func(T) bool) error {
-	text, err := scalar(e.value)
-	if err != nil {
-		return err
+// single returns how to parse one value into target, unless a workspace would loosen it.
+func single[T any](target *T, parse func(string) (T, error), loosens func(T) bool) func(entry) error {
+	return func(e entry) error {
+		text, err := scalar(e.value)
+		if err != nil {
+			return err
+		}
+		value, err := parse(text)
+		if err != nil {
+			return err
+		}
+		if e.workspace && loosens(value) {
+			return errLoosens
+		}
+		*target = value
+		return nil
 	}
-	value, err := parse(text)
-	if err != nil {
-		return err
-	}
-	if e.workspace && loosens(value) {
-		return errLoosens
-	}
-	*target = value
-	return nil
 }
 
 func scalar(value any) (string, error) {
@@ -140,11 +149,15 @@ func scalar(value any) (string, error) {
 }
 
 func (s *Settings) assignConfirmBy(e entry) error {
-	err := set(e, &s.ConfirmBy, parseConfirmBy, func(by ConfirmBy) bool { return by == Anyone && s.ConfirmBy == Person })
+	err := single(&s.ConfirmBy, parseConfirmBy, func(by ConfirmBy) bool { return by == Anyone && s.ConfirmBy == Person })(e)
 	if err == nil && e.workspace && s.ConfirmBy == Person {
 		s.StandingConfirmBy = Person
 	}
 	return err
+}
+
+func (s *Settings) assignTrashDir(e entry) error {
+	return single(&s.TrashDir, func(text string) (string, error) { return folderPath(text, e.origin.Line == 0) }, nil)(e)
 }
 
 func (s *Settings) assignNotify(e entry) error {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize"
 )
 
 // formerPrefix marks the origin of patterns that a file had before. They form a list of their own, which no new "!" reaches.
@@ -23,16 +21,15 @@ func Tighten(inForce, next *Settings) (tightened *Settings, loosened []string) {
 			restore()
 		}
 	}
-	size := func(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
 	endsSooner := func(from, to time.Duration) bool { return to != 0 && to < cmp.Or(from, to+1) }
 	was := inForce
 	keep(s.MaxFiles > was.MaxFiles, "max_files", was.MaxFiles, s.MaxFiles, func() { s.MaxFiles = was.MaxFiles })
-	keep(s.MaxBytes > was.MaxBytes, "max_bytes", size(was.MaxBytes), size(s.MaxBytes), func() { s.MaxBytes = was.MaxBytes })
+	keep(s.MaxBytes > was.MaxBytes, "max_bytes", formatSize(was.MaxBytes), formatSize(s.MaxBytes), func() { s.MaxBytes = was.MaxBytes })
 	keep(s.ConfirmBy == Anyone && was.ConfirmBy == Person, "confirm_by", was.ConfirmBy, s.ConfirmBy, func() { s.ConfirmBy = Person })
 	keep(endsSooner(was.Retention, s.Retention), "retention", FormatLife(was.Retention), FormatLife(s.Retention), func() { s.Retention = was.Retention })
 	keep(endsSooner(was.DisposableExpiry, s.DisposableExpiry), "disposable_expiry", FormatLife(was.DisposableExpiry), FormatLife(s.DisposableExpiry),
 		func() { s.DisposableExpiry = was.DisposableExpiry })
-	keep(s.TrashBudget < was.TrashBudget, "trash_budget", size(was.TrashBudget), size(s.TrashBudget), func() { s.TrashBudget = was.TrashBudget })
+	keep(s.TrashBudget < was.TrashBudget, "trash_budget", formatSize(was.TrashBudget), formatSize(s.TrashBudget), func() { s.TrashBudget = was.TrashBudget })
 
 	for _, guard := range []patternList{{"protect", was.Protect, &s.Protect}, {"secret", was.Secret, &s.Secret}} {
 		loosened = append(loosened, guard.keepCovered()...)

@@ -46,6 +46,8 @@ func parseSize(text string) (int64, error) {
 	return int64(min(size, 1<<62)), nil
 }
 
+func formatSize(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
+
 // ParseDuration reads a length of time such as 30s, 10m, 1h30m, 7d or "2 weeks".
 func ParseDuration(text string) (time.Duration, error) {
 	rest := strings.ToLower(strings.Join(strings.Fields(text), " "))

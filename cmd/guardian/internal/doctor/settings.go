@@ -1,12 +1,9 @@
 package doctor
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/config"
-	"github.com/guardian-fs/guardian/guard/workspace"
 )
 
 // Setting is a value in force, or one entry of a list, and where it came from.
@@ -39,28 +36,7 @@ func examineSettings(root string) (*config.Settings, Report) {
 
 func listSettings(s *config.Settings) []Setting {
 	var list []Setting
-	for _, single := range []struct {
-		key   string
-		value any
-	}{
-		{"max_files", s.MaxFiles},
-		{"max_bytes", workspace.Size(s.MaxBytes)},
-		{"hold_timeout", config.FormatDuration(s.HoldTimeout)},
-		{"confirm_by", s.ConfirmBy},
-		{"notify", programOf(s.Notify)},
-		{"desktop_notifications", s.DesktopNotifications},
-		{"trash_dir", cmp.Or(s.TrashDir, "automatic")},
-		{"trash_budget", workspace.Size(s.TrashBudget)},
-		{"checkpoints", s.Checkpoints},
-		{"checkpoint_budget", workspace.Size(s.CheckpointBudget)},
-		{"retention", config.FormatLife(s.Retention)},
-		{"disposable_expiry", config.FormatDuration(s.DisposableExpiry)},
-		{"shared_tree", s.SharedTree},
-		{"pinned_installs", s.PinnedInstalls},
-		{"record_prompts", s.RecordPrompts},
-	} {
-		list = append(list, Setting{single.key, fmt.Sprint(single.value), s.Origin(single.key).String()})
-	}
+	s.EachValue(func(key, value string) { list = append(list, Setting{key, value, s.Origin(key).String()}) })
 	addPatterns := func(key string, patterns []config.Pattern) {
 		for _, pattern := range patterns {
 			list = append(list, Setting{key, pattern.Text, pattern.Origin.String()})
@@ -78,12 +54,4 @@ func listSettings(s *config.Settings) []Setting {
 		list = append(list, Setting{"exception", strings.TrimSpace(exception.Rule + " " + exception.Command), exception.Origin.String()})
 	}
 	return list
-}
-
-// programOf leaves out the arguments, which often hold a webhook's token.
-func programOf(words []string) string {
-	if len(words) == 0 {
-		return "none"
-	}
-	return words[0]
 }
