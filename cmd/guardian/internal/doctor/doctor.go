@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -53,16 +54,19 @@ func Examine(program, dir string) (Report, error) {
 		root = around.Mount.Point
 	}
 	settings, report := examineSettings(around.Source)
-	checkpoints := proveCheckpoint(program)
+	makeRoom := "make sure that " + os.TempDir() + " is writable and has room; if it is, report this as a bug"
+	checkpoints := prove("checkpoints", program, tryCheckpoint, "with nothing mounted, a delete that no command line showed was undone", makeRoom)
+	fallback := prove("fallback", program, tryFallback, "with nothing mounted, an overwrite was undone and 'guardian rm' was restored", makeRoom)
 	if runtime.GOOS != "windows" {
-		mount := proveMount(program)
+		mount := prove("mount", program, tryMount, "in a scratch mount, a deleted file came back and .env could not be overwritten",
+			"do as that says; if it names no remedy, report it as a bug")
 		// A mount that should run, and does not, is a failure of its own.
 		if mount.Status == Failure && checkpoints.Status == OK && settings.Checkpoints {
 			mount.Status, mount.Detail = Warning, "only checkpoints can guard your projects: "+mount.Detail
 		}
 		report.add(mount)
 	}
-	report.add(checkpoints, proveFallback(program))
+	report.add(checkpoints, fallback)
 	report.add(examineProject(dir)...)
 	report.add(examineAgents(root)...)
 	report.add(examineHookLog(hook.LogPath(), time.Now())...)

@@ -23,6 +23,14 @@ type scratch struct {
 	program, project string
 }
 
+// prove reports on a trial, with what its success shows and what to do after a failure.
+func prove(topic, program string, trial func(scratch) error, shows, fix string) Check {
+	if err := inScratch(program, trial); err != nil {
+		return Check{topic, Failure, err.Error(), fix}
+	}
+	return Check{topic, OK, shows, ""}
+}
+
 // inScratch runs a trial and clears up after it.
 func inScratch(program string, trial func(scratch) error) error {
 	home, err := os.MkdirTemp("", "guardian-doctor-")
@@ -73,13 +81,6 @@ func (s scratch) bringsBack(args ...string) error {
 	return nil
 }
 
-func proveMount(program string) Check {
-	if err := inScratch(program, tryMount); err != nil {
-		return Check{"mount", Failure, err.Error(), "do as that says; if it names no remedy, report it as a bug"}
-	}
-	return Check{"mount", OK, "in a scratch mount, a deleted file came back and .env could not be overwritten", ""}
-}
-
 // tryMount touches the mount only through child processes, which have a time limit. They
 // work from inside it, as people do: on macOS that is what a daemon could deadlock on.
 func tryMount(s scratch) (err error) {
@@ -101,20 +102,25 @@ func tryMount(s scratch) (err error) {
 	return err
 }
 
-func proveFallback(program string) Check {
-	if err := inScratch(program, tryFallback); err != nil {
-		return Check{"fallback", Failure, err.Error(), "make sure that " + os.TempDir() + " is writable and has room; if it is, report this as a bug"}
+// passesHook announces a command to the hook, which must have nothing to say.
+func (s scratch) passesHook(command string) error {
+	reply, err := s.call(hook.Sample(hook.Codex, s.project, command), s.program, "hook")
+	if err == nil && reply != (hook.Reply{}) {
+		return fmt.Errorf("the hook answered '%s' with %v", command, reply)
 	}
-	return Check{"fallback", OK, "with nothing mounted, an overwrite was undone and 'guardian rm' was restored", ""}
+	return err
+}
+
+func tryCheckpoint(s scratch) error {
+	if err := errors.Join(s.passesHook("make clean"), os.Remove(filepath.Join(s.project, sampleName))); err != nil {
+		return err
+	}
+	return s.bringsBack("undo")
 }
 
 func tryFallback(s scratch) error {
-	reply, err := s.call(hook.Sample(hook.Codex, s.project, "echo lost > "+sampleName), s.program, "hook")
-	if err != nil {
+	if err := s.passesHook("echo lost > " + sampleName); err != nil {
 		return err
-	}
-	if reply != (hook.Reply{}) {
-		return fmt.Errorf("the hook answered an ordinary write with %v", reply)
 	}
 	if err := s.write(sampleName, "lost\n"); err != nil {
 		return err
