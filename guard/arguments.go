@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/paths"
+	"github.com/guardian-fs/guardian/guard/programs"
 )
 
 // operands returns a command's arguments that may be paths.
@@ -15,10 +16,12 @@ func operands(args []string) []string {
 
 // transferOperands reads the arguments of mv, cp, ln and their like.
 func transferOperands(args []string) (sources []string, target string) {
+	isRsync := programs.Identify(args).Name == "rsync" // Its -t and -S are switches.
 	for i := 1; i < len(args); i++ {
 		arg := args[i]
 		isShort := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--")
 		switch {
+		case isRsync && isShort:
 		case arg == "--":
 			sources, i = append(sources, args[i+1:]...), len(args)
 		case strings.HasPrefix(arg, "--target-directory="):

@@ -112,3 +112,15 @@ func TestHardLinkMadeAfterASearchIsKnownByItsPath(t *testing.T) {
 		t.Error("the link is taken for an ordinary file")
 	}
 }
+
+func TestSecretIsCopiedOnlyToASecret(t *testing.T) {
+	f := newFixture(t, nil, ".env", "api/main.go")
+	for command, refused := range map[string]bool{
+		"cp .env api": false, "cp -t api .env": false, "cp -pt api .env": false, "cp --target-directory=api .env": false,
+		"cp -- .env .env.local": false, "cp .env .env.local -S old": false, "install -gstaff .env .env.local": false,
+		"rsync -rt .env api": false, "rsync -tv .env api": false, "rsync -S .env api": false,
+		"cp .env notes": true, "cp -t /tmp .env": true, "rsync -a .env notes": true, "rsync -rt .env notes": true,
+	} {
+		f.wantRefused(refused, command, f.CheckRead(f.as(command), f.open(".env")))
+	}
+}
