@@ -124,3 +124,12 @@ func TestSecretIsCopiedOnlyToASecret(t *testing.T) {
 		f.wantRefused(refused, command, f.CheckRead(f.as(command), f.open(".env")))
 	}
 }
+
+// Lstat casts one package's Stat_t to another's, which the compiler cannot check.
+func TestLstatAgreesWithTheSystem(t *testing.T) {
+	f := newFixture(t, nil, "plain")
+	got, err := f.Lstat("plain")
+	if want, _ := f.stat("plain"); err != nil || got != want {
+		t.Errorf("got %+v, %v; want %+v", got, err, want)
+	}
+}
