@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/programs"
 )
@@ -16,25 +17,12 @@ func operands(args []string) []string {
 
 // transferOperands reads the arguments of mv, cp, ln and their like.
 func transferOperands(args []string) (sources []string, target string) {
-	isRsync := programs.Identify(args).Name == "rsync" // Its -t and -S are switches.
-	for i := 1; i < len(args); i++ {
-		arg := args[i]
-		isShort := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--")
-		switch {
-		case isRsync && isShort:
-		case arg == "--":
-			sources, i = append(sources, args[i+1:]...), len(args)
-		case strings.HasPrefix(arg, "--target-directory="):
-			_, target, _ = strings.Cut(arg, "=")
-		case (arg == "--target-directory" || isShort && strings.HasSuffix(arg, "t")) && i+1 < len(args):
-			i++
-			target = args[i]
-		case arg == "-S" || arg == "--suffix":
-			i++
-		case !strings.HasPrefix(arg, "-"):
-			sources = append(sources, arg)
-		}
+	syntax := argv.Syntax{Valued: "-t --target-directory -S --suffix", Attached: "-o -g"}
+	if programs.Identify(args).Name == "rsync" {
+		syntax = argv.Syntax{} // Its -t and -S are switches.
 	}
+	parsed := syntax.Parse(args[min(1, len(args)):])
+	sources, target = parsed.Operands, parsed.Value("-t --target-directory")
 	if last := len(sources) - 1; target == "" && last >= 0 {
 		return sources[:last], sources[last]
 	}

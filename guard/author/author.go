@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/programs"
 	"github.com/guardian-fs/guardian/guard/words"
@@ -132,7 +133,7 @@ func otherTask(tool, script string, args []string) (name string) {
 	if !words.In(tool, packageRunners) {
 		return ""
 	}
-	for _, arg := range args[max(slices.Index(args, script), 0)+1:] {
+	for _, arg := range after(script, args) {
 		for _, word := range strings.FieldsFunc(arg, func(r rune) bool { return !unicode.IsLetter(r) }) {
 			if !strings.HasPrefix(arg, "-") && (words.In(word, buildVerbs+" "+buildTasks) || isBuildTool(word)) {
 				return ""
@@ -183,12 +184,17 @@ func isInstalled(script string) bool {
 
 // isGivenFiles reports whether a script is told which files to work on, as a tool for editing is.
 func isGivenFiles(script string, args []string) bool {
-	return slices.ContainsFunc(args[slices.Index(args, script)+1:], func(arg string) bool { return strings.ContainsAny(arg, "./") })
+	return slices.ContainsFunc(after(script, args), func(arg string) bool { return strings.ContainsAny(arg, "./") })
 }
 
-// firstOperand returns the first argument after the program, and after its script, that is no option.
+// after returns the arguments that follow the program and its script, if it has one.
+func after(script string, args []string) []string {
+	return args[min(max(slices.Index(args, script), 0)+1, len(args)):]
+}
+
+// firstOperand returns the first of those that is no option.
 func firstOperand(args []string, script string) string {
-	for _, arg := range args[min(max(slices.Index(args, script), 0)+1, len(args)):] {
+	for _, arg := range after(script, args) {
 		if !strings.HasPrefix(arg, "-") {
 			return arg
 		}
@@ -201,28 +207,17 @@ func unwrap(args []string) []string {
 	if len(args) == 1 && !strings.ContainsAny(args[0], `/\`) {
 		args = strings.Fields(args[0]) // a title, such as "npm run build"
 	}
-	for len(args) > 0 {
-		wrapping := wrappingOf(args)
-		if wrapping == nil {
-			break
-		}
-		args = args[max(slices.Index(args, programs.Script(args)), 0)+1:]
-		operands := wrapping.Operands
+	for wrapping := wrappingOf(args); wrapping != nil; wrapping = wrappingOf(args) {
+		syntax, own := argv.Syntax{Valued: wrapping.Valued, Ordered: true}, wrapping.Operands
 		if wrapping.Verbs != "" {
-			operands++
+			own++
 		}
-		for len(args) > 0 {
-			isOption := strings.HasPrefix(args[0], "-") || strings.Contains(args[0], "=")
-			if !isOption && operands == 0 {
-				break
-			}
-			if !isOption {
-				operands--
-			} else if words.In(args[0], wrapping.Valued) && len(args) > 1 {
-				args = args[1:]
-			}
-			args = args[1:]
+		rest := syntax.Parse(after(programs.Script(args), args))
+		// Options may follow each of its own operands, such as env's dash and variables.
+		for ; own > 0 || rest.Operand(0) == "-" || strings.Contains(rest.Operand(0), "="); own-- {
+			rest = syntax.Parse(rest.From(1))
 		}
+		args = rest.Operands
 	}
 	return args
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardian-fs/guardian/guard/argv"
 	"github.com/guardian-fs/guardian/guard/programs"
 	"github.com/guardian-fs/guardian/guard/words"
 )
@@ -139,17 +140,9 @@ func (p *Process) hasPersonAttached(nesting int) bool {
 
 // socketName returns the last name of the socket that tmux was told to use, or "".
 func (p *Process) socketName() string {
-	args := p.Args()
-	if p.Program().Name != "tmux" {
+	if p.Program().Name != "tmux" || len(p.Args()) == 0 {
 		return ""
 	}
-	for i := 1; i+1 < len(args) && strings.HasPrefix(args[i], "-"); i++ {
-		switch args[i] {
-		case "-L", "-S":
-			return strings.TrimSuffix(programs.Base(args[i+1]), "default")
-		case "-f", "-c", "-T":
-			i++
-		}
-	}
-	return ""
+	options := argv.Syntax{Valued: "-L -S -f -c -T", Ordered: true}.Parse(p.Args()[1:])
+	return strings.TrimSuffix(programs.Base(options.Value("-L -S")), "default")
 }
