@@ -45,13 +45,9 @@ func kinships(p *proc.Process, open []*sessions.Call) (all []kinship) {
 	if len(open) == 0 {
 		return nil
 	}
-	var host *proc.Process
-	for each := range p.Lineage() {
-		if slices.ContainsFunc(open, func(c *sessions.Call) bool { return c.Host.ID == each.ID }) {
-			host = each
-			break
-		}
-	}
+	host := p.Nearest(func(each *proc.Process) bool {
+		return slices.ContainsFunc(open, func(c *sessions.Call) bool { return c.Host.ID == each.ID })
+	})
 	named := sessions.NamedBy(p)
 	isNamed := func(c *sessions.Call) bool { return slices.Contains(named, c.Session) }
 	anyNamed := slices.ContainsFunc(open, func(c *sessions.Call) bool { return isNamed(c) && (host == nil || c.Host.ID == host.ID) })

@@ -90,15 +90,10 @@ func runsToolCall(p *proc.Process) bool {
 	if _, given := shellText(p); !given {
 		return false
 	}
-	for each := range p.Lineage() {
-		if each.Program().Is(proc.Agent) {
-			return true
-		}
-		if !each.Program().Is(proc.Shell|proc.Wrapper) || ReadsCommands(each) {
-			break
-		}
-	}
-	return false
+	starter := p.Nearest(func(each *proc.Process) bool {
+		return !each.Program().Is(proc.Shell|proc.Wrapper) || ReadsCommands(each)
+	})
+	return starter != nil && starter.Program().Is(proc.Agent)
 }
 
 // hostsCommands reports whether p is an agent or `guardian run`, either of which may share its commands' process group.
@@ -168,12 +163,8 @@ func (o *Origin) isEditorsErrand() bool {
 		git := o.writer().OutermostGit()
 		return git != nil && git.Program().Subcommand == "fetch"
 	}
-	for each := range top.Parent().Lineage() {
-		if !each.Program().Is(proc.Wrapper) {
-			return each.Program().Is(proc.Editor) && !top.Program().Is(proc.Shell)
-		}
-	}
-	return false
+	starter := top.Parent().Nearest(func(each *proc.Process) bool { return !each.Program().Is(proc.Wrapper) })
+	return starter != nil && starter.Program().Is(proc.Editor) && !top.Program().Is(proc.Shell)
 }
 
 // StartedByShells reports whether only shells, and what merely passes their commands

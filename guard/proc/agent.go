@@ -19,12 +19,7 @@ var ErrNotPerson = errors.New("only a person at a terminal can do this")
 
 // AgentProcess returns the nearest of p and its ancestors that is an agent's own process, or nil.
 func (p *Process) AgentProcess() *Process {
-	for each := range p.Lineage() {
-		if each.Program().Is(Agent) {
-			return each
-		}
-	}
-	return nil
+	return p.Nearest(func(each *Process) bool { return each.Program().Is(Agent) })
 }
 
 // IsAgentsHelper reports whether p is a copy of an agent's program that runs one tool.

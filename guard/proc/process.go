@@ -203,6 +203,16 @@ func (p *Process) Lineage() iter.Seq[*Process] {
 	}
 }
 
+// Nearest returns the first of p and its ancestors that passes the test, or nil.
+func (p *Process) Nearest(test func(*Process) bool) *Process {
+	for each := range p.Lineage() {
+		if test(each) {
+			return each
+		}
+	}
+	return nil
+}
+
 // LineagePIDs returns the pids of p and its ancestors.
 func (p *Process) LineagePIDs() (pids []int) {
 	for each := range p.Lineage() {

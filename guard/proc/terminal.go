@@ -57,29 +57,21 @@ func (p *Process) isRelay() bool {
 
 // terminalMaker returns the nearest ancestor that is not on p's terminal.
 func (p *Process) terminalMaker() *Process {
-	for each := range p.Lineage() {
-		if each.Terminal != p.Terminal || p.Terminal == 0 && each.Descriptor(0) != p.Descriptor(0) {
-			return each
-		}
-	}
-	return nil
+	return p.Nearest(func(each *Process) bool {
+		return each.Terminal != p.Terminal || p.Terminal == 0 && each.Descriptor(0) != p.Descriptor(0)
+	})
 }
 
 // terminalKeeper returns the full-screen program, such as an agent, that started p without handing it the keyboard.
 func (p *Process) terminalKeeper() *Process {
-	if p.readsTerminal() {
+	reader := p.Nearest((*Process).readsTerminal)
+	if reader == nil || reader == p {
 		return nil
 	}
-	for each := range p.Lineage() {
-		if !each.readsTerminal() {
-			continue
-		}
-		if each.Program().Is(Shell) || words.In(each.Program().Name, relays) || !each.readsKeysRaw() {
-			return nil
-		}
-		return each
+	if reader.Program().Is(Shell) || words.In(reader.Program().Name, relays) || !reader.readsKeysRaw() {
+		return nil
 	}
-	return nil
+	return reader
 }
 
 // driver returns the program that feeds a relay which reads no terminal. A script or a test that does so is taken
