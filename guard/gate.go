@@ -110,7 +110,9 @@ func New(o Options) *Gate {
 	if o.Store != nil {
 		g.records = openRecords(o.Store.Dir())
 		moved, _ := g.records.read(movedName) // It is absent until something has been moved.
-		g.blast.Recall(moved, movedLog{g.records})
+		g.blast.Recall(moved, func(line string) {
+			_ = g.records.append(movedName, []byte(line)) // Memory still has the pin if this fails.
+		})
 	}
 	return g
 }

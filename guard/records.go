@@ -86,13 +86,3 @@ func (r records) close() {
 		r.store.Close()
 	}
 }
-
-// movedLog appends to the file movedName.
-type movedLog struct{ records }
-
-func (l movedLog) Write(line []byte) (int, error) {
-	if err := l.append(movedName, line); err != nil {
-		return 0, err
-	}
-	return len(line), nil
-}

@@ -138,7 +138,7 @@ func TestEvidenceFollowsItsFolder(t *testing.T) {
 func TestMovingInDoesNotDowngrade(t *testing.T) {
 	s := newScratch(t, "echo 'dist\n*.o' > .gitignore; put notes text thesis/a data/a other tmp/a page node_modules/{x,y}")
 	var log bytes.Buffer
-	s.Recall(nil, &log)
+	s.Recall(nil, func(line string) { log.WriteString(line) })
 	s.move(Move{From: "notes", To: "node_modules/notes"})
 	s.move(Move{From: "node_modules/notes", To: "node_modules/renamed"})
 	s.move(Move{From: "thesis", To: "node_modules/thesis", IsDir: true})

@@ -1,7 +1,6 @@
 package blast
 
 import (
-	"io"
 	"maps"
 	"strconv"
 	"strings"
@@ -139,7 +138,7 @@ func (c *Classifier) Removed(at string, isDir bool) {
 // pins are the precious paths that were moved to where they would be taken for less.
 type pins struct {
 	paths map[string]struct{}
-	log   io.Writer
+	log   func(line string)
 }
 
 func (p *pins) cover(at string) bool {
@@ -174,15 +173,15 @@ func (p *pins) record(at string, pinned bool) {
 		p.paths[at], sign = struct{}{}, "+"
 	}
 	if p.log != nil {
-		// The line break comes first, so that a torn line spoils no other. Memory still has the pin if this fails.
-		_, _ = io.WriteString(p.log, "\n"+sign+strconv.Quote(at))
+		// The line break comes first, so that a torn line spoils no other.
+		p.log("\n" + sign + strconv.Quote(at))
 	}
 }
 
 // Recall makes the precious files that were moved among disposable ones outlast
 // the process. It replays history, which is what earlier classifiers wrote to
 // their log, and appends later changes to log, which may be nil.
-func (c *Classifier) Recall(history []byte, log io.Writer) {
+func (c *Classifier) Recall(history []byte, log func(line string)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.pins.log = nil
