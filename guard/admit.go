@@ -74,7 +74,7 @@ func (g *Gate) decide(d *deletion, job string) error {
 		return v.refuse(d.by)
 	}
 	if d.by.Program().Is(proc.Deleter) && !d.housekeeping {
-		op.noteDeleter(d.cut)
+		op.deleters[d.cut] = true
 	}
 	switch {
 	case !d.counts() && job == "":
@@ -127,9 +127,8 @@ func (op *operation) complete(d *deletion, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// A parallel process may have begun another command in the journal meanwhile.
-	_, isDeleter := op.deleters[d.cut]
-	if cut := op.script.CutPID(); cut != d.cut && (isDeleter || d.tallied) {
-		op.noteDeleter(cut)
+	if cut := op.script.CutPID(); cut != d.cut && (op.deleters[d.cut] || d.tallied) {
+		op.deleters[cut] = true
 	}
 	switch {
 	case err == nil:

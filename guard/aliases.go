@@ -145,9 +145,6 @@ func (a *aliases) search(ctx context.Context) {
 func (a *aliases) add(st trash.Stat, found paths.Found) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.linkOf == nil {
-		a.linkOf = map[trash.Inode]paths.Found{}
-	}
 	a.linkOf[st.Inode()] = found
 }
 
@@ -155,7 +152,7 @@ func (a *aliases) add(st trash.Stat, found paths.Found) {
 func (a *aliases) forget() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.linkOf, a.plain, a.searched, a.rest = nil, nil, time.Time{}, time.Time{}
+	a.linkOf, a.plain, a.searched, a.rest = map[trash.Inode]paths.Found{}, nil, time.Time{}, time.Time{}
 }
 
 // linked notes a link that the gate has checked, which therefore needs no search.

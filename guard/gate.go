@@ -97,6 +97,7 @@ func New(o Options) *Gate {
 		source: o.Source, store: o.Store, clock: systemClock{},
 		callers: caller.NewCache(), sessions: sessions.NewWatch(), approvals: consent.UserRecords(),
 		operations: map[caller.Key]*operation{}, tallies: map[proc.ID]*tally{}, holds: map[string]*hold{},
+		learned: learned{versions: map[string]fileVersion{}},
 	}
 	g.settings.Store(o.Settings)
 	fsys, release := paths.OpenFS(o.Root)
@@ -105,7 +106,7 @@ func New(o Options) *Gate {
 	g.patience, g.giveUp = context.WithCancel(context.Background())
 	g.blast = blast.New(o.Settings, o.Source, g.fsys)
 	g.rules, g.repo = g.blast.Rules(), g.blast.Repos()
-	g.aliases.gate = g
+	g.aliases.gate, g.aliases.linkOf = g, map[trash.Inode]paths.Found{}
 	g.aliases.wanted, g.aliases.cancel = context.WithCancel(context.Background())
 	if o.Store != nil {
 		g.records = openRecords(o.Store.Dir())

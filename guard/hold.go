@@ -116,7 +116,7 @@ func (g *Gate) startHold(next *deletion, reason string, total trash.Tally) *hold
 		h.request.Within = title
 	}
 	op.hold = h
-	op.noteDeleter(next.cut)
+	op.deleters[next.cut] = true
 	g.mu.Lock()
 	op.active++ // This stops the quiet clock.
 	g.holds[h.request.ID] = h

@@ -30,9 +30,6 @@ func (g *Gate) learn(path string, st trash.Stat) {
 	if g.learned.versions[path] == version {
 		return
 	}
-	if g.learned.versions == nil {
-		g.learned.versions = map[string]fileVersion{}
-	}
 	if g.rules.Secret(path) != nil {
 		g.Known().Learn(path)
 	}

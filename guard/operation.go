@@ -49,7 +49,7 @@ type operation struct {
 	verdict *verdict
 	solos   boundedMap[proc.ID, solo]
 	// deleters holds the pids whose deletes a roll-back takes back.
-	deleters map[int]struct{}
+	deleters map[int]bool
 }
 
 // within runs change as part of the caller's operation. The change is to file, which the request may open for writing.
@@ -119,7 +119,7 @@ func (g *Gate) begin(work caller.Work, previous *operation) {
 		// The shell has moved on from its own redirections.
 		g.endIf(func(op *operation) bool { return op.first.ID == o.JobShell.ID && !op.work.IsCall() })
 	}
-	op := &operation{work: work, first: p}
+	op := &operation{work: work, first: p, deleters: map[int]bool{}}
 	if previous != nil {
 		previous.tally.mu.Lock()
 		if v := previous.verdict; v != nil {

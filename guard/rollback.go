@@ -19,19 +19,11 @@ type part struct {
 	Deleters []int `json:"deleters"`
 }
 
-// noteDeleter is called with the tally locked.
-func (op *operation) noteDeleter(pid int) {
-	if op.deleters == nil {
-		op.deleters = map[int]struct{}{}
-	}
-	op.deleters[pid] = struct{}{}
-}
-
 // parts is called with the tally locked.
 func (h *hold) parts() (parts []part) {
-	h.op.noteDeleter(h.by.PID)
+	h.op.deleters[h.by.PID] = true
 	for _, d := range h.op.tally.counted {
-		d.op.noteDeleter(d.cut)
+		d.op.deleters[d.cut] = true
 	}
 	for _, op := range h.op.tally.loopOf(h.op) {
 		parts = append(parts, part{op.ID(), slices.Sorted(maps.Keys(op.deleters))})

@@ -73,7 +73,7 @@ func (v *verdict) isAnotherCommand(c *Caller) bool {
 // allow lets the operation's deletes through, and puts them out of a later roll-back's reach.
 func (op *operation) allow(only proc.ID, now time.Time) {
 	op.verdict = &verdict{allowed: true, only: only, used: now}
-	op.deleters, op.solos = nil, nil
+	op.deleters, op.solos = map[int]bool{}, nil
 }
 
 // renewVerdict drops an answer that no delete has needed for a while: a server

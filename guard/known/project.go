@@ -83,10 +83,7 @@ func (p Project) readChanged(r *record, folders []string, limit effort) {
 
 func (p Project) update(change func(*record)) record {
 	name := fmt.Sprintf("%.12x", sha256.Sum256([]byte(p.Root)))
-	r, _, err := projects.Get(name)
-	if err != nil {
-		r = newRecord()
-	}
+	r, _, _ := projects.Get(name) // There is none at first.
 	if r.Files == nil {
 		r.Files = map[string]stamp{}
 	}
