@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"strings"
 	"sync"
 	"time"
 )
@@ -61,26 +60,12 @@ func (l *listing) collect(ctx context.Context, r *Rules, parent fs.FS, folder st
 }
 
 func (l *listing) list(ctx context.Context, r *Rules, parent fs.FS, folder string, info fs.FileInfo) {
-	known, prefix := l.folders, strings.TrimPrefix(folder+"/", "./")
-	*l = listing{}
-	err := listFolder(ctx, parent, path.Base(folder), func(name string, isDir bool) bool {
-		child := prefix + name
-		if !isDir {
-			if r.MayBeSecret(child) {
-				l.files = append(l.files, child)
-			}
-			return true
-		}
-		if l.folders == nil {
-			// Asking costs more than a listing, and saves nothing in a folder with none below it.
-			if folder != "." && r.IsBare(folder) {
-				return false
-			}
-			l.folders = map[string]*listing{}
-		}
+	found, err := r.candidatesIn(ctx, parent, path.Base(folder), folder)
+	known := l.folders
+	*l = listing{files: found.Files, folders: map[string]*listing{}}
+	for _, child := range found.Folders {
 		l.folders[child] = cmp.Or(known[child], &listing{})
-		return true
-	})
+	}
 	if err == nil && time.Since(info.ModTime()) > settleTime {
 		l.info = info
 	}

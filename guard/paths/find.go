@@ -21,16 +21,16 @@ type Found struct {
 // Of guardian's own data it gives only the folder. What is kept there may be a link to an ordinary
 // file, which stays ordinary: the store takes a copy before that file changes.
 func (r *Rules) Find(ctx context.Context, folder string, visit func(Found) bool) error {
-	skip := func(folder string) bool { return r.IsBare(folder) || r.isOwnData(folder) }
-	return r.walk(ctx, folder, skip, func(path string, isDir bool) bool {
+	return r.walk(ctx, folder, r.isNotSearched, func(path string, isDir bool) bool {
 		rule := r.Match(path, isDir)
 		return rule == nil || visit(Found{path, rule})
 	})
 }
 
-func (r *Rules) isOwnData(folder string) bool {
+// isNotSearched holds for a bare folder, and for guardian's own data.
+func (r *Rules) isNotSearched(folder string) bool {
 	key := r.spelling.key(folder)
-	return slices.ContainsFunc(r.places, func(p place) bool { return p.rule == &ownData && p.path == key })
+	return r.IsBare(folder) || slices.ContainsFunc(r.places, func(p place) bool { return p.rule == &ownData && p.path == key })
 }
 
 // IsBare reports whether no rule can match below folder.
@@ -114,19 +114,29 @@ type Candidates struct {
 
 // Candidates lists a folder of the workspace.
 func (r *Rules) Candidates(folder string) (found Candidates) {
-	if r.workspace.FS == nil || folder != "." && (r.IsBare(folder) || r.isOwnData(folder)) {
+	if r.workspace.FS == nil || folder != "." && r.isNotSearched(folder) {
 		return found
 	}
+	found, _ = r.candidatesIn(context.Background(), r.workspace.FS, folder, folder)
+	found.Folders = slices.DeleteFunc(found.Folders, func(below string) bool { return baseName(below) == ".git" })
+	return found
+}
+
+// candidatesIn lists a folder of the workspace that has this name in fsys.
+func (r *Rules) candidatesIn(ctx context.Context, fsys fs.FS, name, folder string) (found Candidates, err error) {
 	prefix := strings.TrimPrefix(folder+"/", "./")
-	_ = listFolder(context.Background(), r.workspace.FS, folder, func(name string, isDir bool) bool {
+	err = listFolder(ctx, fsys, name, func(entry string, isDir bool) bool {
 		found.Entries++
 		switch {
-		case isDir && name != ".git":
-			found.Folders = append(found.Folders, prefix+name)
-		case !isDir && r.MayBeSecret(prefix+name):
-			found.Files = append(found.Files, prefix+name)
+		// Asking costs more than a listing, and saves nothing in a folder with none below it.
+		case isDir && found.Folders == nil && folder != "." && r.IsBare(folder):
+			return false
+		case isDir:
+			found.Folders = append(found.Folders, prefix+entry)
+		case r.MayBeSecret(prefix + entry):
+			found.Files = append(found.Files, prefix+entry)
 		}
 		return true
 	})
-	return found
+	return found, err
 }

@@ -30,7 +30,7 @@ func (r *Rules) AnySecretOrTemplate(ctx context.Context, near string, test func(
 		_ = listFolder(ctx, r.workspace.FS, folder, func(name string, isDir bool) bool { return goesOn(path.Join(folder, name), isDir) })
 	}
 	if !found {
-		_ = r.walk(ctx, ".", func(folder string) bool { return r.IsBare(folder) || r.isOwnData(folder) }, goesOn)
+		_ = r.walk(ctx, ".", r.isNotSearched, goesOn)
 	}
 	return found
 }
