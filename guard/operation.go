@@ -29,7 +29,6 @@ type operation struct {
 	*trash.Op
 	work   caller.Work
 	role   trash.Role
-	first  *caller.Process
 	script *caller.Script
 	tally  *tally
 
@@ -95,8 +94,8 @@ func (g *Gate) startsAnother(op *operation, work caller.Work, opens bool) bool {
 	if op.last.Sub(op.start)+op.Skipped() > longestPeriod || work.Background && op.role == trash.RoleCommand {
 		return true
 	}
-	p := work.Process()
-	byTopProcess := op.first == p && len(p.Origin().Chain) == 1
+	p := work.By
+	byTopProcess := op.work.By == p && len(p.Origin().Chain) == 1
 	typedRedirection := opens && byTopProcess && caller.ReadsCommands(p.Process)
 	return typedRedirection && g.clock.Now().Sub(op.last) > typingGap
 }
@@ -113,13 +112,13 @@ func (g *Gate) leave(op *operation) {
 // A command that goes on from the previous period keeps its answer.
 func (g *Gate) begin(work caller.Work, previous *operation) {
 	g.learnUsual()
-	p := work.Process()
+	p := work.By
 	o := p.Origin()
 	if o.JobShell != nil {
 		// The shell has moved on from its own redirections.
-		g.endIf(func(op *operation) bool { return op.first.ID == o.JobShell.ID && !op.work.IsCall() })
+		g.endIf(func(op *operation) bool { return op.work.By.ID == o.JobShell.ID && !op.work.IsCall() })
 	}
-	op := &operation{work: work, first: p, deleters: map[int]bool{}}
+	op := &operation{work: work, deleters: map[int]bool{}}
 	if previous != nil {
 		previous.tally.mu.Lock()
 		if v := previous.verdict; v != nil {
@@ -176,7 +175,7 @@ func (g *Gate) endIfOver(op *operation) {
 }
 
 // latest returns the origin of the last process to start changing things.
-func (op *operation) latest() *caller.Origin { return cmp.Or(op.script.Latest(), op.first).Origin() }
+func (op *operation) latest() *caller.Origin { return cmp.Or(op.script.Latest(), op.work.By).Origin() }
 
 // goesOn reports whether the operation's call or command has yet to end. That is not known of a period.
 func (op *operation) goesOn() bool {

@@ -142,7 +142,7 @@ func (op *operation) addSolo(d *deletion) {
 // joinLoop notes a delete by a job of a terminal's shell. The next turn of a
 // loop that has had its answer gets the same.
 func (t *tally) joinLoop(op *operation, now time.Time) {
-	if op.first.Origin().JobShell == nil {
+	if op.work.By.Origin().JobShell == nil {
 		return
 	}
 	paused := now.Sub(t.looped) > loopGap
@@ -156,7 +156,7 @@ func (t *tally) joinLoop(op *operation, now time.Time) {
 	switch {
 	case previous == op || slices.Contains(t.loop, op):
 		return
-	case paused || previous.first.Program() != op.first.Program():
+	case paused || previous.work.By.Program() != op.work.By.Program():
 		t.loop = nil
 	case inheritsAnswer:
 		op.verdict = &verdict{allowed: previous.verdict.allowed, used: now}

@@ -37,7 +37,7 @@ type Script struct {
 
 // NewScript follows op, which began for a piece of work, in a folder of the workspace, under the title headline.
 func NewScript(op *trash.Op, work Work, headline, folder string) *Script {
-	return &Script{op: op, first: work.by, titled: work.call != nil, headline: headline, folder: folder, seen: map[*Process]struct{}{}}
+	return &Script{op: op, first: work.By, titled: work.call != nil, headline: headline, folder: folder, seen: map[*Process]struct{}{}}
 }
 
 // Pause cuts the journal at the next change, so that the files can be had as they were during the pause.

@@ -20,10 +20,10 @@ const (
 // Work is what a change is part of: a tool's call, a command, or what a program that stays up does meanwhile.
 type Work struct {
 	Key Key
+	By  *Process // made the change
 	// Background is set if the process is known to stay up, or to have outlived its call.
 	Background bool
 
-	by    *Process
 	call  *sessions.Call // nil outside a call
 	watch *sessions.Watch
 }
@@ -49,7 +49,7 @@ type standing struct {
 // Work says what p's change to a file of the workspace is part of.
 func (p *Process) Work(watch *sessions.Watch, file string, files paths.Access) Work {
 	s, o := p.currentStanding(watch), p.Origin()
-	w := Work{by: p, watch: watch}
+	w := Work{By: p, watch: watch}
 	switch {
 	case s.startedBy == nil:
 		w.call = strongest(s.kinships, func(k kinship) evidence { return k.ofChange(file, files) })
@@ -100,16 +100,13 @@ func (o *Origin) serves() bool {
 	})
 }
 
-// Process returns the one that made the change.
-func (w Work) Process() *Process { return w.by }
-
 // IsCall reports whether the work is a tool's call.
 func (w Work) IsCall() bool { return w.call != nil }
 
 // Describe returns the record of an operation that begins with this work. newest is the
 // youngest first process among the commands that have changed the workspace.
 func (w Work) Describe(newest proc.ID) trash.Info {
-	o := w.by.Origin()
+	o := w.By.Origin()
 	if w.call != nil {
 		info := w.call.Info
 		info.PID = o.top().PID
@@ -128,12 +125,12 @@ func (w Work) Describe(newest proc.ID) trash.Info {
 	}
 	affiliation := w.watch.Of(first)
 	info := affiliation.Info
-	if call := w.by.standing.Load().startedBy; call != nil {
+	if call := w.By.standing.Load().startedBy; call != nil {
 		info.Session, info.Prompt, info.PromptText = call.Session, call.Prompt, call.PromptText
 	}
-	info.Command, info.Dir, info.Agent = Shown(title), o.Command.LatestCwd(), w.by.Agent()
+	info.Command, info.Dir, info.Agent = Shown(title), o.Command.LatestCwd(), w.By.Agent()
 	info.PID, info.SID, info.Role = o.top().PID, o.top().SID, role
-	outlivedJob := w.by.Getenv(proc.JobVariable) != "" && role == trash.RoleCommand
+	outlivedJob := w.By.Getenv(proc.JobVariable) != "" && role == trash.RoleCommand
 	switch {
 	case role == trash.RoleEditor:
 	case w.Background, outlivedJob, role == trash.RoleCommand && (affiliation.Outlived || o.IsLeftBehind(newest)):

@@ -17,13 +17,11 @@ type Places struct {
 // PlacesAt returns the places of the repository that git finds in folder itself:
 // by its .git, or because it is a bare one.
 func PlacesAt(folder string) (places Places, found bool) {
-	for _, gitDir := range []string{folder + "/.git", folder} {
-		places, found = PlacesOf(gitDir, folder)
-		if found {
-			break
-		}
+	places, found = PlacesOf(folder+"/.git", folder)
+	if found {
+		return places, true
 	}
-	return places, found
+	return PlacesOf(folder, folder)
 }
 
 // PlacesOf returns the places of the repository with this git directory, or with a file that

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 func pattern(expression string) func() *regexp.Regexp {
@@ -62,10 +63,7 @@ func (r *Repos) over(fsys fs.FS) *Repos {
 func (c *UndoCheck) Object(at string) trash.Object {
 	folder := at
 	for range maxNameDepth + 1 {
-		name := strings.TrimPrefix(strings.TrimPrefix(at, folder), "/")
-		if folder == "." {
-			name = at
-		}
+		name, _ := subpath.Below(at, folder)
 		if object := c.objectIn(folder, name); object.Store != "" || folder == "." {
 			return object
 		}
