@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -223,5 +224,18 @@ func BenchmarkSearchForSecrets(b *testing.B) {
 		if _, err := new(paths.Census).Files(b.Context(), rules); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+// appearing is a tree whose files are made just after each Lstat.
+type appearing struct{ fs.ReadLinkFS }
+
+func (appearing) Lstat(string) (fs.FileInfo, error) { return nil, fs.ErrNotExist }
+
+func TestSecretThatAppearsMeanwhileIsNotSpare(t *testing.T) {
+	s := newScratch(t, "put a/.env")
+	s.fsys = appearing{s.fsys.(fs.ReadLinkFS)}
+	if s.IsSpare(paths.Found{Path: "a/.env", Rule: s.rules.ByName("a/.env", false)}) {
+		t.Error("it is taken for a copy")
 	}
 }

@@ -23,7 +23,10 @@ func (c *Classifier) IsSpare(found paths.Found, going ...string) bool {
 		return false
 	}
 	info, err := fs.Lstat(c.fsys, found.Path)
-	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+	if err != nil {
+		return false
+	}
+	if info.Mode()&fs.ModeSymlink != 0 {
 		return true
 	}
 	content, err := paths.ReadFile(c.fsys, found.Path, secrets.MaxFileSize)
