@@ -27,17 +27,21 @@ type record struct {
 func newRecord() record { return record{Files: map[string]stamp{}, Folders: map[string]stamp{}} }
 
 func (r *record) add(values []secrets.Value) {
+	known, words := r.Prints, map[uint64]bool{}
 	for _, v := range values {
-		prints := secrets.Fingerprints([]secrets.Value{v})
-		if !r.NewWords && secrets.IsWord(v.Text) && slices.ContainsFunc(prints, r.isNew) {
-			r.HasWords, r.NewWords = true, true
+		for _, p := range secrets.Fingerprints([]secrets.Value{v}) {
+			if !r.NewWords && secrets.IsWord(v.Text) && !r.isOrdinary(p) {
+				words[p.Sum] = true
+			}
+			r.Prints, r.changed = append(r.Prints, p), true
 		}
-		r.Prints, r.changed = append(r.Prints, prints...), true
 	}
-}
-
-func (r *record) isNew(p secrets.Fingerprint) bool {
-	return !r.isOrdinary(p) && !slices.ContainsFunc(r.Prints, func(known secrets.Fingerprint) bool { return known.Sum == p.Sum })
+	for i := 0; i < len(known) && len(words) > 0; i++ {
+		delete(words, known[i].Sum)
+	}
+	if len(words) > 0 {
+		r.HasWords, r.NewWords = true, true
+	}
 }
 
 func (r *record) isOrdinary(p secrets.Fingerprint) bool { return slices.Contains(r.Ordinary, p.Sum) }
@@ -81,9 +85,14 @@ func afterRest(took time.Duration) time.Time {
 }
 
 func (r *record) forget(values []secrets.Value) {
-	for _, public := range secrets.Fingerprints(values) {
-		r.Prints = slices.DeleteFunc(r.Prints, func(p secrets.Fingerprint) bool { return p.Sum == public.Sum })
+	if len(values) == 0 {
+		return
 	}
+	public := map[uint64]bool{}
+	for _, p := range secrets.Fingerprints(values) {
+		public[p.Sum] = true
+	}
+	r.Prints = slices.DeleteFunc(r.Prints, func(p secrets.Fingerprint) bool { return public[p.Sum] })
 }
 
 // tidy keeps one fingerprint for each value that is not ordinary, the earliest.
