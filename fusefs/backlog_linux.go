@@ -108,7 +108,7 @@ func (b *backlog) work(deadline time.Time) bool {
 // recheckAll doubts everything that the kernel knows, after reports were lost.
 func (b *backlog) recheckAll() {
 	// Expiring all names at once detaches what is mounted on them.
-	b.namesExpired = !b.fs.confined && b.fs.kernel.expireAllNames()
+	b.namesExpired = !b.fs.Confined && b.fs.kernel.expireAllNames()
 	b.unchecked = b.fs.watcher.watched()
 	for _, folder := range b.unchecked {
 		b.fs.dropAll(folder)

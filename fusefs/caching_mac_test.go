@@ -16,7 +16,7 @@ func TestAnEditOfEqualSizeInTheSourcePurgesThePages(t *testing.T) {
 	f := newFixture(t, "a")
 	id := f.find("a").NodeId
 	f.readNode(id)
-	path := filepath.Join(f.source, "a")
+	path := filepath.Join(f.Source, "a")
 	f.must(os.WriteFile(path, []byte("b"), 0o644))
 	f.must(os.Chtimes(path, time.Time{}, time.Unix(1, 0)))
 	opened, status := f.openNode(id, os.O_RDONLY)

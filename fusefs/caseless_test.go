@@ -109,7 +109,7 @@ func caselessFolder(t *testing.T) string {
 
 func (f *fixture) expectListing(when, want string) {
 	f.Helper()
-	entries, err := os.ReadDir(f.source)
+	entries, err := os.ReadDir(f.Source)
 	f.must(err)
 	if len(entries) != 1 || entries[0].Name() != want {
 		f.Fatalf("%s the source has %v, want %s", when, entries, want)
@@ -131,7 +131,7 @@ func TestARenameOfCaseAloneIsMadeAndUndone(t *testing.T) {
 			if got := f.readNode(id); got != file {
 				t.Errorf("read %q", got)
 			}
-			_, err := f.store.Undo(t.Context(), trash.UndoOptions{Since: start})
+			_, err := f.Store.Undo(t.Context(), trash.UndoOptions{Since: start})
 			f.must(err)
 			f.expectListing("after the undo", lower)
 			if got := f.readNode(f.find(file).NodeId); got != file {

@@ -55,7 +55,7 @@ func TestAFoldersMoveHoldsUpOnlyWhatIsBelowIt(t *testing.T) {
 	f.nodes.release(longCopy)
 	f.expect("the move", <-move, fuse.OK)
 	f.expect("the request behind it", <-behindMove, fuse.OK)
-	_, err = os.Stat(filepath.Join(f.source, "moved/last"))
+	_, err = os.Stat(filepath.Join(f.Source, "moved/last"))
 	f.must(err)
 }
 

@@ -33,7 +33,7 @@ func (f *FS) checkRead(h *handle, thread uint32) error {
 		return err
 	}
 	for _, path := range f.nodes.paths(h.node) {
-		if err := f.gate.CheckRead(f.gate.Caller(thread), trash.File{FD: h.fd, Path: path, Stat: trash.StatOf(&st)}); err != nil {
+		if err := f.Gate.CheckRead(f.Gate.Caller(thread), trash.File{FD: h.fd, Path: path, Stat: trash.StatOf(&st)}); err != nil {
 			return err
 		}
 	}
@@ -63,7 +63,7 @@ func (f *FS) edit(h *handle, interrupt trash.Interrupt, change func(trash.File) 
 // overwrite has the gate keep a range of file, and then runs write.
 func (f *FS) overwrite(n *node, caller *guard.Caller, file trash.File, offset, length int64, write func() error) error {
 	var st unix.Stat_t
-	err := f.gate.Write(caller, file, offset, length, func() (trash.Stat, error) {
+	err := f.Gate.Write(caller, file, offset, length, func() (trash.Stat, error) {
 		if err := write(); err != nil {
 			return trash.Stat{}, err
 		}
@@ -84,7 +84,7 @@ func (f *FS) writer(h *handle, in *fuse.WriteIn) *guard.Caller {
 	if in.Pid == 0 || in.WriteFlags&fuse.WRITE_CACHE != 0 {
 		return h.opener
 	}
-	return f.gate.Caller(in.Pid)
+	return f.Gate.Caller(in.Pid)
 }
 
 func (f *FS) Write(_ <-chan struct{}, in *fuse.WriteIn, data []byte) (uint32, fuse.Status) {
@@ -176,7 +176,7 @@ func (f *FS) dropPrivileges(n *node, file trash.File) {
 	}
 	if f.privileged {
 		if err := unix.Fchmod(file.FD, plain); err != nil {
-			f.log.Printf("clear setuid: %v", err)
+			f.Log.Printf("clear setuid: %v", err)
 		}
 	}
 	_ = f.kernel.dropAttributes(n.id) // fails only if nothing is cached
@@ -185,7 +185,7 @@ func (f *FS) dropPrivileges(n *node, file trash.File) {
 // truncate needs n.changing held.
 func (f *FS) truncate(n *node, caller *guard.Caller, file trash.File, size int64, dropPrivileges bool) error {
 	var st unix.Stat_t
-	err := f.gate.Truncate(caller, file, size, func() (trash.Stat, error) {
+	err := f.Gate.Truncate(caller, file, size, func() (trash.Stat, error) {
 		if err := unix.Ftruncate(file.FD, size); err != nil {
 			return trash.Stat{}, err
 		}
@@ -212,7 +212,7 @@ func (f *FS) Fsync(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
 	}
 	f.kernel.yield()
 	// The new content must not reach the disk without the old.
-	if err := f.store.Sync(h.node.key.dev, h.node.key.ino); err != nil {
+	if err := f.Store.Sync(h.node.key.dev, h.node.key.ino); err != nil {
 		return f.status(err)
 	}
 	const dataOnly = 1

@@ -23,7 +23,7 @@ func (f *FS) Fallocate(_ <-chan struct{}, in *fuse.FallocateIn) fuse.Status {
 		if in.Mode&unix.FALLOC_FL_KEEP_SIZE != 0 {
 			end = min(end, file.Stat.Size)
 		}
-		return f.overwrite(h.node, f.gate.Caller(in.Pid), file, start, max(end-start, 0), func() error {
+		return f.overwrite(h.node, f.Gate.Caller(in.Pid), file, start, max(end-start, 0), func() error {
 			return unix.Fallocate(h.fd, in.Mode, int64(in.Offset), int64(in.Length))
 		})
 	}))
@@ -53,7 +53,7 @@ func (f *FS) CopyFileRange(_ <-chan struct{}, in *fuse.CopyFileRangeIn) (uint32,
 		if err := to.setAppend(false); err != nil {
 			return err
 		}
-		return f.overwrite(to.node, f.gate.Caller(in.Pid), file, toOffset, length, func() (err error) {
+		return f.overwrite(to.node, f.Gate.Caller(in.Pid), file, toOffset, length, func() (err error) {
 			copied, err = unix.CopyFileRange(from.fd, &fromOffset, to.fd, &toOffset, int(length), 0)
 			return err
 		})
@@ -90,7 +90,7 @@ func (f *FS) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateOut) 
 	n := f.nodes.createLocked(&st)
 	n.lookups, n.unlinked, n.changedAt = 1, true, ticks()
 	f.nodes.Unlock()
-	h := &handle{node: n, fd: fd, appends: flags.has(unix.O_APPEND), opener: f.gate.Caller(in.Pid)}
+	h := &handle{node: n, fd: fd, appends: flags.has(unix.O_APPEND), opener: f.Gate.Caller(in.Pid)}
 	out.NodeId = n.id
 	f.fillAttr(&out.Attr, &st)
 	out.Nlink = 1 // the kernel takes one off

@@ -37,7 +37,7 @@ func (f *FS) create(in *fuse.InHeader, caller *guard.Caller, name string, mode u
 	defer p.parent.changing.Unlock()
 
 	var st unix.Stat_t
-	err = f.gate.Create(caller, p.Place, mode, func() (trash.Stat, error) {
+	err = f.Gate.Create(caller, p.Place, mode, func() (trash.Stat, error) {
 		err := build(p.Dir, &st)
 		if err == nil && f.createsForOthers(in) {
 			err = handOverAt(in, p, &st)
@@ -93,7 +93,7 @@ func handOver(in *fuse.InHeader, dir, fd int, st *unix.Stat_t) error {
 
 func (f *FS) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
 	flags := openFlags(in.Flags)
-	h := &handle{fd: -1, appends: flags.has(unix.O_APPEND), opener: f.gate.Caller(in.Pid)}
+	h := &handle{fd: -1, appends: flags.has(unix.O_APPEND), opener: f.Gate.Caller(in.Pid)}
 	made, err := f.create(&in.InHeader, h.opener, name, in.Mode&^unix.S_IFMT|unix.S_IFREG, &out.EntryOut, func(dir int, st *unix.Stat_t) (err error) {
 		h.fd, err = unix.Openat(dir, name, flags.backing()|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, in.Mode&^unix.S_IFMT)
 		if err != nil {
@@ -108,7 +108,7 @@ func (f *FS) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse
 		err = f.openInstead(in, name, out)
 	} else if err == nil {
 		h.node = made.node
-		h.sensitive = flags.reads() && f.gate.Sensitive(made.Path, &made.Stat)
+		h.sensitive = flags.reads() && f.Gate.Sensitive(made.Path, &made.Stat)
 		out.OpenFlags = f.cachePolicy(h, flags|unix.O_TRUNC, made.Path, &unix.Stat_t{})
 		out.Fh = f.register(h)
 	}
@@ -130,7 +130,7 @@ func (f *FS) openInstead(in *fuse.CreateIn, name string, out *fuse.CreateOut) er
 	}
 	// The kernel checks other users' permissions only for a file it has looked up.
 	err = unix.ESTALE
-	if isRegular(out.Mode) && !f.allowOther {
+	if isRegular(out.Mode) && !f.AllowOther {
 		err = f.open(n, in.Pid, openFlags(in.Flags), false, &out.OpenOut)
 	}
 	if err != nil {
@@ -147,7 +147,7 @@ func (f *FS) createUnopened(in *fuse.InHeader, name string, mode uint32, out *fu
 	if f.echo.sent(in) {
 		return f.status(f.echoCreate(in, name, mode, out))
 	}
-	_, err := f.create(in, f.gate.Caller(in.Pid), name, mode, out, func(dir int, st *unix.Stat_t) error {
+	_, err := f.create(in, f.Gate.Caller(in.Pid), name, mode, out, func(dir int, st *unix.Stat_t) error {
 		if err := build(dir); err != nil {
 			return err
 		}

@@ -60,7 +60,7 @@ func (f *FS) EchoWith(helper func() *exec.Cmd) {
 			select {
 			case first := <-e.queue:
 				if err := f.echoWhileBusy(helper(), first); err != nil {
-					f.log.Printf("file watchers in the mount may miss a change in the source: %v", err)
+					f.Log.Printf("file watchers in the mount may miss a change in the source: %v", err)
 				}
 			case <-e.quit:
 				return

@@ -47,7 +47,7 @@ func newFixtureIn(t testing.TB, home string, files ...string) *fixture {
 	t.Setenv("XDG_DATA_HOME", "")
 	source := filepath.Join(home, "work")
 	f.must(os.Mkdir(source, 0o755))
-	f.FS = &FS{source: source} // The files come first, since the gate learns from them whether case is ignored.
+	f.FS = &FS{Options: Options{Source: source}} // The files come first, since the gate learns from them whether case is ignored.
 	for _, path := range files {
 		f.save(path, path)
 	}
@@ -87,7 +87,7 @@ func (f *fixture) expect(what string, got, want fuse.Status) {
 
 // save replaces a file directly in the source.
 func (f *fixture) save(path, text string) {
-	path = filepath.Join(f.source, path)
+	path = filepath.Join(f.Source, path)
 	f.must(os.MkdirAll(filepath.Dir(path), 0o755))
 	f.must(os.WriteFile(path+".new", []byte(text), 0o644))
 	f.must(os.Rename(path+".new", path))

@@ -53,7 +53,7 @@ func nameIn(payload []byte) string { return string(payload[:bytes.IndexByte(payl
 func (r *reader) handleFrequent(request []byte) (size int, status fuse.Status, handled bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.fs.log.Printf("panic in a request: %v\n%s", cause, debug.Stack())
+			r.fs.Log.Printf("panic in a request: %v\n%s", cause, debug.Stack())
 			status, handled = fuse.EIO, true
 		}
 	}()

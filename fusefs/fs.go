@@ -59,14 +59,8 @@ var (
 // FS is the filesystem.
 type FS struct {
 	declined
-	source, point string
-	gate          *guard.Gate
-	store         *trash.Store
-	log           *log.Logger
-	allowOther    bool
-	privileged    bool
-	confined      bool
-	soleWay       bool
+	Options
+	privileged bool
 	// owner, if set, is shown for every file. In a user namespace the kernel
 	// changes nothing whose owner or group has no number there.
 	owner *fuse.Owner
@@ -115,23 +109,16 @@ func New(options Options) (*FS, error) {
 	}
 	f := &FS{
 		declined:   fuse.NewDefaultRawFileSystem(),
-		source:     options.Source,
-		point:      options.Point,
-		gate:       options.Gate,
-		store:      options.Store,
-		log:        options.Log,
-		allowOther: options.AllowOther,
-		confined:   options.Confined,
-		soleWay:    options.SoleWay,
+		Options:    options,
 		privileged: os.Geteuid() == 0,
 		nodes:      newTable(&st),
 		expiries:   expiryQueue{waiting: map[*node][]expiry{}},
 	}
-	if f.confined && !f.privileged {
+	if f.Confined && !f.privileged {
 		f.owner = fuse.CurrentOwner()
 	}
 	f.dirs = newDirCache(f.nodes, root)
-	if inside := f.store.Inside(); inside != "" {
+	if inside := f.Store.Inside(); inside != "" {
 		if err := unix.Fstatat(root, inside, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 			unix.Close(root)
 			return nil, fmt.Errorf("find the store in %s: %w", options.Source, err)
@@ -175,7 +162,7 @@ func (f *FS) status(err error) fuse.Status {
 	}
 	errno, ok := errors.AsType[syscall.Errno](err)
 	if !ok {
-		f.log.Printf("a request failed: %v", err)
+		f.Log.Printf("a request failed: %v", err)
 		return fuse.EIO
 	}
 	if errno == unix.ENOSYS {

@@ -86,7 +86,7 @@ func (f *FS) replyAttr(n *node, st *unix.Stat_t, out *fuse.AttrOut) {
 // unlinked inode, which the store's name keeps above zero.
 func (f *FS) namesLeftBehind(st *unix.Stat_t) uint32 {
 	key, links := keyOf(st), uint32(st.Nlink) //nolint:unconvert,nolintlint // its width differs by system
-	if links == 1 || isDir(modeOf(st)) || uint32(f.store.KeptNames(key.dev, key.ino)) >= links {
+	if links == 1 || isDir(modeOf(st)) || uint32(f.Store.KeptNames(key.dev, key.ino)) >= links {
 		return links
 	}
 	return 0
@@ -120,7 +120,7 @@ func (f *FS) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
 	case err != nil, in.Mask&fuse.W_OK == 0, n.dir != nil:
 		return f.status(err)
 	}
-	return f.status(f.gate.CheckWrite(f.gate.Caller(in.Pid), trash.File{FD: -1, Path: path, Stat: trash.StatOf(&st)}))
+	return f.status(f.Gate.CheckWrite(f.Gate.Caller(in.Pid), trash.File{FD: -1, Path: path, Stat: trash.StatOf(&st)}))
 }
 
 // access asks the source about n's permissions, and returns n's path.
@@ -190,7 +190,7 @@ func (f *FS) fillAttr(out *fuse.Attr, st *unix.Stat_t) {
 		out.Owner = *f.owner
 	}
 	if out.Nlink > 1 && !isDir(out.Mode) {
-		out.Nlink -= min(uint32(f.store.KeptNames(key.dev, key.ino)), out.Nlink-1)
+		out.Nlink -= min(uint32(f.Store.KeptNames(key.dev, key.ino)), out.Nlink-1)
 	}
 }
 

@@ -35,7 +35,7 @@ func (f *FS) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse.Ent
 	defer n.changing.Unlock()
 
 	var st unix.Stat_t
-	if err := f.link(n, f.gate.Caller(in.Pid), to, &st); err != nil {
+	if err := f.link(n, f.Gate.Caller(in.Pid), to, &st); err != nil {
 		return f.status(err)
 	}
 	f.changed(n, &st)
@@ -46,7 +46,7 @@ func (f *FS) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse.Ent
 func (f *FS) link(n *node, caller *guard.Caller, to place, st *unix.Stat_t) error {
 	through := func(from trash.Place, link func() error) error {
 		f.observeSettled(n, st)
-		return f.gate.Link(caller, from, to.Place, func() (trash.Stat, error) {
+		return f.Gate.Link(caller, from, to.Place, func() (trash.Stat, error) {
 			err := link()
 			if err == nil {
 				err = lstatAt(to.Dir, to.Name, st)

@@ -44,23 +44,23 @@ func Available() error {
 	return nil
 }
 
-// Mount mounts f and serves it. source is the name that mount lists show.
-func Mount(f *FS, source, mountPoint string) (*Server, error) {
+// Mount mounts f and serves it. Mount lists show its source as its name.
+func Mount(f *FS) (*Server, error) {
 	options := &fuse.MountOptions{
-		Name: "guardian", FsName: source, AllowOther: f.allowOther,
+		Name: "guardian", FsName: f.Source, AllowOther: f.AllowOther,
 		// Nothing reports changes in the source, so names must not be cached.
 		Options: []string{requestLimit, "volname=guardian", "novncache"},
 	}
-	if f.allowOther {
+	if f.AllowOther {
 		options.Options = append(options.Options, "default_permissions")
 	}
 	if ignoresCase(f.dirs.root) {
 		// Otherwise the kernel takes a rename that changes only case for one between hard links, and does nothing.
 		options.ExtraCapabilities = fuse.CAP_CASE_INSENSITIVE
 	}
-	s, err := serve(f, macFS{f}, mountPoint, options)
+	s, err := serve(f, macFS{f}, f.Point, options)
 	if err != nil {
-		_ = Unmount(mountPoint, true) // It may not have got that far.
+		_ = Unmount(f.Point, true) // It may not have got that far.
 		return nil, fmt.Errorf("%w: choose a folder of your own, or run 'guardian doctor'", err)
 	}
 	return s, nil

@@ -46,21 +46,21 @@ func DeviceAvailable() error {
 	return nil
 }
 
-// Mount mounts f and serves it. source is the name that mount lists show.
-func Mount(f *FS, source, mountPoint string) (*Server, error) {
-	escaped := strings.NewReplacer(`\`, `\\`, `,`, `\,`).Replace(source)
+// Mount mounts f and serves it. Mount lists show its source as its name.
+func Mount(f *FS) (*Server, error) {
+	escaped := strings.NewReplacer(`\`, `\\`, `,`, `\,`).Replace(f.Source)
 	options := append(f.MountOptions(), "subtype=guardian", "fsname="+escaped)
-	device, err := mountDevice(mountPoint, append(options, "noatime"))
+	device, err := mountDevice(f.Point, append(options, "noatime"))
 	if isDenied(err) {
 		// Ubuntu's AppArmor profile lists exact sets of flags. This one only saves requests.
-		device, err = mountDevice(mountPoint, options)
+		device, err = mountDevice(f.Point, options)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: %s", err, remedyFor(err, mountPoint))
+		return nil, fmt.Errorf("%w: %s", err, remedyFor(err, f.Point))
 	}
 	s, err := Serve(f, device)
 	if err != nil {
-		return nil, errors.Join(err, Unmount(mountPoint, true))
+		return nil, errors.Join(err, Unmount(f.Point, true))
 	}
 	return s, nil
 }
@@ -68,7 +68,7 @@ func Mount(f *FS, source, mountPoint string) (*Server, error) {
 // MountOptions are the options that a mount of f needs, beside those that name the device.
 func (f *FS) MountOptions() []string {
 	options := []string{fmt.Sprintf("max_read=%d", largestWrite)}
-	if f.allowOther {
+	if f.AllowOther {
 		// Otherwise every caller is the daemon's user, and the source checks permissions.
 		options = append(options, "allow_other", "default_permissions")
 	}

@@ -123,7 +123,7 @@ func (f *FS) openWriteOnly(n *node, paths []string, thread uint32, flags openFla
 	}
 	fd, err := f.openByName(n, flags.backing(), st)
 	if restoreErr := unix.Fchmod(probe, mode); restoreErr != nil {
-		f.log.Printf("restore the mode of a write-only file: %v", restoreErr)
+		f.Log.Printf("restore the mode of a write-only file: %v", restoreErr)
 	}
 	return confirmOpened(n, fd, err, st)
 }
@@ -132,18 +132,18 @@ func (f *FS) openWriteOnly(n *node, paths []string, thread uint32, flags openFla
 // say which of them was opened.
 func (f *FS) admit(h *handle, paths []string, thread uint32, flags openFlags, st *unix.Stat_t) error {
 	if flags.writes() {
-		h.opener = f.gate.Caller(thread)
+		h.opener = f.Gate.Caller(thread)
 	}
 	for _, path := range paths {
 		file := trash.File{FD: h.fd, Path: path, Stat: trash.StatOf(st)}
 		if flags.writes() {
-			if err := f.gate.CheckWrite(h.opener, file); err != nil {
+			if err := f.Gate.CheckWrite(h.opener, file); err != nil {
 				return err
 			}
 		}
-		if flags.reads() && f.gate.Sensitive(path, &file.Stat) {
+		if flags.reads() && f.Gate.Sensitive(path, &file.Stat) {
 			h.sensitive = true
-			if err := f.gate.CheckRead(f.gate.Caller(thread), file); err != nil {
+			if err := f.Gate.CheckRead(f.Gate.Caller(thread), file); err != nil {
 				return err
 			}
 		}

@@ -73,7 +73,7 @@ func TestAPinnedSecretStaysProtectedAndItsPinEndsWhenForgotten(t *testing.T) {
 func TestAFileThatChangedInTheSourceIsReadPastTheCache(t *testing.T) {
 	f := newFixture(t, "edited", "untouched")
 	edited, untouched := f.find("edited"), f.find("untouched")
-	f.must(os.WriteFile(filepath.Join(f.source, "edited"), []byte("much longer than before"), 0o644))
+	f.must(os.WriteFile(filepath.Join(f.Source, "edited"), []byte("much longer than before"), 0o644))
 	f.find("edited") // the kernel may ignore this reply
 	for id, want := range map[uint64]uint32{edited.NodeId: fuse.FOPEN_DIRECT_IO, untouched.NodeId: fuse.FOPEN_KEEP_CACHE} {
 		opened, status := f.openNode(id, os.O_RDONLY)

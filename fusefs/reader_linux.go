@@ -57,7 +57,7 @@ func (r *reader) run() {
 			pool.listening.Add(1)
 		case !errors.Is(err, errNotNeeded):
 			if !errors.Is(err, unix.ENODEV) {
-				r.fs.log.Printf("read a request: %v", err)
+				r.fs.Log.Printf("read a request: %v", err)
 			}
 			pool.end()
 			return

@@ -21,7 +21,7 @@ import (
 
 // redirect returns the path in the mount for a link that leads into the source, or "". from is the link's folder.
 func (f *FS) redirect(from *node, target string) string {
-	if f.point == f.source {
+	if f.Point == f.Source {
 		return ""
 	}
 	if !path.IsAbs(target) {
@@ -32,10 +32,10 @@ func (f *FS) redirect(from *node, target string) string {
 		if !leaves {
 			return ""
 		}
-		target = path.Dir(f.point) + "/" + outside
+		target = path.Dir(f.Point) + "/" + outside
 	}
 	if rest, reaches := f.walkToSource(target); reaches {
-		return f.point + rest
+		return f.Point + rest
 	}
 	return ""
 }
@@ -45,18 +45,18 @@ func (f *FS) redirect(from *node, target string) string {
 func (f *FS) walkToSource(rest string) (string, bool) {
 	const mostLinks = 40
 	at, links := "/", 0
-	for at != f.source {
+	for at != f.Source {
 		if rest == "" || links > mostLinks {
 			return "", false
 		}
 		name, _, _ := strings.Cut(rest[1:], "/")
 		next := path.Join(at, name)
 		rest = rest[1+len(name):]
-		if subpath.Within(f.source, next) {
+		if subpath.Within(f.Source, next) {
 			at = next
 			continue
 		}
-		if next == f.point || f.isMountPoint(next) {
+		if next == f.Point || f.isMountPoint(next) {
 			return "", false
 		}
 		switch target, err := os.Readlink(next); {
@@ -75,7 +75,7 @@ func (f *FS) walkToSource(rest string) (string, bool) {
 
 // keepPrivate stops the kernel from sharing the text of a redirected link between calls, by giving each lookup a node id of its own.
 func (f *FS) keepPrivate(n *node, l link, dir int, out *fuse.EntryOut) {
-	if n.fileType != unix.S_IFLNK || f.point == f.source {
+	if n.fileType != unix.S_IFLNK || f.Point == f.Source {
 		return
 	}
 	target, _ := readlinkAt(dir, l.name)
@@ -108,5 +108,5 @@ func (f *FS) wantsTrueText(thread uint32) bool {
 	if reads, known := isInReadlink(thread); known {
 		return reads
 	}
-	return f.gate.Caller(thread).Program().Is(proc.Git | proc.Copier)
+	return f.Gate.Caller(thread).Program().Is(proc.Git | proc.Copier)
 }

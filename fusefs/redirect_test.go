@@ -11,9 +11,9 @@ import (
 
 func TestWhichLinksAreRedirected(t *testing.T) {
 	f := newFixture(t, "sub/file")
-	home := filepath.Dir(f.source)
+	home := filepath.Dir(f.Source)
 	f.must(os.Mkdir(home+"/remote", 0o755))
-	for link, target := range map[string]string{"alias": "work", "deep": f.source + "/sub", "loop": "loop", "remote/back": f.source} {
+	for link, target := range map[string]string{"alias": "work", "deep": f.Source + "/sub", "loop": "loop", "remote/back": f.Source} {
 		f.must(os.Symlink(target, filepath.Join(home, link)))
 	}
 	f.mounts.Store(&mountTable{home + "/remote": "7", home: "1"})

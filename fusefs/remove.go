@@ -24,7 +24,7 @@ func (f *FS) removeOrWait(interrupted <-chan struct{}, in *fuse.InHeader, name s
 	if f.echo.sent(in) {
 		return f.echoRemove(in, name)
 	}
-	parent, caller := f.nodes.get(in.NodeId), f.gate.Caller(in.Pid)
+	parent, caller := f.nodes.get(in.NodeId), f.Gate.Caller(in.Pid)
 	for {
 		err := f.remove(caller, killed(in.Pid), parent, name, folder)
 		held, waits := errors.AsType[*guard.Held](err)
@@ -68,7 +68,7 @@ func (f *FS) remove(caller *guard.Caller, interrupt trash.Interrupt, parent *nod
 	// A write in flight must finish before its file becomes the kept one, and
 	// the next must find that the file has lost its name.
 	defer f.lockContent(p)()
-	if err := f.gate.Remove(caller, p.Place); err != nil {
+	if err := f.Gate.Remove(caller, p.Place); err != nil {
 		return err
 	}
 	f.nodes.Lock()

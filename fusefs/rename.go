@@ -41,7 +41,7 @@ func (f *FS) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newName strin
 		return f.status(err)
 	}
 	defer f.nodes.release(claimed)
-	return f.status(f.rename(f.gate.Caller(in.Pid), interrupt, from, to, mode))
+	return f.status(f.rename(f.Gate.Caller(in.Pid), interrupt, from, to, mode))
 }
 
 func (f *FS) rename(caller *guard.Caller, interrupt trash.Interrupt, oldLink, newLink link, mode trash.RenameMode) error {
@@ -74,7 +74,7 @@ func (f *FS) rename(caller *guard.Caller, interrupt trash.Interrupt, oldLink, ne
 	if mode == trash.Replace {
 		f.pinReplaced(to)
 	}
-	if err := f.gate.Rename(caller, from.Place, to.Place, mode); err != nil {
+	if err := f.Gate.Rename(caller, from.Place, to.Place, mode); err != nil {
 		return err
 	}
 	f.recordRename(from, to, mode)
@@ -82,7 +82,7 @@ func (f *FS) rename(caller *guard.Caller, interrupt trash.Interrupt, oldLink, ne
 }
 
 func (f *FS) holdsStore(path string) bool {
-	return f.hidden != inodeKey{} && subpath.Within(f.store.Inside(), path)
+	return f.hidden != inodeKey{} && subpath.Within(f.Store.Inside(), path)
 }
 
 func lockFolders(a, b *node) (unlock func()) {

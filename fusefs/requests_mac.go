@@ -13,7 +13,7 @@ type macFS struct{ *FS }
 
 func (m macFS) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
 	// A caller's folder cannot be read during a change in that folder.
-	m.gate.Caller(in.Pid).PrepareCwd()
+	m.Gate.Caller(in.Pid).PrepareCwd()
 	m.dropIfEdited(m.nodes.get(in.NodeId), name)
 	status := m.FS.Lookup(cancel, in, name, out)
 	if n := m.nodes.get(out.NodeId); n != nil && n.dir != nil && n.dir.holds.Load() > 0 {

@@ -32,10 +32,10 @@ type Server struct {
 // The mount's options must include those of MountOptions.
 func Serve(f *FS, device int) (*Server, error) {
 	s := &Server{fs: f, device: device, protocol: fuse.NewProtocolServer(f, &fuse.MountOptions{
-		Logger:                   f.log,
+		Logger:                   f.Log,
 		MaxWrite:                 largestWrite,
 		MaxBackground:            128,
-		EnableLocks:              !f.soleWay,
+		EnableLocks:              !f.SoleWay,
 		EnableSymlinkCaching:     true,
 		ExplicitDataCacheControl: true,
 		ExtraCapabilities: fuse.CAP_ATOMIC_O_TRUNC | fuse.CAP_HANDLE_KILLPRIV_V2 |

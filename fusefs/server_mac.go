@@ -17,7 +17,7 @@ type Server struct {
 
 // serve has handler answer the requests for f.
 func serve(f *FS, handler fuse.RawFileSystem, mountPoint string, options *fuse.MountOptions) (*Server, error) {
-	options.Logger = f.log
+	options.Logger = f.Log
 	server, err := fuse.NewServer(handler, mountPoint, options)
 	if err != nil {
 		return nil, err

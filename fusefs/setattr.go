@@ -53,7 +53,7 @@ func (f *FS) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) f
 
 func (f *FS) resize(n *node, in *fuse.SetAttrIn) error {
 	truncate := func(file trash.File) error {
-		return f.truncate(n, f.gate.Caller(in.Pid), file, int64(in.Size), in.Valid&fuse.FATTR_KILL_SUIDGID != 0)
+		return f.truncate(n, f.Gate.Caller(in.Pid), file, int64(in.Size), in.Valid&fuse.FATTR_KILL_SUIDGID != 0)
 	}
 	if id, given := in.GetFh(); given {
 		return f.edit(f.handles.get(id), killed(in.Pid), truncate)
@@ -102,7 +102,7 @@ func timespec(valid, given, now uint32, seconds uint64, nanoseconds uint32) unix
 // changeMetadata runs apply on n through the gate, and leaves the result in st.
 // xattr names the extended attribute that it changes, if any.
 func (f *FS) changeMetadata(n *node, thread uint32, xattr string, st *unix.Stat_t, apply func(inodeRef) error) error {
-	caller, interrupt := f.gate.Caller(thread), killed(thread)
+	caller, interrupt := f.Gate.Caller(thread), killed(thread)
 	claimed, err := f.nodes.claim(using(n, nil), interrupt)
 	if err != nil {
 		return err
@@ -131,9 +131,9 @@ func (f *FS) changeMetadata(n *node, thread uint32, xattr string, st *unix.Stat_
 			return file.statAfter(st)
 		}
 		if xattr != "" {
-			return f.gate.SetXattr(caller, at, xattr, do)
+			return f.Gate.SetXattr(caller, at, xattr, do)
 		}
-		return f.gate.SetAttr(caller, at, do)
+		return f.Gate.SetAttr(caller, at, do)
 	}
 	hasName := at.Dir >= 0 && n != f.nodes.root
 	if hasName && !opensAnyInode && xattr == "" {
@@ -151,7 +151,7 @@ func (f *FS) changeMetadata(n *node, thread uint32, xattr string, st *unix.Stat_
 // may no longer list or search, since only requests are checked.
 func (f *FS) enforceMode(folder *node, mode uint32) {
 	const listAndSearch = unix.S_IRUSR | unix.S_IXUSR
-	if f.privileged || f.allowOther || mode&listAndSearch == listAndSearch {
+	if f.privileged || f.AllowOther || mode&listAndSearch == listAndSearch {
 		return
 	}
 	f.dropAll(folder)

@@ -20,7 +20,7 @@ func TestChflagsFailsUnlessItChangesNothing(t *testing.T) {
 
 func TestIgnoresCaseAgreesWithTheVolume(t *testing.T) {
 	f := newFixture(t, "a")
-	_, err := os.Lstat(filepath.Join(f.source, "A"))
+	_, err := os.Lstat(filepath.Join(f.Source, "A"))
 	if got := ignoresCase(f.dirs.root); got != (err == nil) {
 		t.Errorf("ignoresCase = %v, and the other spelling gives %v", got, err)
 	}

@@ -13,8 +13,8 @@ import (
 // An undo and redo of a local clone does this: its objects have other names, which keep its folders in the table.
 func TestAForgottenFolderThatComesBackCanBeChanged(t *testing.T) {
 	f := newFixture(t, "clone/objects/a")
-	clone, away := filepath.Join(f.source, "clone"), filepath.Join(f.source, "..", "away")
-	f.must(os.Link(clone+"/objects/a", filepath.Join(f.source, "a")))
+	clone, away := filepath.Join(f.Source, "clone"), filepath.Join(f.Source, "..", "away")
+	f.must(os.Link(clone+"/objects/a", filepath.Join(f.Source, "a")))
 	linked := f.node("a")
 	f.find("clone/objects/a")
 	folder := f.nodes.child(f.nodes.root, "clone")

@@ -57,7 +57,7 @@ func newWatcher(f *FS) *watcher {
 		}
 	}
 	if err != nil {
-		f.log.Printf("no inotify (%v), so the mount caches little and is slower; raise fs.inotify.max_user_instances", err)
+		f.Log.Printf("no inotify (%v), so the mount caches little and is slower; raise fs.inotify.max_user_instances", err)
 		w.fd = -1
 	}
 	return w

@@ -40,7 +40,7 @@ func (d *daemon) mountInTime(filesystem *fusefs.FS) (*fusefs.Server, error) {
 	}
 	done := make(chan outcome, 1)
 	go func() {
-		server, err := fusefs.Mount(filesystem, d.Source, d.Point)
+		server, err := fusefs.Mount(filesystem)
 		done <- outcome{server, err}
 	}()
 	var cause error
