@@ -3,12 +3,8 @@
 package fusefs
 
 import (
-	"fmt"
-	"io"
-	"os/exec"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -39,34 +35,13 @@ const echoProof = "user.guardian.echo"
 
 type echo struct {
 	// queue is nil without a helper. When it is full, watchers miss changes.
-	queue    chan expiry
-	quit     chan struct{}
-	quitting sync.Once
-	done     chan struct{}
-	pid      atomic.Uint32
-	current  atomic.Pointer[expiry]
+	queue   chan expiry
+	quit    chan struct{}
+	running sync.WaitGroup
+	pid     atomic.Uint32
+	current atomic.Pointer[expiry]
 	// showedFormer is set once the helper has been given the former file of the current change.
 	showedFormer atomic.Bool
-}
-
-// EchoWith lets file watchers in the mount see changes made in the source.
-// helper returns a command that calls RunEcho. It must be called before mounting.
-func (f *FS) EchoWith(helper func() *exec.Cmd) {
-	e := &f.echo
-	e.queue, e.quit, e.done = make(chan expiry, 1<<14), make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(e.done)
-		for {
-			select {
-			case first := <-e.queue:
-				if err := f.echoWhileBusy(helper(), first); err != nil {
-					f.Log.Printf("file watchers in the mount may miss a change in the source: %v", err)
-				}
-			case <-e.quit:
-				return
-			}
-		}
-	}()
 }
 
 func (e *echo) send(change expiry) {
@@ -83,58 +58,9 @@ func (e *echo) sent(in *fuse.InHeader) bool { return in.Pid != 0 && in.Pid == e.
 
 func (e *echo) stop() {
 	if e.queue != nil {
-		e.quitting.Do(func() { close(e.quit) })
-		<-e.done
+		close(e.quit)
+		e.running.Wait()
 	}
-}
-
-func (f *FS) echoWhileBusy(helper *exec.Cmd, change expiry) (err error) {
-	const linger = 5 * time.Second
-	requests, err := helper.StdinPipe()
-	if err != nil {
-		return err
-	}
-	answers, err := helper.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := helper.Start(); err != nil {
-		return err
-	}
-	f.echo.pid.Store(uint32(helper.Process.Pid))
-	defer func() {
-		requests.Close()
-		_, _ = io.Copy(io.Discard, answers) // until it has exited, its pid not yet free
-		f.echo.pid.Store(0)
-		_ = helper.Wait() // a failure has shown as a missing answer
-	}()
-	for {
-		if err := f.echoOne(change, requests, answers); err != nil {
-			return err
-		}
-		select {
-		case change = <-f.echo.queue:
-		case <-time.After(linger):
-			return nil
-		case <-f.echo.quit:
-			return nil
-		}
-	}
-}
-
-func (f *FS) echoOne(change expiry, requests io.Writer, answers io.Reader) error {
-	path := f.nodes.linkPath(change.link)
-	if path == "" || change.parent.dir.holds.Load() > 0 {
-		return nil
-	}
-	f.echo.showedFormer.Store(false)
-	f.echo.current.Store(&change)
-	defer f.echo.current.Store(nil)
-	if _, err := fmt.Fprintf(requests, "%d %d %q\n", change.echo, change.mode, path); err != nil {
-		return err
-	}
-	_, err := answers.Read(make([]byte, 1))
-	return err
 }
 
 // echoLookup shows the helper a name as it was before the change, and reports whether it did.

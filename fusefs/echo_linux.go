@@ -1,16 +1,95 @@
+//go:build !likemac
+
 package fusefs
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/guardian-fs/guardian/guard/background"
 )
 
-// RunEcho is the helper that EchoWith starts. It must run on the process's
+// EchoCommand is the hidden command that calls RunEcho with its argument.
+const EchoCommand = "mount-echo"
+
+// startEcho lets file watchers in the mount see changes made in the source.
+func (f *FS) startEcho() {
+	e := &f.echo
+	e.queue, e.quit = make(chan expiry, 1<<14), make(chan struct{})
+	e.running.Go(func() {
+		for {
+			select {
+			case first := <-e.queue:
+				if err := f.echoWhileBusy(first); err != nil {
+					f.Log.Printf("file watchers in the mount may miss a change in the source: %v", err)
+				}
+			case <-e.quit:
+				return
+			}
+		}
+	})
+}
+
+func (f *FS) echoWhileBusy(change expiry) (err error) {
+	const linger = 5 * time.Second
+	helper := background.Command(EchoCommand, cmp.Or(f.EchoPoint, f.Point))
+	helper.Stderr = os.Stderr
+	requests, err := helper.StdinPipe()
+	if err != nil {
+		return err
+	}
+	answers, err := helper.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := helper.Start(); err != nil {
+		return err
+	}
+	f.echo.pid.Store(uint32(helper.Process.Pid))
+	defer func() {
+		requests.Close()
+		_, _ = io.Copy(io.Discard, answers) // until it has exited, its pid not yet free
+		f.echo.pid.Store(0)
+		_ = helper.Wait() // a failure has shown as a missing answer
+	}()
+	for {
+		if err := f.echoOne(change, requests, answers); err != nil {
+			return err
+		}
+		select {
+		case change = <-f.echo.queue:
+		case <-time.After(linger):
+			return nil
+		case <-f.echo.quit:
+			return nil
+		}
+	}
+}
+
+func (f *FS) echoOne(change expiry, requests io.Writer, answers io.Reader) error {
+	path := f.nodes.linkPath(change.link)
+	if path == "" || change.parent.dir.holds.Load() > 0 {
+		return nil
+	}
+	f.echo.showedFormer.Store(false)
+	f.echo.current.Store(&change)
+	defer f.echo.current.Store(nil)
+	if _, err := fmt.Fprintf(requests, "%d %d %q\n", change.echo, change.mode, path); err != nil {
+		return err
+	}
+	_, err := answers.Read(make([]byte, 1))
+	return err
+}
+
+// RunEcho is the helper. It must run on the process's
 // main thread, since the daemon knows its requests by that thread's id.
 func RunEcho(mountPoint string, requests io.Reader, answers io.Writer) error {
 	if unix.Gettid() != unix.Getpid() {

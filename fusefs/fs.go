@@ -28,7 +28,9 @@ type Options struct {
 	// Source is the backing folder. It is opened by New, so a mount may then cover it.
 	Source string
 	// Point is where it will be mounted. Both paths have their links resolved.
-	Point      string
+	Point string
+	// EchoPoint is where the daemon's helper finds the mount, if not at Point.
+	EchoPoint  string
 	Gate       *guard.Gate
 	Store      *trash.Store
 	AllowOther bool

@@ -48,6 +48,7 @@ func Serve(f *FS, device int) (*Server, error) {
 		unix.Close(device)
 		return nil, fmt.Errorf("start FUSE: %w", err)
 	}
+	f.startEcho()
 	f.watcher.start()
 	s.readers.start(s)
 	return s, nil

@@ -5,11 +5,11 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/guardian-fs/guardian/guard/background"
 	"github.com/guardian-fs/guardian/guard/proc"
 )
 
@@ -24,18 +24,11 @@ func init() {
 }
 
 func startFolderHelper() error {
-	self, err := os.Executable()
-	if err == nil {
-		helper := exec.Command(self, foldersCommandName)
-		// Ctrl-C is for the daemon, which still serves while it unmounts.
-		helper.Dir, helper.SysProcAttr = "/", &syscall.SysProcAttr{Setpgid: true}
-		err = proc.ReadFoldersWith(helper)
-	}
-	if err != nil {
+	helper := background.Command(foldersCommandName)
+	// Ctrl-C is for the daemon, which still serves while it unmounts.
+	helper.Dir, helper.SysProcAttr = "/", &syscall.SysProcAttr{Setpgid: true}
+	if err := proc.ReadFoldersWith(helper); err != nil {
 		return fmt.Errorf("start the daemon's helper: %w", err)
 	}
 	return nil
 }
-
-// echoHelper is nil on macOS, where nothing reports changes in the source.
-func echoHelper(string) func() *exec.Cmd { return nil }

@@ -5,7 +5,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"log"
 	"os"
 	"slices"
 	"strings"
@@ -19,7 +18,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/display"
 	"github.com/guardian-fs/guardian/guard/notice"
-	"github.com/guardian-fs/guardian/guard/notify"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
@@ -30,7 +28,7 @@ const bypassSearchTime = 15 * time.Millisecond
 func runMount(command *cobra.Command, options mountOptions) error {
 	switch {
 	case options.asDaemon:
-		return runDaemon(options)
+		return daemon.Report(options.serveAsDaemon)
 	case options.asService:
 		return runService(options)
 	case options.atLogin:
@@ -96,17 +94,13 @@ func (o *mountOptions) arguments(target daemon.Target, role ...string) []string 
 	return append(args, "--", target.Source, target.Point)
 }
 
-func runDaemon(options mountOptions) error {
-	starter := daemon.NewStarter()
-	target := daemon.Target{Source: options.source, Point: options.point}
-	settings, err := options.settings(target.Source)
-	if err == nil {
-		err = options.serve(target, settings, daemon.BoundedLog{File: os.Stderr}, starter.Ready)
-	}
+// serveAsDaemon is given a target that its starter has prepared.
+func (o *mountOptions) serveAsDaemon(ready func(store string)) error {
+	settings, err := o.settings(o.source)
 	if err != nil {
-		starter.Failed(err)
+		return err
 	}
-	return err
+	return o.serve(daemon.Target{Source: o.source, Point: o.point}, settings, daemon.BoundedLog{File: os.Stderr}, ready)
 }
 
 func (o *mountOptions) prepare() (daemon.Target, *config.Settings, error) {
@@ -151,7 +145,7 @@ func (o *mountOptions) serve(target daemon.Target, settings *config.Settings, lo
 	}
 	return daemon.Run(daemon.Options{
 		Target: target, Settings: settings, AllowOther: o.allowOther, Version: versionNumber(), LoadSettings: reload, Projects: o.projects,
-		Log: log.New(logTo, "", log.LstdFlags), EchoHelper: echoHelper(target.Point), Notify: notify.Later, Ready: ready,
+		LogTo: logTo, Ready: ready,
 	})
 }
 

@@ -8,19 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/guardian-fs/guardian/fusefs/sandbox"
 	"github.com/guardian-fs/guardian/guard/workspace"
-)
-
-// The helpers of a run, which are not commands for people.
-const (
-	runEnterName  = "run-enter"
-	runDaemonName = "run-daemon"
 )
 
 func runGuarded(command *cobra.Command, options runOptions, args []string) error {
@@ -31,9 +24,7 @@ func runGuarded(command *cobra.Command, options runOptions, args []string) error
 	}
 	outcome, err := sandbox.Run(sandbox.Request{
 		Command: args, Write: options.write, BestEffort: options.bestEffort, Override: options.limits.apply, Warn: complain,
-		Helper:     runEnterHelper,
-		DaemonArgs: []string{runDaemonName},
-		MountArgs:  slices.Concat([]string{"mount", "--as-daemon"}, options.limits.args(), []string{"--"}),
+		MountArgs: slices.Concat([]string{"mount", "--as-daemon"}, options.limits.args(), []string{"--"}),
 	})
 	if cannotMount, ok := errors.AsType[*sandbox.CannotMount](err); ok {
 		outcome = &sandbox.Outcome{}
@@ -70,10 +61,4 @@ func printAftermath(w io.Writer, outcome *sandbox.Outcome) {
 	if outcome.Lingering {
 		fmt.Fprintln(w, "  It left processes running, which stay guarded until they end.")
 	}
-}
-
-func runEnterHelper(args ...string) *exec.Cmd {
-	helper := exec.Command("/proc/self/exe", append([]string{runEnterName}, args...)...)
-	helper.Args[0] = "guardian"
-	return helper
 }

@@ -38,7 +38,7 @@ func logName(source string) string {
 }
 
 // Start runs this program with args in a session of its own, and returns the
-// store's folder once that process has reported through a Starter. The files
+// store's folder once that process has reported through Report. The files
 // become its descriptors after that of the report.
 func Start(source string, args []string, files ...*os.File) (store string, err error) {
 	logFile, err := records.OpenToAppend(logName(source))
@@ -92,29 +92,20 @@ func startWithoutInherited(child *exec.Cmd) error {
 	return child.Start()
 }
 
-// Starter is a background daemon's way back to the process that called Start.
-type Starter struct {
-	pipe *os.File
-	once sync.Once
-}
-
-// NewStarter must be called before the daemon starts any other process.
-func NewStarter() *Starter {
+// Report calls serve in a process that Start has started, and tells the starter that the mount is ready, or else
+// why it is not. It must come before the daemon starts any other process.
+func Report(serve func(ready func(store string)) error) error {
 	unix.CloseOnExec(reportDescriptor)
-	return &Starter{pipe: os.NewFile(reportDescriptor, "starter")}
-}
-
-// Ready reports that the mount is serving.
-func (s *Starter) Ready(store string) { s.report(reportReady + store) }
-
-// Failed reports why it is not, unless Ready came first.
-func (s *Starter) Failed(err error) { s.report(reportFailed + err.Error()) }
-
-func (s *Starter) report(text string) {
-	s.once.Do(func() {
-		fmt.Fprint(s.pipe, text)
-		s.pipe.Close()
-	})
+	starter := os.NewFile(reportDescriptor, "starter")
+	tellOnce := func(text string) {
+		fmt.Fprint(starter, text)
+		starter.Close()
+	}
+	err := serve(func(store string) { tellOnce(reportReady + store) })
+	if err != nil {
+		tellOnce(reportFailed + err.Error())
+	}
+	return err
 }
 
 // BoundedLog is a log file that starts afresh when it has grown large.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"strconv"
 	"strings"
 	"time"
@@ -46,9 +45,11 @@ type Confined struct {
 	link   *os.File
 }
 
-// StartConfined runs this program with args, which must call RunConfined, and
-// returns once it waits for MountConfined at the other end of devices.
-func StartConfined(args []string, job Job, devices *os.File) (*Confined, error) {
+// ConfinedCommand is the hidden command that calls RunConfined.
+const ConfinedCommand = "run-daemon"
+
+// StartConfined starts a run's daemon, and returns once it waits for MountConfined at the other end of devices.
+func StartConfined(job Job, devices *os.File) (*Confined, error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
@@ -56,7 +57,7 @@ func StartConfined(args []string, job Job, devices *os.File) (*Confined, error) 
 	ours, theirs := os.NewFile(uintptr(pair[0]), "daemon"), os.NewFile(uintptr(pair[1]), "supervisor")
 	defer theirs.Close()
 	go func() { _ = gob.NewEncoder(ours).Encode(job) }() // A daemon that gets no job says so.
-	if _, err := Start(job.Source, args, theirs, devices); err != nil {
+	if _, err := Start(job.Source, []string{ConfinedCommand}, theirs, devices); err != nil {
 		ours.Close()
 		return nil, err
 	}
@@ -94,34 +95,21 @@ func MountConfined(point string, device, socket int) error {
 	return unix.Stat(point, &unix.Stat_t{})
 }
 
-// RunConfined is the daemon that StartConfined starts. Of the options it takes
-// Log and Notify; echo is as EchoHelper, for a mount point.
-func RunConfined(options Options, echo func(point string) func() *exec.Cmd) error {
-	starter := NewStarter()
+// RunConfined is the daemon that StartConfined starts.
+func RunConfined() error {
 	unix.CloseOnExec(supervisorDescriptor)
 	unix.CloseOnExec(deviceDescriptor)
-	r := &runDaemon{supervisor: os.NewFile(supervisorDescriptor, "supervisor")}
-	r.Options = options
-	r.Ready = starter.Ready
-	err := r.run(echo)
-	if err != nil {
-		starter.Failed(err)
-	}
-	return err
+	return Report(runJob)
 }
 
-type runDaemon struct {
-	daemon
-	supervisor *os.File
-}
-
-func (r *runDaemon) run(echo func(point string) func() *exec.Cmd) error {
-	signals, err := detach()
+func runJob(ready func(store string)) error {
+	d, err := newDaemon(Options{LogTo: BoundedLog{os.Stderr}, Ready: ready})
 	if err != nil {
 		return err
 	}
+	supervisor := os.NewFile(supervisorDescriptor, "supervisor")
 	var job Job
-	if err := gob.NewDecoder(r.supervisor).Decode(&job); err != nil {
+	if err := gob.NewDecoder(supervisor).Decode(&job); err != nil {
 		return fmt.Errorf("read the run's settings: %w", err)
 	}
 	for _, source := range job.Borrowed {
@@ -131,13 +119,13 @@ func (r *runDaemon) run(echo func(point string) func() *exec.Cmd) error {
 		}
 		defer loan.Close()
 	}
-	r.Target, r.Settings = Target{job.Source, job.Source}, job.Settings
-	r.EchoHelper = echo("/proc/" + strconv.Itoa(job.Command) + "/root" + job.Source)
-	if err := r.start(workspace.Mount{Mount: guard.Mount{InRun: sessions.IDOfRun(job.Run)}, Run: job.Run, Unmount: refuseUnmount}, r.receive); err != nil {
-		_ = r.report(false) // The supervisor has the error that matters.
+	d.Target, d.Settings = Target{job.Source, job.Source}, job.Settings
+	d.echoPoint = "/proc/" + strconv.Itoa(job.Command) + "/root" + job.Source
+	if err := d.start(workspace.Mount{Mount: guard.Mount{InRun: sessions.IDOfRun(job.Run)}, Run: job.Run, Unmount: refuseUnmount}, d.receive); err != nil {
+		reportUse(supervisor, false)
 		return err
 	}
-	return r.serve(signals)
+	return d.serveRun(supervisor)
 }
 
 // borrow marks the mount of source as in use until the file is closed. The
@@ -154,13 +142,13 @@ func refuseUnmount(bool) error {
 	return errors.New("this mount belongs to 'guardian run', and ends with its command")
 }
 
-func (r *runDaemon) receive(filesystem *fusefs.FS) (*fusefs.Server, error) {
+func (d *daemon) receive(filesystem *fusefs.FS) (*fusefs.Server, error) {
 	defer unix.Close(deviceDescriptor)
 	// Only the run's command relies on this entry, and it starts as soon as the mount answers.
-	if err := r.control.Register(); err != nil {
+	if err := d.control.Register(); err != nil {
 		return nil, err
 	}
-	r.Ready(r.workspace.Store().Dir())
+	d.Ready(d.workspace.Store().Dir())
 	device, err := fusefs.ReceiveDevice(deviceDescriptor)
 	if err != nil {
 		return nil, fmt.Errorf("the run did not start: %w", err)
@@ -168,11 +156,11 @@ func (r *runDaemon) receive(filesystem *fusefs.FS) (*fusefs.Server, error) {
 	return fusefs.Serve(filesystem, device)
 }
 
-// serve returns when the run's last process has gone, which unmounts.
-func (r *runDaemon) serve(signals <-chan os.Signal) error {
+// serveRun returns when the run's last process has gone, which unmounts.
+func (d *daemon) serveRun(supervisor *os.File) error {
 	outlasted := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(io.Discard, r.supervisor)
+		_, _ = io.Copy(io.Discard, supervisor)
 		time.Sleep(lastProcessWait)
 		close(outlasted)
 	}()
@@ -180,20 +168,19 @@ func (r *runDaemon) serve(signals <-chan os.Signal) error {
 		select {
 		case <-outlasted:
 			outlasted, reported = nil, true
-			_ = r.report(true) // The supervisor may have been killed.
-		case <-r.server.Unmounted():
-			err := r.stop()
+			reportUse(supervisor, true)
+		case <-d.server.Unmounted():
+			err := d.stop()
 			if !reported {
-				_ = r.report(false) // Likewise.
+				reportUse(supervisor, false)
 			}
 			return err
-		case received := <-signals:
-			r.Log.Printf("leaving the run on %v", received)
-			return r.stop()
+		case received := <-d.signals:
+			d.log.Printf("leaving the run on %v", received)
+			return d.stop()
 		}
 	}
 }
 
-func (r *runDaemon) report(inUse bool) error {
-	return gob.NewEncoder(r.supervisor).Encode(inUse)
-}
+// reportUse answers Finish. The supervisor may have been killed.
+func reportUse(supervisor *os.File, inUse bool) { _ = gob.NewEncoder(supervisor).Encode(inUse) }

@@ -11,9 +11,9 @@ package daemon
 import (
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
-	"os/exec"
 	"os/signal"
 	"time"
 
@@ -23,7 +23,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/display"
-	"github.com/guardian-fs/guardian/guard/notice"
+	"github.com/guardian-fs/guardian/guard/notify"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/workspace"
 )
@@ -33,23 +33,20 @@ type Options struct {
 	Target
 	Settings   *config.Settings
 	AllowOther bool
-	Log        *log.Logger
+	// LogTo receives the daemon's log.
+	LogTo io.Writer
 	// Version, LoadSettings and Projects are as in a [workspace.Mount].
 	Version      string
 	LoadSettings workspace.SettingsLoader
 	Projects     []string
-	// EchoHelper, if set, returns a command that calls fusefs.RunEcho for Point.
-	EchoHelper func() *exec.Cmd
-	// Notify, if set, is told of holds and refusals. It must not block.
-	Notify func(notice.Notice)
 	// Ready is called with the store's folder once the mount is serving.
 	Ready func(store string)
 }
 
 // Run serves the mount until it is unmounted or the process is told to end.
 // It changes the process's umask and current folder.
-func Run(options Options) (err error) {
-	signals, err := detach()
+func Run(options Options) error {
+	d, err := newDaemon(options)
 	if err != nil {
 		return err
 	}
@@ -62,7 +59,6 @@ func Run(options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	d := &daemon{Options: options, signals: signals, forced: make(chan struct{}, 1)}
 	registration := workspace.Mount{Version: options.Version, LoadSettings: options.LoadSettings, Projects: options.Projects, Unmount: d.unmount}
 	if err := d.start(registration, d.mount); err != nil {
 		removePoint()
@@ -73,28 +69,31 @@ func Run(options Options) (err error) {
 	select {
 	case <-d.server.Unmounted():
 	case <-d.forced:
-	case received := <-signals:
-		d.Log.Printf("unmounting on %v", received)
+	case received := <-d.signals:
+		d.log.Printf("unmounting on %v", received)
 		err = d.unmount(true)
 	}
 	return errors.Join(err, d.stop())
 }
 
-// detach leaves the starter's folder, and returns the signals that ask a daemon to end.
-func detach() (<-chan os.Signal, error) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGHUP)
-	signal.Ignore(unix.SIGPIPE)
-	return signals, os.Chdir("/")
-}
-
 type daemon struct {
 	Options
+	log       *log.Logger
+	echoPoint string // as in [fusefs.Options]
 	workspace *workspace.Workspace
 	control   *workspace.Server
 	server    *fusefs.Server
-	signals   <-chan os.Signal
-	forced    chan struct{}
+	// signals has those that ask the daemon to end.
+	signals chan os.Signal
+	forced  chan struct{}
+}
+
+// newDaemon also leaves the starter's folder.
+func newDaemon(options Options) (*daemon, error) {
+	d := &daemon{Options: options, log: log.New(options.LogTo, "", log.LstdFlags), signals: make(chan os.Signal, 1), forced: make(chan struct{}, 1)}
+	signal.Notify(d.signals, unix.SIGINT, unix.SIGTERM, unix.SIGHUP)
+	signal.Ignore(unix.SIGPIPE)
+	return d, os.Chdir("/")
 }
 
 // start has mount serve the filesystem, and register it with d.control.
@@ -109,18 +108,15 @@ func (d *daemon) start(registration workspace.Mount, mount func(*fusefs.FS) (*fu
 		}
 	}()
 	filesystem, err := fusefs.New(fusefs.Options{
-		Source: d.Source, Point: d.Point, Gate: d.workspace.Gate(), Store: d.workspace.Store(), AllowOther: d.AllowOther, Log: d.Log,
-		Confined: registration.Run != "", SoleWay: registration.Run == "" && d.isSoleWay(),
+		Source: d.Source, Point: d.Point, Gate: d.workspace.Gate(), Store: d.workspace.Store(), AllowOther: d.AllowOther, Log: d.log,
+		EchoPoint: d.echoPoint, Confined: registration.Run != "", SoleWay: registration.Run == "" && d.isSoleWay(),
 	})
 	if err != nil {
 		return err
 	}
-	if d.EchoHelper != nil {
-		filesystem.EchoWith(d.EchoHelper)
-	}
 	mounted := make(chan struct{})
 	defer close(mounted)
-	registration.Point, registration.Log, registration.Notify = d.Point, d.Log, d.Notify
+	registration.Point, registration.Log, registration.Notify = d.Point, d.log, notify.Later
 	registration.Refresh = func(paths []string) {
 		if <-mounted; d.server != nil {
 			filesystem.Refresh(paths)
@@ -136,7 +132,7 @@ func (d *daemon) start(registration workspace.Mount, mount func(*fusefs.FS) (*fu
 	if err != nil {
 		return errors.Join(err, d.control.Close())
 	}
-	d.Log.Printf("guarding %s at %s", display.Text(d.Source), display.Text(d.Point))
+	d.log.Printf("guarding %s at %s", display.Text(d.Source), display.Text(d.Point))
 	return nil
 }
 
@@ -180,7 +176,7 @@ func (d *daemon) currentPoint() string {
 func (d *daemon) stop() error {
 	d.server.Stop()
 	err := errors.Join(d.control.Close(), d.workspace.Close())
-	d.Log.Printf("unmounted %s", display.Text(d.Point))
+	d.log.Printf("unmounted %s", display.Text(d.Point))
 	return err
 }
 

@@ -27,6 +27,9 @@ type plan struct {
 	ScopeSignals bool
 }
 
+// EnterCommand is the hidden command that calls Enter with its argument.
+const EnterCommand = "run-enter"
+
 // Enter is the supervisor's child. descriptor is that of a socket on
 // which it answers that it may mount, reads its plan and reports a failure.
 // It returns only if it could not become the command.

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/guardian-fs/guardian/guard/background"
 )
 
 // child is the process in the namespaces, until it becomes the command.
@@ -35,7 +37,7 @@ func inheritedPair() (ours *os.File, theirs int, err error) {
 }
 
 // startChild returns a *Shortfall if the system refuses the namespaces.
-func (r Request) startChild(roots []string) (*child, error) {
+func startChild(roots []string) (*child, error) {
 	link, theirs, err := inheritedPair()
 	if err != nil {
 		return nil, err
@@ -49,7 +51,7 @@ func (r Request) startChild(roots []string) (*child, error) {
 		}
 		defer unix.Close(c.devices[root])
 	}
-	helper := r.Helper(strconv.Itoa(theirs))
+	helper := background.Command(EnterCommand, strconv.Itoa(theirs))
 	helper.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS,
 		UidMappings: sameIDs("uid_map", os.Geteuid()), GidMappings: sameIDs("gid_map", os.Getegid()),

@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"crypto/rand"
-	"os/exec"
 	"strings"
 	"time"
 
@@ -30,12 +29,7 @@ type Request struct {
 	Override func(*config.Settings)
 	// Warn receives what the user should know before the command starts.
 	Warn func(text string)
-
-	// Helper returns a command that calls Enter with these arguments.
-	Helper func(args ...string) *exec.Cmd
-	// DaemonArgs make this program call daemon.RunConfined.
-	DaemonArgs []string
-	// MountArgs make it serve an ordinary mount, given a source and a mount point.
+	// MountArgs make this program serve an ordinary mount, given a source and a mount point.
 	MountArgs []string
 }
 

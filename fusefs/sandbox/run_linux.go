@@ -61,7 +61,7 @@ type supervisor struct {
 }
 
 func (s *supervisor) enterNamespaces() (err error) {
-	s.child, err = s.startChild(s.roots)
+	s.child, err = startChild(s.roots)
 	if err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (s *supervisor) startDaemons() error {
 		starting.Go(func() {
 			devices := s.child.daemonEnds[job.Source]
 			defer devices.Close()
-			s.daemons[i], failures[i] = daemon.StartConfined(s.DaemonArgs, job, devices)
+			s.daemons[i], failures[i] = daemon.StartConfined(job, devices)
 			if failures[i] != nil {
 				failures[i] = fmt.Errorf("cannot guard %s: %w", job.Source, failures[i])
 			}

@@ -2,6 +2,7 @@
 package background
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -9,6 +10,18 @@ import (
 	"runtime"
 	"strings"
 )
+
+// Command returns this program with these arguments, for any helper.
+func Command(args ...string) *exec.Cmd {
+	self := "/proc/self/exe" // Still there when an upgrade or a mount has replaced the path.
+	var err error
+	if runtime.GOOS != "linux" {
+		self, err = os.Executable()
+	}
+	helper := exec.Command(self, args...)
+	helper.Args[0], helper.Err = "guardian", cmp.Or(err, helper.Err)
+	return helper
+}
 
 // Start runs guardian with these arguments and further variables, and returns once it has started.
 // It fails with errors.ErrUnsupported in a test binary, which would run its tests again.
@@ -26,11 +39,8 @@ func StartReading(input io.Reader, args []string, variables ...string) (pid int,
 	if strings.HasSuffix(strings.TrimSuffix(self, ".exe"), ".test") {
 		return 0, errors.ErrUnsupported
 	}
-	if runtime.GOOS == "linux" {
-		self = "/proc/self/exe" // Still there when an upgrade or a mount has replaced the path.
-	}
-	child := exec.Command(self, args...)
-	child.Args[0], child.Stdin, child.Env = "guardian", input, append(os.Environ(), variables...)
+	child := Command(args...)
+	child.Stdin, child.Env = input, append(os.Environ(), variables...)
 	detach(child)
 	if err := child.Start(); err != nil {
 		return 0, err
