@@ -4,12 +4,13 @@ package fusefs
 
 import (
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/moby/sys/mountinfo"
+
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // mountInfo becomes ready for POLLPRI when the system's mounts change, which inotify does not report.
@@ -22,7 +23,7 @@ func (w *watcher) followMounts() {
 	if err != nil {
 		return
 	}
-	source, _ := os.Readlink(descriptorPath(f.dirs.root)) // it may have been renamed
+	source := subpath.OfDescriptor(uintptr(f.dirs.root)) // it may have been renamed
 	mounts := mountTable{}
 	for _, entry := range entries {
 		mounts[entry.Mountpoint] += strconv.Itoa(entry.ID) + " "

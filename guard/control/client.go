@@ -15,11 +15,15 @@ import (
 const ErrUnreachable Code = "daemon unreachable"
 
 func (m Mount) exchange(ctx context.Context, request string, in, out any, stream Stream) error {
-	conn, err := m.dial(ctx)
+	dialer := net.Dialer{Timeout: silenceLimit}
+	conn, err := dialer.DialContext(ctx, "unix", m.Socket)
 	if err != nil {
 		return m.unreachable(ctx, err)
 	}
 	defer conn.Close()
+	if _, err := ownPeer(conn); err != nil {
+		return m.unreachable(ctx, err)
+	}
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 
 	// A daemon that refuses the hello hangs up without reading the argument,
@@ -30,19 +34,6 @@ func (m Mount) exchange(ctx context.Context, request string, in, out any, stream
 		return fmt.Errorf("encode the request %q: %w", request, sendErr)
 	}
 	return m.receive(ctx, conn, out, stream)
-}
-
-func (m Mount) dial(ctx context.Context) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: silenceLimit}
-	conn, err := dialer.DialContext(ctx, "unix", m.Socket)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := ownPeer(conn); err != nil {
-		conn.Close()
-		return nil, err
-	}
-	return conn, nil
 }
 
 func send(conn net.Conn, values ...any) error {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"log"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,7 +44,10 @@ func testMux() *Mux {
 func startServer(t *testing.T, mux *Mux) *Server {
 	t.Helper()
 	t.Setenv("HOME", t.TempDir())
-	server, err := Serve(Mount{Source: "/src/caf\xe9\n", Point: "/mnt/" + strings.Repeat("long/", 100)}, mux, log.New(io.Discard, "", 0))
+	server, err := Listen(Mount{Source: "/src/caf\xe9\n", Point: "/mnt/" + strings.Repeat("long/", 100)}, mux, log.New(io.Discard, "", 0))
+	if err == nil {
+		err = server.Register()
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +79,7 @@ func TestDaemonSurvivesPanicAndGarbage(t *testing.T) {
 	if _, err := panicRequest.Call(t.Context(), mount, None{}); err == nil || !strings.Contains(err.Error(), "broken") {
 		t.Errorf("got %v", err)
 	}
-	conn, err := mount.dial(t.Context())
+	conn, err := net.Dial("unix", mount.Socket)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,7 +95,7 @@ func TestOtherVersionIsNamedButMayUnmount(t *testing.T) {
 	UnmountRequest.Handle(mux, func(context.Context, Peer, bool) (None, error) { return None{}, nil })
 	mount := startServer(t, mux).Mount()
 	ask := func(request string, in any) error {
-		conn, err := mount.dial(t.Context())
+		conn, err := net.Dial("unix", mount.Socket)
 		if err != nil {
 			return err
 		}

@@ -117,7 +117,7 @@ func draftEntry(m Mount) (*entry, error) {
 	}
 	e := &entry{mount: m, file: file, held: holdFolders(m)}
 	if e.held != nil {
-		e.firstPath = pathOf(e.held[0])
+		e.firstPath = subpath.OfDescriptor(e.held[0].Fd())
 	}
 	_, err = fmt.Fprintf(file, "%s\x00%s\x00%s\x00%d\x00%d\x00%s\x00%s\x00\x00%s\x00",
 		m.Source, m.Point, m.Store, m.PID, m.Started.UnixNano(), m.Run, m.Version, e.held.field(file))
@@ -127,8 +127,6 @@ func draftEntry(m Mount) (*entry, error) {
 	}
 	return e, nil
 }
-
-func (e *entry) publish() error { return os.Rename(e.file.Name(), e.mount.EntryPath()) }
 
 func (e *entry) remove() error {
 	err := os.Remove(e.mount.EntryPath())

@@ -26,18 +26,6 @@ type Server struct {
 	closed   sync.Once
 }
 
-// Serve is Listen and Register, for a mount that serves already.
-func Serve(mount Mount, mux *Mux, logger *log.Logger) (*Server, error) {
-	s, err := Listen(mount, mux, logger)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.Register(); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
-}
-
 // Listen answers requests in the background until Close. Of the mount it needs Source, Point
 // and Store. It must come before the mounting, which covers the point and may hide the source.
 func Listen(mount Mount, mux *Mux, logger *log.Logger) (*Server, error) {
@@ -62,7 +50,7 @@ func Listen(mount Mount, mux *Mux, logger *log.Logger) (*Server, error) {
 
 // Register makes the mount known. From then on the hook leaves the keeping of files to it.
 func (s *Server) Register() error {
-	if err := s.entry.publish(); err != nil {
+	if err := os.Rename(s.entry.file.Name(), s.Mount().EntryPath()); err != nil {
 		return fmt.Errorf("register the mount: %w", err)
 	}
 	return nil
@@ -114,12 +102,11 @@ func (s *Server) serve(ctx context.Context, conn net.Conn) {
 		time.AfterFunc(heartbeat, func() { conn.Close() })
 	})()
 	answer := &answer{encoder: gob.NewEncoder(conn)}
+	var call boundCall
 	pid, err := ownPeer(conn)
-	if err != nil {
-		answer.finish(nil, err)
-		return
+	if err == nil {
+		call, err = s.read(conn)
 	}
-	call, err := s.read(conn)
 	if err != nil {
 		answer.finish(nil, err)
 		return

@@ -1,12 +1,6 @@
 package control
 
-import (
-	"os"
-
-	"golang.org/x/sys/unix"
-
-	"github.com/guardian-fs/guardian/trash/subpath"
-)
+import "golang.org/x/sys/unix"
 
 func peerCredentials(fd int) (pid, uid int, err error) {
 	credentials, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
@@ -18,6 +12,3 @@ func peerCredentials(fd int) (pid, uid int, err error) {
 }
 
 const holdFlags = unix.O_EVTONLY
-
-// pathOf returns where an open folder is now.
-func pathOf(folder *os.File) string { return subpath.OfDescriptor(folder.Fd()) }

@@ -1,11 +1,6 @@
 package control
 
-import (
-	"fmt"
-	"os"
-
-	"golang.org/x/sys/unix"
-)
+import "golang.org/x/sys/unix"
 
 func peerCredentials(fd int) (pid, uid int, err error) {
 	credentials, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
@@ -16,9 +11,3 @@ func peerCredentials(fd int) (pid, uid int, err error) {
 }
 
 const holdFlags = unix.O_PATH
-
-// pathOf returns where an open folder is now.
-func pathOf(folder *os.File) string {
-	path, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", folder.Fd()))
-	return path
-}

@@ -11,6 +11,5 @@ import (
 func lock(*os.File) error           { return errors.ErrUnsupported }
 func locked(*os.File) bool          { return false }
 func ownPeer(net.Conn) (int, error) { return 0, errors.ErrUnsupported }
-func pathOf(*os.File) string        { return "" }
 
 const holdFlags = os.O_RDONLY

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // A daemon serves the folders that it has open, wherever they are moved. So it holds a descriptor of each and lists
@@ -86,7 +88,7 @@ func (e *entry) checkSource(asked string) error {
 	if e.held == nil || asked == "" {
 		return nil
 	}
-	now := pathOf(e.held[0])
+	now := subpath.OfDescriptor(e.held[0].Fd())
 	if now == e.firstPath || now == asked {
 		return nil
 	}

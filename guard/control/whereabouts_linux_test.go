@@ -19,7 +19,10 @@ func TestADaemonIsFoundUnderItsFoldersNewPath(t *testing.T) {
 	mux := &Mux{}
 	const ping Request[None, None] = "ping"
 	ping.Handle(mux, func(context.Context, Peer, None) (None, error) { return None{}, nil })
-	server, err := Serve(Mount{Source: old, Point: old, Store: top}, mux, log.Default())
+	server, err := Listen(Mount{Source: old, Point: old, Store: top}, mux, log.Default())
+	if err == nil {
+		err = server.Register()
+	}
 	if err != nil {
 		t.Fatal(err)
 	}

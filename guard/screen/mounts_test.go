@@ -19,7 +19,10 @@ func (p project) register(folder string) {
 	p.t.Helper()
 	p.cleanRuntime()
 	point := filepath.Join(p.dir, folder)
-	server, err := control.Serve(control.Mount{Source: filepath.Join(p.home, "source"), Point: point}, &control.Mux{}, log.New(io.Discard, "", 0))
+	server, err := control.Listen(control.Mount{Source: filepath.Join(p.home, "source"), Point: point}, &control.Mux{}, log.New(io.Discard, "", 0))
+	if err == nil {
+		err = server.Register()
+	}
 	if err != nil {
 		p.t.Fatal(err)
 	}

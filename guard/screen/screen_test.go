@@ -272,7 +272,10 @@ func TestInsideAMount(t *testing.T) {
 	}
 	p := newProject(t, map[string]string{"src/a.go": "x", "../source/src/a.go": "x", "../other/a": "x"})
 	p.cleanRuntime()
-	server, err := control.Serve(control.Mount{Source: filepath.Join(p.dir, "../source"), Point: p.dir}, &control.Mux{}, log.New(io.Discard, "", 0))
+	server, err := control.Listen(control.Mount{Source: filepath.Join(p.dir, "../source"), Point: p.dir}, &control.Mux{}, log.New(io.Discard, "", 0))
+	if err == nil {
+		err = server.Register()
+	}
 	if err != nil {
 		t.Fatal(err)
 	}

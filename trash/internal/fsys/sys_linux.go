@@ -2,9 +2,10 @@ package fsys
 
 import (
 	"os"
-	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 const (
@@ -95,9 +96,6 @@ func (d Dir) walkInKernel(name string, reach reach) (Dir, error) {
 }
 
 // Path returns where the folder is now, or "".
-func (d Dir) Path() string {
-	path, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(int(d)))
-	return path
-}
+func (d Dir) Path() string { return subpath.OfDescriptor(uintptr(d)) }
 
 func (h Handle) Allocate(size int64) error { return unix.Fallocate(int(h), 0, 0, size) }
