@@ -19,6 +19,20 @@ import (
 
 func HandleOf(f *os.File) Handle { return Handle(f.Fd()) }
 
+func (h Handle) ReadAt(p []byte, offset int64) (int, error) {
+	for done := 0; done < len(p); {
+		n, err := h.readSome(p[done:], offset+int64(done))
+		if err != nil {
+			return done, err
+		}
+		if n == 0 {
+			return done, io.EOF
+		}
+		done += n
+	}
+	return len(p), nil
+}
+
 // reach says whether a walk may enter another mount.
 type reach bool
 

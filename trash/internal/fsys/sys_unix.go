@@ -4,7 +4,6 @@ package fsys
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -142,19 +141,7 @@ func (h Handle) Stat() (Stat, error) {
 	return StatOf(&st), err
 }
 
-func (h Handle) ReadAt(p []byte, offset int64) (int, error) {
-	for done := 0; done < len(p); {
-		n, err := unix.Pread(int(h), p[done:], offset+int64(done))
-		if err != nil {
-			return done, err
-		}
-		if n == 0 {
-			return done, io.EOF
-		}
-		done += n
-	}
-	return len(p), nil
-}
+func (h Handle) readSome(p []byte, offset int64) (int, error) { return unix.Pread(int(h), p, offset) }
 
 // NextData finds the first stretch at or after offset that is not a hole.
 func (h Handle) NextData(offset, size int64) (start, end int64) {

@@ -3,7 +3,6 @@ package fsys
 import (
 	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -237,20 +236,13 @@ func (h Handle) isLink() bool {
 	return err != nil || info.tag == 0 || info.tag&nameSurrogate != 0
 }
 
-func (h Handle) ReadAt(p []byte, offset int64) (int, error) {
-	for done := 0; done < len(p); {
-		var n uint32
-		at := offset + int64(done)
-		err := windows.ReadFile(windows.Handle(h), p[done:], &n, &windows.Overlapped{Offset: uint32(at), OffsetHigh: uint32(at >> 32)})
-		if errors.Is(err, windows.ERROR_HANDLE_EOF) || err == nil && n == 0 {
-			return done, io.EOF
-		}
-		if err != nil {
-			return done, err
-		}
-		done += int(n)
+func (h Handle) readSome(p []byte, offset int64) (int, error) {
+	var n uint32
+	err := windows.ReadFile(windows.Handle(h), p, &n, &windows.Overlapped{Offset: uint32(offset), OffsetHigh: uint32(offset >> 32)})
+	if errors.Is(err, windows.ERROR_HANDLE_EOF) {
+		return 0, nil
 	}
-	return len(p), nil
+	return int(n), err
 }
 
 func (h Handle) NextData(offset, size int64) (start, end int64) { return offset, size }
