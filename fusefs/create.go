@@ -12,25 +12,19 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-// creation is what create made.
-type creation struct {
-	trash.Place
-	node *node
-}
-
-// create adds a name through the gate. build makes it, exclusively, and fills st.
+// create adds a name through the gate, and returns its node and place. build makes it, exclusively, and fills st.
 func (f *FS) create(in *fuse.InHeader, caller *guard.Caller, name string, mode uint32, out *fuse.EntryOut,
 	build func(dir int, st *unix.Stat_t) error,
-) (creation, error) {
+) (*node, trash.Place, error) {
 	parent := f.nodes.get(in.NodeId)
 	claimed, err := f.nodes.claim(using(parent, nil), killed(in.Pid))
 	if err != nil {
-		return creation{}, err
+		return nil, trash.Place{}, err
 	}
 	defer f.nodes.release(claimed)
 	p, err := f.enter(parent, name)
 	if err != nil {
-		return creation{}, err
+		return nil, trash.Place{}, err
 	}
 	defer f.leave(p)
 	p.parent.changing.Lock()
@@ -45,7 +39,7 @@ func (f *FS) create(in *fuse.InHeader, caller *guard.Caller, name string, mode u
 		return trash.StatOf(&st), err
 	})
 	if err != nil {
-		return creation{}, err
+		return nil, trash.Place{}, err
 	}
 	f.nodes.Lock()
 	f.nodes.byInode.remove(keyOf(&st)) // whatever had this number before is gone
@@ -53,7 +47,7 @@ func (f *FS) create(in *fuse.InHeader, caller *guard.Caller, name string, mode u
 	n := f.announce(p.link(), p.Dir, &st, out)
 	f.changed(n, &st)
 	p.Stat = trash.StatOf(&st)
-	return creation{p.Place, n}, nil
+	return n, p.Place, nil
 }
 
 // createsForOthers reports whether a new inode would wrongly be root's.
@@ -94,7 +88,7 @@ func handOver(in *fuse.InHeader, dir, fd int, st *unix.Stat_t) error {
 func (f *FS) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
 	flags := openFlags(in.Flags)
 	h := &handle{fd: -1, appends: flags.has(unix.O_APPEND), opener: f.Gate.Caller(in.Pid)}
-	made, err := f.create(&in.InHeader, h.opener, name, in.Mode&^unix.S_IFMT|unix.S_IFREG, &out.EntryOut, func(dir int, st *unix.Stat_t) (err error) {
+	n, made, err := f.create(&in.InHeader, h.opener, name, in.Mode&^unix.S_IFMT|unix.S_IFREG, &out.EntryOut, func(dir int, st *unix.Stat_t) (err error) {
 		h.fd, err = unix.Openat(dir, name, flags.backing()|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, in.Mode&^unix.S_IFMT)
 		if err != nil {
 			return err
@@ -107,7 +101,7 @@ func (f *FS) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse
 	if errors.Is(err, unix.EEXIST) && !flags.has(unix.O_EXCL) {
 		err = f.openInstead(in, name, out)
 	} else if err == nil {
-		h.node = made.node
+		h.node = n
 		h.sensitive = flags.reads() && f.Gate.Sensitive(made.Path, &made.Stat)
 		out.OpenFlags = f.cachePolicy(h, flags|unix.O_TRUNC, made.Path, &unix.Stat_t{})
 		out.Fh = f.register(h)
@@ -147,7 +141,7 @@ func (f *FS) createUnopened(in *fuse.InHeader, name string, mode uint32, out *fu
 	if f.echo.sent(in) {
 		return f.status(f.echoCreate(in, name, mode, out))
 	}
-	_, err := f.create(in, f.Gate.Caller(in.Pid), name, mode, out, func(dir int, st *unix.Stat_t) error {
+	_, _, err := f.create(in, f.Gate.Caller(in.Pid), name, mode, out, func(dir int, st *unix.Stat_t) error {
 		if err := build(dir); err != nil {
 			return err
 		}

@@ -47,7 +47,7 @@ type watcher struct {
 }
 
 func newWatcher(f *FS) *watcher {
-	w := &watcher{fs: f, limit: watchLimit(), local: map[uint64]bool{}, backlog: backlog{fs: f}}
+	w := &watcher{fs: f, limit: watchLimit(), local: map[uint64]bool{}, buffer: make([]byte, 1<<20), backlog: backlog{fs: f}}
 	var err error
 	w.fd, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err == nil {
@@ -167,9 +167,6 @@ func (w *watcher) follow(deadline time.Time) bool {
 	defer w.reading.Unlock()
 	if w.fd < 0 {
 		return true
-	}
-	if w.buffer == nil {
-		w.buffer = make([]byte, 1<<20)
 	}
 	size, _ := unix.Read(w.fd, w.buffer)
 	w.backlog.add(w.parse(w.buffer[:max(size, 0)]))

@@ -33,7 +33,7 @@ func mountAtLogin(command *cobra.Command, options mountOptions) error {
 			return err
 		}
 	}
-	settings, err := options.settings(target.Source)
+	settings, err := options.settings(target)
 	if err != nil {
 		return err
 	}
@@ -109,17 +109,11 @@ func newLoginService(target daemon.Target, arguments []string) (login.Service, e
 		os.MkdirAll(filepath.Dir(logFile), 0o700)
 }
 
-// runService is a mount that systemd or launchd has started.
-func runService(options mountOptions) error {
-	target, settings, err := options.prepare()
-	if err != nil {
-		return err
+// tellServiceManager is how a mount that systemd or launchd has started says that it serves.
+func tellServiceManager(string) {
+	if err := login.Ready(); err != nil {
+		log.Printf("tell systemd that the mount is serving: %v", err)
 	}
-	return options.serve(target, settings, daemon.BoundedLog{File: os.Stderr}, func(string) {
-		if err := login.Ready(); err != nil {
-			log.Printf("tell systemd that the mount is serving: %v", err)
-		}
-	})
 }
 
 // unmountAtLogin removes the service first, so that a busy mount does not keep it.

@@ -29,14 +29,19 @@ func runMount(command *cobra.Command, options mountOptions) error {
 	switch {
 	case options.asDaemon:
 		return daemon.Report(options.serveAsDaemon)
-	case options.asService:
-		return runService(options)
 	case options.atLogin:
 		return mountAtLogin(command, options)
 	}
-	target, settings, err := options.prepare()
+	target, err := daemon.Prepare(options.source, options.point)
 	if err != nil {
 		return err
+	}
+	settings, err := options.settings(target)
+	if err != nil {
+		return err
+	}
+	if options.asService {
+		return options.serve(target, settings, daemon.BoundedLog{File: os.Stderr}, tellServiceManager)
 	}
 	announce := newAnnouncer(command, target, settings)
 	if options.foreground {
@@ -96,38 +101,31 @@ func (o *mountOptions) arguments(target daemon.Target, role ...string) []string 
 
 // serveAsDaemon is given a target that its starter has prepared.
 func (o *mountOptions) serveAsDaemon(ready func(store string)) error {
-	settings, err := o.settings(o.source)
+	target := daemon.Target{Source: o.source, Point: o.point}
+	settings, err := o.settings(target)
 	if err != nil {
 		return err
 	}
-	return o.serve(daemon.Target{Source: o.source, Point: o.point}, settings, daemon.BoundedLog{File: os.Stderr}, ready)
+	return o.serve(target, settings, daemon.BoundedLog{File: os.Stderr}, ready)
 }
 
-func (o *mountOptions) prepare() (daemon.Target, *config.Settings, error) {
-	target, err := daemon.Prepare(o.source, o.point)
-	if err != nil {
-		return target, nil, err
-	}
-	settings, err := o.settings(target.Source)
-	return target, settings, err
-}
-
-func (o *mountOptions) settings(source string) (*config.Settings, error) {
+func (o *mountOptions) settings(target daemon.Target) (*config.Settings, error) {
 	if !o.asDaemon {
-		o.projects = paths.ConfiguredProjects(source)
+		o.projects = paths.ConfiguredProjects(target.Source)
 	}
-	return o.load(nil, source, o.projects)
+	return o.load(nil, target, o.projects)
 }
 
-func (o *mountOptions) load(files config.Files, source string, projects []string) (*config.Settings, error) {
-	settings, err := files.Load(source)
+func (o *mountOptions) load(files config.Files, target daemon.Target, projects []string) (*config.Settings, error) {
+	settings, err := files.Load(target.Source)
 	if err == nil {
-		err = paths.AdoptProjects(files, settings, source, projects)
+		err = paths.AdoptProjects(files, settings, target.Source, projects)
 	}
 	if err != nil {
 		return nil, err
 	}
 	o.limits.apply(settings)
+	paths.AdoptMountPoint(settings, target.Source, target.Point)
 	return settings, nil
 }
 
@@ -135,13 +133,8 @@ func (o *mountOptions) serve(target daemon.Target, settings *config.Settings, lo
 	if err := startFolderHelper(); err != nil {
 		return err
 	}
-	paths.AdoptMountPoint(settings, target.Source, target.Point)
 	reload := func(files config.Files, projects []string) (*config.Settings, error) {
-		settings, err := o.load(files, target.Source, projects)
-		if err == nil {
-			paths.AdoptMountPoint(settings, target.Source, target.Point)
-		}
-		return settings, err
+		return o.load(files, target, projects)
 	}
 	return daemon.Run(daemon.Options{
 		Target: target, Settings: settings, AllowOther: o.allowOther, Version: versionNumber(), LoadSettings: reload, Projects: o.projects,

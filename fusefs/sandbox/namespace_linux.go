@@ -83,16 +83,22 @@ func sameIDs(file string, own int) (ranges []syscall.SysProcIDMap) {
 	return ranges
 }
 
-// awaitNamespace returns a *Shortfall if the child may not mount.
-func (c *child) awaitNamespace() error {
+// enterNamespaces starts the child. It returns a *Shortfall if that may not mount.
+func enterNamespaces(roots []string) (*child, error) {
+	c, err := startChild(roots)
+	if err != nil {
+		return nil, err
+	}
 	var report StartError
 	if err := c.reports.Decode(&report); err != nil {
-		return fmt.Errorf("the run ended while it started: %w", err)
+		c.abandon()
+		return nil, fmt.Errorf("the run ended while it started: %w", err)
 	}
 	if report.Message != "" {
-		return namespaceShortfall(report.Message)
+		c.abandon()
+		return nil, namespaceShortfall(report.Message)
 	}
-	return nil
+	return c, nil
 }
 
 // start returns once the child has become the command, which closes the link.

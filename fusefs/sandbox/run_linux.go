@@ -31,7 +31,7 @@ func Run(r Request) (*Outcome, error) {
 	}
 	s := &supervisor{Request: r, layout: l, id: newMark()}
 	s.outcome = newOutcome(s.id)
-	err = s.enterNamespaces()
+	s.child, err = enterNamespaces(l.roots)
 	if shortfall, refused := errors.AsType[*Shortfall](err); refused {
 		return r.runWithProjectAlone(shortfall)
 	} else if err != nil {
@@ -58,18 +58,6 @@ type supervisor struct {
 	loose   looseFiles
 	saved   savedLogins
 	outcome *Outcome
-}
-
-func (s *supervisor) enterNamespaces() (err error) {
-	s.child, err = startChild(s.roots)
-	if err != nil {
-		return err
-	}
-	err = s.child.awaitNamespace()
-	if err != nil {
-		s.child.abandon()
-	}
-	return err
 }
 
 func (s *supervisor) run() (*Outcome, error) {
