@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/guardian-fs/guardian/guard/background"
 	"github.com/guardian-fs/guardian/guard/fallback"
 	"github.com/guardian-fs/guardian/guard/proc"
 	"github.com/guardian-fs/guardian/guard/sessions"
@@ -56,7 +57,7 @@ func (j *job) start(stdout, stderr io.Writer) error {
 	command.Dir, command.Stdout, command.Stderr, command.WaitDelay = j.Dir, stdout, stderr, strayTime
 	command.Env = append(command.Environ(), proc.JobVariable+"="+j.ID)
 	j.Started, j.exited = time.Now(), make(chan struct{})
-	if err := command.Start(); err != nil {
+	if err := background.StartWithoutInherited(command); err != nil {
 		return fmt.Errorf("start the command: %w", err)
 	}
 	j.Process.PID, j.group = command.Process.Pid, groupOf(command.Process)

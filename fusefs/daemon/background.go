@@ -10,11 +10,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/guardian-fs/guardian/guard/background"
 	"github.com/guardian-fs/guardian/guard/config"
 	"github.com/guardian-fs/guardian/guard/records"
 )
@@ -58,7 +58,7 @@ func Start(source string, args []string, files ...*os.File) (store string, err e
 	child := exec.Command(self, args...)
 	child.Dir, child.Stdout, child.Stderr, child.ExtraFiles = "/", logFile, logFile, append([]*os.File{reporter}, files...)
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	err = startWithoutInherited(child)
+	err = background.StartWithoutInherited(child)
 	reporter.Close()
 	if err != nil {
 		return "", fmt.Errorf("start the daemon: %w", err)
@@ -73,23 +73,6 @@ func Start(source string, args []string, files ...*os.File) (store string, err e
 		return "", errors.New(failure)
 	}
 	return "", fmt.Errorf("the daemon ended while starting (%w): see %s", waitErr, shown(logFile.Name()))
-}
-
-var inheriting sync.Mutex
-
-// startWithoutInherited keeps the daemon from holding its starter's pipes and
-// locks for ever. They stay open for the starter's other children.
-func startWithoutInherited(child *exec.Cmd) error {
-	const highestLikely = 255
-	inheriting.Lock()
-	defer inheriting.Unlock()
-	for fd := uintptr(reportDescriptor); fd <= highestLikely; fd++ {
-		if flags, err := unix.FcntlInt(fd, unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
-			unix.CloseOnExec(int(fd))
-			defer unix.FcntlInt(fd, unix.F_SETFD, flags) //nolint:errcheck // it has just worked
-		}
-	}
-	return child.Start()
 }
 
 // Report calls serve in a process that Start has started, and tells the starter that the mount is ready, or else

@@ -42,7 +42,7 @@ func StartReading(input io.Reader, args []string, variables ...string) (pid int,
 	child := Command(args...)
 	child.Stdin, child.Env = input, append(os.Environ(), variables...)
 	detach(child)
-	if err := child.Start(); err != nil {
+	if err := StartWithoutInherited(child); err != nil {
 		return 0, err
 	}
 	go func() { _ = child.Wait() }()

@@ -13,3 +13,6 @@ func detach(child *exec.Cmd) {
 	child.Dir = os.TempDir()
 	child.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
 }
+
+// StartWithoutInherited has nothing to withhold here, where a child gets only the handles that it is given.
+func StartWithoutInherited(child *exec.Cmd) error { return child.Start() }

@@ -127,17 +127,27 @@ func TestCheckpointsUnderWine(t *testing.T) {
 func TestRunTakesCheckpointsWithoutFUSE(t *testing.T) {
 	t.Parallel()
 	p := newHookProject(t)
-	if p.Run("unshare", "--map-root-user", "--mount", "true").Status != 0 {
-		rig.Missing(t, "user namespaces")
-	}
-	withoutFUSE := func(script string) *rig.Result {
-		return p.Run("unshare", "--map-root-user", "--mount", "sh", "-c",
-			`mkdir -p ../dev && touch ../dev/null && mount --bind /dev/null ../dev/null && mount --rbind ../dev /dev && `+script)
-	}
 	original := rig.Snapshot(t, p.dir)
-	withoutFUSE("guardian run -- true").Fails("/dev/fuse", "--best-effort")
-	result := withoutFUSE(`guardian run --best-effort -- sh -c 'rm -r src; exit 7'; echo status $?; guardian undo`)
+	p.withoutFUSE("guardian run -- true").Fails("/dev/fuse", "--best-effort")
+	result := p.withoutFUSE(`guardian run --best-effort -- sh -c 'rm -r src; exit 7'; echo status $?; guardian undo`)
 	result.OK().Says("checkpoints", "status 7", "restore")
-	withoutFUSE("guardian run --best-effort -- git clean -fdq").Fails(".env", "put back")
+	p.withoutFUSE("guardian run --best-effort -- git clean -fdq").Fails(".env", "put back")
 	original.Equal(t, rig.Snapshot(t, p.dir))
+}
+
+func TestRunWithCheckpointsPassesOnDescriptors(t *testing.T) {
+	t.Parallel()
+	p := newHookProject(t)
+	for i := range 500 { // A tree of this size gets a watcher, which starts before the command.
+		p.Write(p.dir, map[string]string{fmt.Sprint("many/", i): ""})
+	}
+	p.withoutFUSE(`echo passed on >../given && guardian run -q --best-effort -- sh -c 'cat <&9' 9<../given`).OK().Says("passed on")
+}
+
+func (p hookProject) withoutFUSE(script string) *rig.Result {
+	if p.Run("unshare", "--map-root-user", "--mount", "true").Status != 0 {
+		rig.Missing(p.T, "user namespaces")
+	}
+	return p.Run("unshare", "--map-root-user", "--mount", "sh", "-c",
+		`mkdir -p ../dev && touch ../dev/null && mount --bind /dev/null ../dev/null && mount --rbind ../dev /dev && `+script)
 }
