@@ -105,6 +105,7 @@ func TestALossThatCheckpointsDivideIsRestoredWhole(t *testing.T) {
 		"between calls":            {"echo new > stays", unseen, unseen},
 		"charged to another call":  {"true", other, unseen},
 		"found when a call begins": {"true", unseen, call},
+		"beside another session":   {"true", Info{Call: "other", Session: "a"}, Info{Call: "rm", Session: "b"}},
 	} {
 		for _, folder := range []string{".", "lib"} {
 			t.Run(name+" in "+folder, func(t *testing.T) {
@@ -148,4 +149,30 @@ func TestUndoSinceATimeBringsBackASourceThatHadLongBeenUnchanged(t *testing.T) {
 	r.checkpointAs(Info{Role: RoleUnseen})
 	r.undo(UndoOptions{Since: since})
 	r.has("src/a", "a")
+}
+
+func TestARestoredLossLacksWhatAnEarlierCallDeleted(t *testing.T) {
+	for name, c := range map[string]struct {
+		session string
+		later   time.Duration
+	}{
+		"of the same session":       {"own", 0},
+		"of another, long finished": {"other", time.Hour},
+	} {
+		for _, folder := range []string{".", "lib"} {
+			t.Run(name+" in "+folder, func(t *testing.T) {
+				r := covered(t, "lib/a", "a", "lib/.git/HEAD", "head", "lib/.git/refs/by hand", "1", "lib/.git/refs/by a call", "2")
+				r.sh("rm 'lib/.git/refs/by hand'")
+				r.checkpointAs(Info{Role: RoleUnseen})
+				r.sh("rm 'lib/.git/refs/by a call'")
+				r.checkpointAs(Info{Call: "tidy", Session: c.session})
+				r.must(r.SkipTime(c.later))
+				want := r.tree().Timeless()
+				r.must(os.RemoveAll(r.abs(folder)))
+				r.checkpointAs(Info{Call: "rm", Session: "own"})
+				r.restorePath(folder, time.Time{})
+				want.Equal(t, r.tree().Timeless())
+			})
+		}
+	}
 }

@@ -234,16 +234,19 @@ func (v *view) addLoss(parts map[string]*found, folder string, last *catalog.Ent
 const longestPause = time.Minute
 
 // lossEndingIn returns the operations, newest first, into which checkpoints may have divided one rm -rf.
-// Nothing tells whether a delete just before last was part of it, and a file too many does less harm than one too few.
+// Where no call's id tells whether a delete just before last was part of it, a file too many does less harm than one too few.
 // The time until last says nothing, since that checkpoint may have come much later.
 func (v *view) lossEndingIn(last *catalog.Entry) []*catalog.Entry {
 	loss := []*catalog.Entry{last}
 	var earliest time.Time
 	for _, e := range v.all[slices.Index(v.all, last)+1:] {
+		if wasOverBefore(e, loss[len(loss)-1]) {
+			earliest = last.End // The rm -rf had not begun, so only the parts of last's own call still count.
+		}
 		isOfSameCall := e.Call != "" && e.Call == last.Call
 		// Another call that also wrote, as git's do, meant what it deleted.
 		mayBeAnyones := e.Role == RoleUnseen || e.Changed.Files+e.Created.Files+e.Renamed.Files == 0
-		isPart := e.Deleted.Files > 0 && (isOfSameCall || mayBeAnyones && !e.End.Before(earliest))
+		isPart := e.Deleted.Files > 0 && (isOfSameCall || mayBeAnyones && e.End.After(earliest))
 		if isPart {
 			loss = append(loss, e)
 		}
@@ -252,6 +255,13 @@ func (v *view) lossEndingIn(last *catalog.Entry) []*catalog.Entry {
 		}
 	}
 	return loss
+}
+
+// wasOverBefore reports whether e is another call's than next, and did not run beside it. A session's calls take turns.
+func wasOverBefore(e, next *catalog.Entry) bool {
+	areTwoCalls := e.Call != "" && next.Call != "" && e.Call != next.Call
+	areOfOneSession := e.Session != "" && e.Session == next.Session
+	return areTwoCalls && (areOfOneSession || next.End.Sub(e.End) > longestPause)
 }
 
 // restorationOfParts takes the parts by their paths, and the rest as folderRestoration does.
