@@ -20,7 +20,7 @@ func (s *Store) Items(q ItemQuery) ([]Item, error) {
 		return nil, err
 	}
 	q.All = q.All || inGit(q.Path+"/")
-	mayMatch, mayHold, mayBeInScope := catalog.MayTouch(q.Path), q.textFilter(), catalog.MayTouch(q.Scope)
+	mayMatch, mayHold, isInScope := catalog.MayTouch(q.Path), q.textFilter(), v.inScope(q.Scope)
 	var items []Item
 	for _, e := range entries {
 		if e.End.Before(q.Since) {
@@ -29,7 +29,7 @@ func (s *Store) Items(q ItemQuery) ([]Item, error) {
 		if q.Op != "" && e.ID != q.Op || e.Missed == 0 && !q.All || !mayMatch(e) || !mayHold(e) {
 			continue
 		}
-		if q.Scope != "" && !q.RanInScope(e.Dir) && !e.HasNoteUnder(q.Scope) && (!mayBeInScope(e) || !v.touches(e, q.Scope)) {
+		if !isInScope(e) {
 			continue
 		}
 		j, err := v.journalOf(e)

@@ -17,7 +17,7 @@ func (s *Store) Operations(q OpQuery) ([]Operation, error) {
 	if err != nil {
 		return nil, err
 	}
-	mayMatch := catalog.MayTouch(q.Path)
+	concernsPath, isInScope := v.concerning(q.Path), v.inScope(q.Scope)
 	ids := map[string]bool{}
 	for _, id := range q.IDs {
 		ids[id] = id != ""
@@ -30,8 +30,7 @@ func (s *Store) Operations(q OpQuery) ([]Operation, error) {
 		if q.IDs != nil && !e.IsNamedBy(ids) || !q.All && !e.Matters() {
 			continue
 		}
-		concernsPath := q.Path == "" || e.HasNoteUnder(q.Path) || mayMatch(e) && v.touches(e, q.Path)
-		if !concernsPath {
+		if !concernsPath(e) || !isInScope(e) {
 			continue
 		}
 		q.Offset--
@@ -44,6 +43,19 @@ func (s *Store) Operations(q OpQuery) ([]Operation, error) {
 		}
 	}
 	return ops, nil
+}
+
+// concerning returns a test for the operations that changed something at or under a path, or have a note on it. With "" all pass.
+func (v *view) concerning(path string) func(*catalog.Entry) bool {
+	mayTouch := catalog.MayTouch(path)
+	return func(e *catalog.Entry) bool {
+		return path == "" || e.HasNoteUnder(path) || mayTouch(e) && v.touches(e, path)
+	}
+}
+
+func (v *view) inScope(scope Scope) func(*catalog.Entry) bool {
+	isInside, concerns := subpath.IsLocal(scope.Path), v.concerning(scope.Path)
+	return func(e *catalog.Entry) bool { return scope.Path == "" || scope.RanIn(e.Dir) || isInside && concerns(e) }
 }
 
 // touches reads the journal only if the summary's few paths do not tell.

@@ -11,10 +11,17 @@ import (
 // OpQuery selects operations. Limit 0 means all.
 type OpQuery struct {
 	Path          string // touched this path or something under it
+	Scope         Scope
 	Since         time.Time
 	IDs           []string // if set, each has one of these as its own id, or as that of its call, prompt, session or run
 	All           bool     // also those that changed nothing precious and have no notes
 	Offset, Limit int
+}
+
+// Scope keeps a query to the operations that touched a path, or that ran there. The zero value has all.
+type Scope struct {
+	Path  string // may lead out of the source
+	RanIn func(dir string) bool
 }
 
 // ItemKind says how content came to be kept.
@@ -52,10 +59,8 @@ type ItemQuery struct {
 	Texts []string
 	// AnyText keeps to the operations that may have a path with one of these in it.
 	AnyText []string
-	// Scope, a path, keeps to the operations that touched it or whose folder RanInScope accepts.
-	Scope      string
-	RanInScope func(dir string) bool
-	Since      time.Time
+	Scope   Scope
+	Since   time.Time
 	// All adds what a person would not miss: disposable items, appends and git's own files.
 	All           bool
 	Offset, Limit int

@@ -14,7 +14,7 @@ func versionOf(request string) int {
 	case "unmount", "answer", "allow", "explain", "take approval", "settle", "mask":
 		return 1
 	}
-	return 3
+	return 4
 }
 
 const (

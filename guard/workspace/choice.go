@@ -179,7 +179,7 @@ func notAmong(operations []Operation, ids []string) []string {
 func (s *Selection) withIDs(ctx context.Context, ids []string) (all []Operation) {
 	for _, p := range s.everywhere() {
 		limited, cancel := context.WithTimeout(ctx, otherWorkspaceLimit)
-		found, err := p.in.operations(limited, trash.OpQuery{IDs: ids, All: true}, "")
+		found, err := p.operations(limited, trash.OpQuery{IDs: ids, All: true})
 		cancel()
 		if err != nil && p.in.Mount != nil {
 			s.Problems = append(s.Problems, fmt.Errorf("what was done in %s, if anything, is left out: %w", p.in.Root(), err))
@@ -243,7 +243,7 @@ func (s *Selection) allSince(ctx context.Context, choice Choice) ([]Operation, e
 	var operations []Operation
 	var changed []string
 	for _, p := range places {
-		found, err := p.in.operations(ctx, trash.OpQuery{Since: choice.Since, All: true}, p.scope)
+		found, err := p.operations(ctx, trash.OpQuery{Since: choice.Since, All: true})
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			return nil, err
 		}

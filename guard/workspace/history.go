@@ -11,14 +11,9 @@ import (
 )
 
 const (
-	operationsRequest control.Request[operationsArgs, []trash.Operation] = "operations"
-	operationRequest  control.Request[string, trash.Operation]           = "operation"
+	operationsRequest control.Request[trash.OpQuery, []trash.Operation] = "operations"
+	operationRequest  control.Request[string, trash.Operation]          = "operation"
 )
-
-type operationsArgs struct {
-	Query trash.OpQuery
-	Scope string
-}
 
 // Operation is an operation and its workspace.
 type Operation struct {
@@ -58,7 +53,7 @@ func (s *Selection) Operations(ctx context.Context, choice Choice, all bool, pag
 	}
 	listed := map[string]bool{} // An operation may have touched several of the paths.
 	operations, more, err := newest(s, places, page, func(op Operation) time.Time { return op.End }, func(p place, page Page) ([]Operation, error) {
-		found, err := p.in.operations(ctx, trash.OpQuery{Path: p.path, IDs: ids, Since: choice.Since, All: all, Offset: page.Offset, Limit: page.Limit}, p.scope)
+		found, err := p.operations(ctx, trash.OpQuery{Path: p.path, IDs: ids, Since: choice.Since, All: all, Offset: page.Offset, Limit: page.Limit})
 		found = slices.DeleteFunc(found, func(op Operation) bool { return listed[op.ID] })
 		for _, op := range found {
 			listed[op.ID] = true
@@ -94,7 +89,7 @@ func (s *Selection) MountedSince(ctx context.Context, since time.Time) (operatio
 		if c := s.client(m.Source); m.Live && !slices.Contains(asked, c) {
 			asked = append(asked, c)
 			ctx, cancel := context.WithTimeout(ctx, reportLimit)
-			found, askErr := c.operations(ctx, trash.OpQuery{Since: since, All: true}, "")
+			found, askErr := place{in: c}.operations(ctx, trash.OpQuery{Since: since, All: true})
 			cancel()
 			operations, err = append(operations, found...), errors.Join(err, askErr)
 		}
@@ -108,13 +103,15 @@ func OperationsSince(ctx context.Context, source string, since time.Time) ([]tra
 	if err != nil {
 		return nil, err
 	}
-	operations, err := operationsRequest.Call(ctx, f.client(source).endpoint(), operationsArgs{Query: trash.OpQuery{Since: since}})
+	operations, err := operationsRequest.Call(ctx, f.client(source).endpoint(), trash.OpQuery{Since: since})
 	return operations, errors.Join(err, f.Close())
 }
 
-func (c *Client) operations(ctx context.Context, q trash.OpQuery, scope string) ([]Operation, error) {
-	found, err := operationsRequest.Call(ctx, c.endpoint(), operationsArgs{q, scope})
-	return c.Paired(found), err
+// operations keeps to the place's scope.
+func (p place) operations(ctx context.Context, q trash.OpQuery) ([]Operation, error) {
+	q.Scope.Path = p.scope
+	found, err := operationsRequest.Call(ctx, p.in.endpoint(), q)
+	return p.in.Paired(found), err
 }
 
 // Paired gives operations of this workspace their workspace.
@@ -138,8 +135,9 @@ func (s *Selection) Operation(ctx context.Context, id string) (Operation, error)
 	return op, err
 }
 
-func (w *Workspace) operations(_ context.Context, _ control.Peer, args operationsArgs) ([]trash.Operation, error) {
-	return w.scoped(args.Query, args.Scope)
+func (w *Workspace) operations(_ context.Context, _ control.Peer, q trash.OpQuery) ([]trash.Operation, error) {
+	q.Scope = w.scopeAt(q.Scope.Path)
+	return w.store.Operations(q)
 }
 
 func (w *Workspace) operation(_ context.Context, _ control.Peer, id string) (trash.Operation, error) {

@@ -58,7 +58,7 @@ func (s *Selection) Items(ctx context.Context, q Query) ([]Item, bool, error) {
 
 func (s *Selection) itemsIn(ctx context.Context, places []place, q Query) ([]Item, bool, error) {
 	return newest(s, places, q.Page, func(item Item) time.Time { return item.Time }, func(p place, page Page) ([]Item, error) {
-		query := trash.ItemQuery{Op: q.Op, Path: p.path, Scope: p.scope, Since: q.Since, All: q.All, Offset: page.Offset, Limit: page.Limit}
+		query := trash.ItemQuery{Op: q.Op, Path: p.path, Scope: trash.Scope{Path: p.scope}, Since: q.Since, All: q.All, Offset: page.Offset, Limit: page.Limit}
 		found, err := itemsRequest.Call(ctx, p.in.endpoint(), itemsArgs{query, q.Search})
 		return p.in.Own(found), err
 	})
@@ -78,7 +78,7 @@ func (w *Workspace) items(ctx context.Context, _ control.Peer, args itemsArgs) (
 	if args.Search != "" {
 		args.Query.Match, args.Query.Texts = searchFor(args.Search), literalsOf(args.Search)
 	}
-	args.Query.RanInScope = w.ranIn(args.Query.Scope)
+	args.Query.Scope = w.scopeAt(args.Query.Scope.Path)
 	return w.store.Items(args.Query)
 }
 

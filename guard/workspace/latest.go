@@ -145,8 +145,8 @@ func DescribePassedOver(passedOver []PassedOver) (lines []string) {
 
 func (w *Workspace) latest(_ context.Context, peer control.Peer, args latestArgs) (reply latestReply, err error) {
 	sawChange := false
-	for q := (trash.OpQuery{Path: args.Path, All: true, Limit: 16}); ; q.Offset, q.Limit = q.Offset+q.Limit, q.Limit*8 {
-		operations, err := w.scoped(q, args.Scope)
+	for q := (trash.OpQuery{Path: args.Path, Scope: w.scopeAt(args.Scope), All: true, Limit: 16}); ; q.Offset, q.Limit = q.Offset+q.Limit, q.Limit*8 {
+		operations, err := w.store.Operations(q)
 		for _, op := range operations {
 			// The next undo takes back a half-done one by itself, unless other work has followed.
 			willBeMended := op.Kind == trash.KindUndo && op.Interrupted && !sawChange

@@ -132,7 +132,7 @@ func (s *Selection) purgeAll(ctx context.Context, criteria PurgeCriteria) (parts
 	for _, p := range s.whole() {
 		part := purgePart{in: p.in, criteria: criteria}
 		if p.scope != "" {
-			operations, err := p.in.operations(ctx, trash.OpQuery{All: true}, p.scope)
+			operations, err := p.operations(ctx, trash.OpQuery{All: true})
 			if err != nil {
 				return nil, err
 			}

@@ -65,7 +65,7 @@ func (s *Selection) workPlaces(ctx context.Context) []place {
 		}
 		p := place{in: s.client(source), scope: filepath.ToSlash(scope)}
 		// A damaged store of another project must not block this one's undo.
-		if found, _ := p.in.operations(ctx, trash.OpQuery{Limit: 1}, p.scope); len(found) > 0 {
+		if found, _ := p.operations(ctx, trash.OpQuery{Limit: 1}); len(found) > 0 {
 			places = append(places, p)
 		}
 	}
@@ -112,50 +112,13 @@ func (s *Selection) above(folder string) (clients []*Client) {
 	return clients
 }
 
-// scoped is Store.Operations for the operations in scope.
-func (w *Workspace) scoped(q trash.OpQuery, scope string) ([]trash.Operation, error) {
-	if scope == "" {
-		return w.store.Operations(q)
-	}
-	all, err := w.store.Operations(trash.OpQuery{IDs: q.IDs, Since: q.Since, All: q.All})
-	if err != nil {
-		return nil, err
-	}
-	touching := trash.OpQuery{Path: scope, IDs: q.IDs, Since: q.Since, All: q.All}
-	if q.Limit > 0 {
-		touching.Limit = q.Offset + q.Limit
-	}
-	var touched []trash.Operation
-	if subpath.IsLocal(scope) {
-		touched, err = w.store.Operations(touching)
-	}
-	ids, ranThere := idsOf(touched), w.ranIn(scope)
-	all = slices.DeleteFunc(all, func(op trash.Operation) bool { return !ids[op.ID] && !ranThere(op.Dir) })
-	return cutPage(all, q.Offset, q.Limit), err
-}
-
-// ranIn returns the test for an operation's folder, which is named through the mount if the command ran there.
-func (w *Workspace) ranIn(scope string) func(dir string) bool {
-	inSource := filepath.Join(w.source, filepath.FromSlash(scope))
+// scopeAt adds the test for an operation's folder, which is named through the mount if the command ran there.
+func (w *Workspace) scopeAt(project string) trash.Scope {
+	inSource := filepath.Join(w.source, filepath.FromSlash(project))
 	inMount := inSource
 	if w.mount != nil {
-		inMount = filepath.Join(w.mount.Point, filepath.FromSlash(scope))
+		inMount = filepath.Join(w.mount.Point, filepath.FromSlash(project))
 	}
-	return func(dir string) bool { return subpath.Within(dir, inSource) || subpath.Within(dir, inMount) }
-}
-
-func idsOf(operations []trash.Operation) map[string]bool {
-	ids := make(map[string]bool, len(operations))
-	for _, op := range operations {
-		ids[op.ID] = true
-	}
-	return ids
-}
-
-func cutPage[T any](list []T, offset, limit int) []T {
-	list = list[min(offset, len(list)):]
-	if limit > 0 {
-		list = list[:min(limit, len(list))]
-	}
-	return list
+	ranIn := func(dir string) bool { return subpath.Within(dir, inSource) || subpath.Within(dir, inMount) }
+	return trash.Scope{Path: project, RanIn: ranIn}
 }

@@ -205,7 +205,11 @@ func newest[T any](s *Selection, places []place, page Page, when func(T) time.Ti
 	if len(places) > 1 {
 		slices.SortStableFunc(all, func(a, b T) int { return when(b).Compare(when(a)) })
 	}
-	return cutPage(all, skip, page.Limit), page.Limit > 0 && len(all) > skip+page.Limit, err
+	all = all[min(skip, len(all)):]
+	if page.Limit > 0 && len(all) > page.Limit {
+		return all[:page.Limit], true, err
+	}
+	return all, false, err
 }
 
 // byID asks the selected workspaces, then the user's others, until one knows the id.

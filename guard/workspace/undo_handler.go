@@ -103,3 +103,11 @@ func (w *Workspace) undoUnmaking(ctx context.Context, options trash.UndoOptions,
 	}
 	return w.store.Undo(ctx, options)
 }
+
+func idsOf(operations []trash.Operation) map[string]bool {
+	ids := make(map[string]bool, len(operations))
+	for _, op := range operations {
+		ids[op.ID] = true
+	}
+	return ids
+}
