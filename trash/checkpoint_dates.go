@@ -28,7 +28,8 @@ func (v *view) withoutOlder(j *journal.Journal, since time.Time) *journal.Journa
 		}
 	}
 	isOlder := func(r *journal.Record) bool {
-		ctime := nearestCtime(ctimes, cmp.Or(r.To, r.Path))
+		// A path that has gone has the ctime of the folder which lost it, or 0 if that is not known either.
+		ctime, _ := subpath.Nearest(ctimes, cmp.Or(r.To, r.Path))
 		latest := ctime + ctimeLag
 		if ctime%int64(time.Second) == 0 {
 			latest = ctime + clockTick
@@ -60,12 +61,4 @@ func countChangeRecords(records []*journal.Record) (count int) {
 		}
 	}
 	return count
-}
-
-// nearestCtime returns that of a path, or for one that has gone that of the folder which lost it. It is 0 if neither is known.
-func nearestCtime(ctimes map[string]int64, path string) int64 {
-	for ctimes[path] == 0 && path != "." {
-		path, _ = subpath.Split(path)
-	}
-	return ctimes[path]
 }

@@ -149,15 +149,8 @@ func (own *ownChanges) widen(scope *baseline.Scope) {
 }
 
 func (own *ownChanges) has(path string) bool {
-	if _, changed := own.paths[path]; changed {
-		return true
-	}
-	for ; len(own.trees) > 0 && path != "."; path, _ = subpath.Split(path) {
-		if _, moved := own.trees[path]; moved {
-			return true
-		}
-	}
-	return false
+	_, changed := own.paths[path]
+	return changed || subpath.Covers(own.trees, path)
 }
 
 // others returns the changes that are on no record yet. A write through one name of a file shows under all.

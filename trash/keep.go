@@ -65,12 +65,8 @@ func (op *Op) choosePlace(r *journal.Record) error {
 		r.Kept = journal.KeptNumbered
 	}
 	addTo(&op.used, hash)
-	if len(op.trees) > 0 {
-		for folder := range subpath.Ancestors(r.Path) {
-			if _, inTree := op.trees[folder]; inTree {
-				r.Kept = journal.KeptExtra
-			}
-		}
+	if folder, _ := subpath.Split(r.Path); subpath.Covers(op.trees, folder) {
+		r.Kept = journal.KeptExtra
 	}
 	if r.Has(journal.FlagTree) {
 		addTo(&op.trees, r.Path)

@@ -106,11 +106,8 @@ func (m *meter) chargeOf(name string, st Stat) charge {
 	case top == "" && (st.IsDir() || name == journal.FileName(op)):
 		return charge{class: mainClass(e)}
 	}
-	held := m.keptBy(e)
-	for ; name != "."; name, _ = subpath.Split(name) { // It may lie in a tree.
-		if c, found := held[name]; found {
-			return c
-		}
+	if c, found := subpath.Nearest(m.keptBy(e), name); found { // It may lie in a tree.
+		return c
 	}
 	return charge{class: mainClass(e)}
 }

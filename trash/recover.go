@@ -56,7 +56,7 @@ func adoptOrphans(kept *fsys.Cursor, j *journal.Journal, known map[string]bool) 
 	for _, area := range []string{"files", "extra"} {
 		top := "ops/" + j.ID + "/" + area
 		_ = kept.Visit(top, func(name string, st Stat, err error) error {
-			if err != nil || st.IsDir() || fsys.LooksIncomplete(st) || mayHaveLostItsData(st) || isKnown(known, name) {
+			if err != nil || st.IsDir() || fsys.LooksIncomplete(st) || mayHaveLostItsData(st) || subpath.Covers(known, name) {
 				return nil
 			}
 			r := orphan(area, name[len(top)+1:], next, st)
@@ -91,15 +91,6 @@ func (s *Store) relistLinks(kept *fsys.Cursor, j *journal.Journal) {
 			s.report("list a kept hard link", s.linked.add(link))
 		}
 	}
-}
-
-func isKnown(known map[string]bool, name string) bool {
-	for folder := range subpath.Ancestors(name) {
-		if known[folder] {
-			return true
-		}
-	}
-	return known[name]
 }
 
 // orphan makes the record that a kept file's name implies.

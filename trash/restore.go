@@ -186,9 +186,7 @@ func (v *view) planRestore(r *restoration, allowed func(string, Stat) error) ([]
 		}
 		list = append(list, w)
 	}
-	list = slices.DeleteFunc(list, func(w wanted) bool {
-		return len(taken) > 0 && slices.ContainsFunc(slices.Collect(subpath.Ancestors(w.to)), func(folder string) bool { return taken[folder] })
-	})
+	list = slices.DeleteFunc(list, func(w wanted) bool { return subpath.Covers(taken, w.to) })
 	switch {
 	case len(list) == 0 && len(taken) > 0:
 		return nil, fmt.Errorf("%w: %s", ErrOccupied, (&ConflictError{r.left}).Error())

@@ -192,19 +192,11 @@ func (w *Workspace) nobody() trash.Info {
 }
 
 func (o *owners) of(file string) (_ trash.Info, isNamed bool) {
-	if info, isNamed := nearest(o.named, file); isNamed {
+	if info, isNamed := subpath.Nearest(o.named, file); isNamed {
 		return info, true
 	}
-	if info, found := nearest(o.projects, file); found && !blast.InGit(file) {
+	if info, found := subpath.Nearest(o.projects, file); found && !blast.InGit(file) {
 		return info, false
 	}
 	return o.rest, false
-}
-
-// nearest looks up a file, and then each folder above it.
-func nearest[T any](byPath map[string]T, file string) (value T, found bool) {
-	for value, found = byPath[file]; !found && len(byPath) > 0 && file != "."; value, found = byPath[file] {
-		file, _ = subpath.Split(file)
-	}
-	return value, found
 }

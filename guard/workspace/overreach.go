@@ -18,6 +18,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/secrets"
 	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // A checkpoint sees a change only afterwards. This file finds what a mount would have held or refused.
@@ -101,11 +102,6 @@ func formerPath(c trash.Change) string {
 	return c.Path
 }
 
-func (r *review) isExplicit(path string) bool {
-	_, isNamed := nearest(r.explicit, path)
-	return isNamed
-}
-
 func (r *review) exists(path string) bool {
 	_, err := fs.Lstat(r.live, path)
 	return err == nil
@@ -171,7 +167,7 @@ func (r *review) pastLimit(changes []trash.Change) (counted trash.Tally, limit s
 }
 
 func (r *review) counts(c trash.Change, asksGit bool) bool {
-	d := blast.Deletion{Place: r.before.Classify(c.Path, false), Explicit: r.isExplicit(c.Path)}
+	d := blast.Deletion{Place: r.before.Classify(c.Path, false), Explicit: subpath.Covers(r.explicit, c.Path)}
 	// Any program may start git, which tidies its folder. What leaves no repository behind is not that.
 	if top, _, inGit := strings.Cut(c.Path, ".git/"); inGit {
 		d.InGit, d.ByGit = true, !d.Explicit && r.exists(top+".git/HEAD")

@@ -37,6 +37,22 @@ func Ancestors(name string) iter.Seq[string] {
 	}
 }
 
+// Nearest looks up a name, and then each folder above it up to ".".
+func Nearest[T any](byPath map[string]T, name string) (value T, found bool) {
+	value, found = byPath[name]
+	for !found && len(byPath) > 0 && name != "." {
+		name, _ = Split(name)
+		value, found = byPath[name]
+	}
+	return value, found
+}
+
+// Covers reports whether a name or a folder above it is a key of the map.
+func Covers[T any](byPath map[string]T, name string) bool {
+	_, found := Nearest(byPath, name)
+	return found
+}
+
 // IsLocal reports whether name is clean and stays inside the folder that it is relative to.
 func IsLocal(name string) bool {
 	return filepath.IsLocal(name) && path.Clean(name) == name && filepath.ToSlash(name) == name

@@ -24,3 +24,15 @@ func TestBelow(t *testing.T) {
 		}
 	}
 }
+
+func TestNearest(t *testing.T) {
+	byPath := map[string]int{"a": 1, "a/b/c": 2}
+	for name, want := range map[string]int{"a": 1, "a/b": 1, "a/b/c": 2, "a/b/c/d": 2, "ab": 0, ".": 0} {
+		if got, _ := Nearest(byPath, name); got != want || Covers(byPath, name) != (want != 0) {
+			t.Errorf("Nearest(%q) = %d, want %d", name, got, want)
+		}
+	}
+	if !Covers(map[string]bool{".": true}, "a/b") {
+		t.Error("the root does not cover a/b")
+	}
+}
