@@ -45,7 +45,7 @@ func (s *Store) makeFit(l Limits, total *Purged) error {
 		exhausted, err := p.dropExcess(min(wanted, math.MaxInt64>>round) << round)
 		v.close()
 		p.freeShared()
-		total.add(&p.result)
+		total.Add(p.result)
 		if exhausted || err != nil {
 			return err
 		}
@@ -53,14 +53,19 @@ func (s *Store) makeFit(l Limits, total *Purged) error {
 	return nil
 }
 
-func (total *Purged) add(more *Purged) {
+// Add adds what another round, or a purge in another store, has removed.
+func (total *Purged) Add(more Purged) {
 	total.Precious.Add(more.Precious)
 	total.Disposable.Add(more.Disposable)
 	total.Operations += more.Operations
 	total.Also = append(total.Also, more.Also...)
+	known := map[string]bool{}
+	for _, item := range total.Needed {
+		known[item.ID] = true
+	}
 	for _, item := range more.Needed {
-		if !slices.ContainsFunc(total.Needed, func(known Item) bool { return known.ID == item.ID }) {
-			total.Needed = append(total.Needed, item)
+		if !known[item.ID] {
+			known[item.ID], total.Needed = true, append(total.Needed, item)
 		}
 	}
 }

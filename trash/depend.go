@@ -169,7 +169,8 @@ func (p *purger) release(resting []*journal.Record, victim *journal.Record) []*j
 		}
 	}
 	if last >= 0 && p.mayRewrite && victim.Kept == journal.KeptRanges && !isStillWritten(victim) {
-		p.folds = append(p.folds, fold{from: victim, into: resting[len(resting)-1]})
+		into := resting[len(resting)-1]
+		p.folds[into] = append(p.folds[into], victim)
 		return resting
 	}
 	if last >= 0 && !p.makeIndependent(resting[last], victim) {

@@ -26,13 +26,16 @@ type purger struct {
 	// mayRewrite lets expiry move what a precious version needs into that version. Without it, such content is spared.
 	mayRewrite    bool
 	sweepExpected bool
-	folds         []fold
-	unpacked      map[string][]byte // the erased operations that have to leave their packs
+	folds         map[*journal.Record][]*journal.Record // the victims whose blocks go into each version
+	unpacked      map[string][]byte                     // the erased operations that have to leave their packs
 	result        Purged
 }
 
 func (v *view) newPurger() *purger {
-	return &purger{view: v, victims: map[string]map[int]bool{}, members: map[*journal.Record]*found{}, erased: map[string]bool{}, unpacked: map[string][]byte{}}
+	return &purger{
+		view: v, victims: map[string]map[int]bool{}, members: map[*journal.Record]*found{}, erased: map[string]bool{},
+		folds: map[*journal.Record][]*journal.Record{}, unpacked: map[string][]byte{},
+	}
 }
 
 // Purge removes kept content for good. It needs no free space, and follows no link.

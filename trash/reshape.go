@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"maps"
 	"os"
 
 	"github.com/guardian-fs/guardian/trash/internal/fsys"
@@ -78,19 +79,11 @@ func (s *Store) amendDurably(j *journal.Journal, records ...journal.Record) erro
 	return s.syncWithFolders([]string{journal.FileName(j.ID)})
 }
 
-// fold is a victim whose blocks go into the version before it.
-type fold struct{ from, into *journal.Record }
-
 // foldAll carries the folds out. Where one fails, its victims stay, and so do the later ones of that version.
 func (p *purger) foldAll() (err error) {
-	victims := map[*journal.Record][]*journal.Record{}
-	for _, f := range p.folds {
-		// Nothing rests on the victims of a version that has been made whole, or goes itself.
-		if !f.into.KeptWhole() && !p.isVictim(f.into) {
-			victims[f.into] = append(victims[f.into], f.from)
-		}
-	}
-	for into, from := range victims {
+	// Nothing rests on the victims of a version that has been made whole, or goes itself.
+	maps.DeleteFunc(p.folds, func(into *journal.Record, _ []*journal.Record) bool { return into.KeptWhole() || p.isVictim(into) })
+	for into, from := range p.folds {
 		failure := p.view.store.foldInto(into, from)
 		for _, r := range from {
 			if spared := p.spare(r); failure != nil {

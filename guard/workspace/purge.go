@@ -88,7 +88,7 @@ func (s *Selection) PlanPurge(ctx context.Context, criteria PurgeCriteria) (*Pur
 		if reply.Precious.Files+reply.Disposable.Files+reply.Operations > 0 || part.criteria.All {
 			plan.parts = append(plan.parts, part)
 		}
-		addPurged(&plan.Purged, reply)
+		plan.Add(reply)
 	}
 	onlyByPath := len(criteria.Paths) > 0 && len(criteria.IDs) == 0 && criteria.Before.IsZero() && !criteria.Disposable
 	if onlyByPath && len(plan.parts) == 0 {
@@ -165,20 +165,12 @@ func (s *Selection) keeperOf(ctx context.Context, id string) (c *Client, isOpera
 func (p *PurgePlan) Run(ctx context.Context, approved bool) (purged trash.Purged, err error) {
 	for _, part := range p.parts {
 		reply, err := part.call(ctx, false, approved)
-		addPurged(&purged, reply)
+		purged.Add(reply)
 		if err != nil {
 			return purged, err
 		}
 	}
 	return purged, nil
-}
-
-func addPurged(sum *trash.Purged, part trash.Purged) {
-	sum.Precious.Add(part.Precious)
-	sum.Disposable.Add(part.Disposable)
-	sum.Operations += part.Operations
-	sum.Also = append(sum.Also, part.Also...)
-	sum.Needed = append(sum.Needed, part.Needed...)
 }
 
 // purge answers a dry run in full, and beside it says why this caller could not go further.
