@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,13 +65,7 @@ type Difference struct {
 	Path, From    string // From is set for a rename
 	Before, After Stat
 	// OpenBefore reads what a regular file held. It fails for one that was left out.
-	OpenBefore func() (ReadableFile, error)
-}
-
-// ReadableFile is an open file.
-type ReadableFile interface {
-	io.ReadCloser
-	io.ReaderAt
+	OpenBefore func() (*os.File, error)
 }
 
 // Checkpointed reports a checkpoint.

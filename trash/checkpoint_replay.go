@@ -2,6 +2,7 @@ package trash
 
 import (
 	"io"
+	"os"
 	"slices"
 
 	"github.com/guardian-fs/guardian/trash/internal/baseline"
@@ -78,15 +79,11 @@ func (p *replay) classify(from, path string, before, after *baseline.Entry) By {
 	}
 	return p.checkpoint.Classify(Difference{
 		Path: path, From: from, Before: p.stat(before), After: p.stat(after),
-		OpenBefore: func() (ReadableFile, error) {
+		OpenBefore: func() (*os.File, error) {
 			if !before.HasContent() {
 				return nil, pool.ErrMissing
 			}
-			f, err := p.checkpoint.session.Open(before.Hash)
-			if err != nil {
-				return nil, err
-			}
-			return f, nil
+			return p.checkpoint.session.Open(before.Hash)
 		},
 	})
 }
