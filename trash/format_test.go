@@ -137,7 +137,7 @@ func FuzzJournal(f *testing.F) {
 	f.Add([]byte("rename\t1\t1\tpath=a\tto=../b\tstat=40755,1,1,0,0,0,0,0,0,0,0\nsnapshot\t2\t2\tpath=a\nexchange\t3\t3\tpath=a/b\tto=c\tstat=40755,1,1,0,0,0,0,0,0,0,0\ngone\t1\t0\tfiles=99999999999"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		catalog.ParseEntry(data)
-		_ = readChunks(bytes.NewReader(data), 0, func(_, _, _ int64) {})
+		_, _ = eachChunk(bytes.NewReader(data), 0, func([]byte, int64) error { return nil })
 		sealed := bytes.Clone(data)
 		for line := range bytes.SplitSeq(data, []byte("\n")) {
 			sealed = fmt.Appendf(sealed, "\n%s\t%08x", line, fsys.Checksum(line))

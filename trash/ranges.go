@@ -195,21 +195,14 @@ func chunkSum(chunk []byte) uint32 {
 
 var errDamagedRanges = errors.New("its kept ranges are damaged")
 
-// readChunks calls fn with each chunk's place in the file that was written and in the ranges file; the
-// latter is -1 for zeros. The first sound bytes are known to have been written; past them the file may be torn.
-func readChunks(in io.Reader, sound int64, fn func(offset, length, position int64)) error {
-	_, err := eachChunk(in, sound, func(chunk []byte, position int64) error {
-		data := position + chunkHeader
-		if chunk[16] == chunkZeros {
-			data = -1
-		}
-		fn(int64(binary.LittleEndian.Uint64(chunk)), int64(binary.LittleEndian.Uint64(chunk[8:])), data)
-		return nil
-	})
-	return err
+// extentOf returns a chunk's place in the file that was written.
+func extentOf(chunk []byte) fsys.Extent {
+	offset := int64(binary.LittleEndian.Uint64(chunk))
+	return fsys.Extent{Start: offset, End: offset + int64(binary.LittleEndian.Uint64(chunk[8:]))}
 }
 
-// eachChunk passes on each whole chunk with its header, and returns where the last ends.
+// eachChunk passes on each whole chunk with its header and its position in the ranges file, and returns where the last ends.
+// The first sound bytes are known to have been written; past them the file may be torn.
 func eachChunk(in io.Reader, sound int64, fn func(chunk []byte, position int64) error) (int64, error) {
 	reader := bufio.NewReaderSize(in, 64<<10)
 	buffer := fsys.Chunks.Get().(*fsys.ChunkBuffer)

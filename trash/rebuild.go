@@ -62,7 +62,7 @@ func (r *reader) readPatches() error {
 			continue // the span ended before its first write
 		}
 		if err == nil {
-			err = readChunks(r.patch, sound, func(offset, length, position int64) { r.addChunk(i, offset, length, position) })
+			_, err = eachChunk(r.patch, sound, r.addChunk)
 		}
 		if errors.Is(err, errDamagedRanges) || fsys.IsMissing(err) {
 			return cannotRebuild(r.path, errDamagedRanges.Error())
@@ -82,18 +82,20 @@ func soundLength(r *journal.Record) int64 {
 	return r.Bytes
 }
 
-// addChunk keeps the oldest content of each block.
-func (r *reader) addChunk(patch int, offset, length, position int64) {
-	end := min(offset+length, r.stat.Size)
-	if position < 0 && offset < end {
-		r.zeros = r.zeros.With(fsys.Extent{Start: offset, End: fsys.BlockEnd(end)})
-		return
+// addChunk takes in a chunk of the ranges file in use. It keeps the oldest content of each block.
+func (r *reader) addChunk(chunk []byte, position int64) error {
+	part := extentOf(chunk)
+	end := min(part.End, r.stat.Size)
+	if chunk[16] == chunkZeros && part.Start < end {
+		r.zeros = r.zeros.With(fsys.Extent{Start: part.Start, End: fsys.BlockEnd(end)})
+		return nil
 	}
-	for at := offset; at < end; at += fsys.BlockSize {
+	for at := part.Start; at < end; at += fsys.BlockSize {
 		if !r.isKept(at) {
-			r.blocks[at/fsys.BlockSize] = block{patch, position + at - offset}
+			r.blocks[at/fsys.BlockSize] = block{r.patchOpen, position + chunkHeader + at - part.Start}
 		}
 	}
+	return nil
 }
 
 func (r *reader) usePatch(i int) (err error) {

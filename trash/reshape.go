@@ -2,7 +2,6 @@ package trash
 
 import (
 	"bufio"
-	"encoding/binary"
 	"errors"
 	"io"
 	"maps"
@@ -32,7 +31,7 @@ func (s *Store) copyBlocks(r *journal.Record, out io.Writer, wanted func(block i
 			_, err := buffered.Write(chunk)
 			return err
 		}
-		return writeRuns(buffered, int64(binary.LittleEndian.Uint64(chunk)), chunk[chunkHeader:], wanted)
+		return writeRuns(buffered, extentOf(chunk).Start, chunk[chunkHeader:], wanted)
 	})
 	return errors.Join(err, buffered.Flush())
 }
@@ -139,7 +138,7 @@ func (s *Store) foldInto(into *journal.Record, victims []*journal.Record) error 
 func blocksOf(ranges *os.File, sound int64) (blockSet, error) {
 	blocks := blockSet{}
 	end, err := eachChunk(ranges, sound, func(chunk []byte, _ int64) error {
-		offset := int64(binary.LittleEndian.Uint64(chunk))
+		offset := extentOf(chunk).Start
 		for at := 0; at < len(chunk)-chunkHeader; at += fsys.BlockSize {
 			blocks.add((offset + int64(at)) / fsys.BlockSize)
 		}
