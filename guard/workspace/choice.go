@@ -191,16 +191,15 @@ func (s *Selection) withIDs(ctx context.Context, ids []string) (all []Operation)
 
 // everywhere returns all of the user's workspaces, the selected ones first.
 func (s *Selection) everywhere() (places []place) {
-	for _, c := range s.Clients {
+	for _, c := range slices.Concat(s.Clients, s.others()) {
 		places = append(places, place{in: c})
 	}
-	sources, _ := s.known() // Inside `guardian run` only the mounts are in reach, as they were for its commands.
-	for _, source := range sources {
-		if c := s.client(source); !slices.Contains(s.Clients, c) {
-			places = append(places, place{in: c})
-		}
-	}
 	return places
+}
+
+// others returns the user's workspaces that are not selected.
+func (s *Selection) others() []*Client {
+	return s.clientsWhere(func(source string) bool { return !slices.Contains(s.Clients, s.client(source)) })
 }
 
 // addRestOfCalls adds what the operations' calls did in other workspaces, or before a pause.

@@ -64,14 +64,28 @@ func (f *finder) client(source string) *Client {
 	return c
 }
 
-// known returns the sources that have a mount or a store.
-func (f *finder) known() ([]string, error) {
-	sources, err := f.sources()
+// known returns the sources that have a mount or a store, by their paths as far as those are known.
+func (f *finder) known() (sources []string, err error) {
+	stores, err := f.stores()
+	for _, store := range stores.All {
+		sources = append(sources, store.Source)
+	}
 	for _, m := range f.mounts {
 		sources = append(sources, m.Source)
 	}
 	slices.Sort(sources)
 	return slices.Compact(sources), err
+}
+
+// clientsWhere returns the clients of the known sources that pass a test.
+func (f *finder) clientsWhere(wanted func(source string) bool) (clients []*Client) {
+	sources, _ := f.known() // Inside `guardian run` only the mounts are in reach, as they were for its commands.
+	for _, source := range sources {
+		if wanted(source) {
+			clients = append(clients, f.client(source))
+		}
+	}
+	return clients
 }
 
 // Close syncs what this process changed.

@@ -9,7 +9,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/known"
 	"github.com/guardian-fs/guardian/trash"
-	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // Kept names the operation under which a workspace kept files for a command.
@@ -45,19 +44,6 @@ func (c *Client) keeper() control.Endpoint {
 		return *c.Mount
 	}
 	return c.opened().handlers()
-}
-
-// storesOn returns the workspaces for which files were kept on filesystems that are mounted inside a mount.
-func (f *finder) storesOn(points []string) (clients []*Client) {
-	for _, point := range points {
-		sources, _ := f.sources() // The mount's own history must stay in reach.
-		for _, source := range sources {
-			if subpath.Within(source, point) {
-				clients = append(clients, f.client(source))
-			}
-		}
-	}
-	return clients
 }
 
 // group is some paths of one workspace.

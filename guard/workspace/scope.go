@@ -99,17 +99,11 @@ func (w *Workspace) projectAround(_ context.Context, _ control.Peer, folder stri
 }
 
 // above returns the workspaces whose source lies above a folder.
-func (s *Selection) above(folder string) (clients []*Client) {
+func (s *Selection) above(folder string) []*Client {
 	if folder == "" {
 		return nil
 	}
-	sources, _ := s.known() // Inside `guardian run` the stores are out of reach.
-	for _, source := range sources {
-		if source != folder && subpath.Within(folder, source) {
-			clients = append(clients, s.client(source))
-		}
-	}
-	return clients
+	return s.clientsWhere(func(source string) bool { return source != folder && subpath.Within(folder, source) })
 }
 
 // scopeAt adds the test for an operation's folder, which is named through the mount if the command ran there.

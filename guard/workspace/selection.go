@@ -41,40 +41,35 @@ func Select(dir string) (*Selection, error) {
 	s := &Selection{finder: f, chosen: dir != ""}
 	if m, mounted := control.Around(f.mounts, f.base); mounted {
 		s.Clients, s.focus = []*Client{f.client(m.Source)}, m.Source
-		s.Clients = append(s.Clients, f.storesOn(m.Overmounts())...)
+		for _, point := range m.Overmounts() { // Files on a filesystem that is mounted inside have stores of their own.
+			s.Clients = append(s.Clients, f.clientsWhere(func(source string) bool { return subpath.Within(source, point) })...)
+		}
 		return s, nil
 	}
 	if store, named := f.storeAt(f.base); named && s.chosen {
 		return s, s.selectStore(store)
 	}
 	f.followAbove(f.base)
-	sources, err := f.known()
-	if err != nil {
+	if _, err := f.stores(); err != nil {
 		return nil, err
 	}
-	enclosing := slices.DeleteFunc(slices.Clone(sources), func(source string) bool { return !subpath.Within(f.base, source) })
+	encloses := func(source string) bool { return subpath.Within(f.base, source) }
+	enclosing := f.clientsWhere(encloses)
 	switch {
 	case s.chosen && len(enclosing) > 0:
-		s.focus, sources = s.Home(), enclosing[len(enclosing)-1:] // Sorted, so the innermost.
+		s.focus, s.Clients = s.Home(), enclosing[len(enclosing)-1:] // Sorted, so the innermost.
 	case s.chosen:
 		if err := f.checkBase(); err != nil {
 			return nil, err
 		}
 		f.followAll()
-		sources, _ = f.known()
-		sources = slices.DeleteFunc(sources, func(source string) bool { return !subpath.Within(source, f.base) })
+		s.Clients = f.clientsWhere(func(source string) bool { return subpath.Within(source, f.base) })
 	case len(enclosing) > 0:
 		s.focus = s.Home()
-		sources = slices.DeleteFunc(sources, func(source string) bool {
-			return !subpath.Within(f.base, source) && !subpath.Within(source, s.focus)
-		})
+		s.Clients = f.clientsWhere(func(source string) bool { return encloses(source) || subpath.Within(source, s.focus) })
 	default:
 		f.followAll()
-		sources, _ = f.known()
-		s.Everywhere = true
-	}
-	for _, source := range sources {
-		s.Clients = append(s.Clients, f.client(source))
+		s.Clients, s.Everywhere = f.clientsWhere(func(string) bool { return true }), true
 	}
 	return s, nil
 }
@@ -226,14 +221,9 @@ func byID[T any](s *Selection, ask func(*Client) (T, error)) (found T, err error
 		return found, nil
 	}
 	s.followAll()
-	sources, listErr := s.known()
-	for _, source := range sources {
-		if c := s.client(source); !slices.Contains(s.Clients, c) && try(c) {
-			return found, nil
-		}
-	}
-	if slices.ContainsFunc(s.earlier(func(trash.Location) bool { return true }), try) {
+	if slices.ContainsFunc(s.others(), try) || slices.ContainsFunc(s.earlier(func(trash.Location) bool { return true }), try) {
 		return found, nil
 	}
+	_, listErr := s.stores()
 	return found, cmp.Or(errors.Join(failed, listErr), error(ErrNotFound))
 }

@@ -42,15 +42,6 @@ func (f *finder) isCovered(path string) bool {
 	return slices.ContainsFunc(f.mounts, func(m control.Mount) bool { return subpath.Within(path, m.Point) })
 }
 
-// sources returns the path of each store's folder, as far as it is known.
-func (f *finder) sources() (sources []string, err error) {
-	stores, err := f.stores()
-	for _, store := range stores.All {
-		sources = append(sources, store.Source)
-	}
-	return sources, err
-}
-
 // hasStore reports whether an existing folder has a store, and notes its path there.
 func (f *finder) hasStore(folder string) bool {
 	stores, _ := f.stores()
