@@ -26,8 +26,9 @@ type Choice struct {
 	// Asker describes the process that asks. Where that is an agent's, "the latest" is that of its own session.
 	Asker trash.Info
 
-	exhausted    []string // operations that turned out to have nothing left to undo
-	countsUndone bool     // the latest may have been undone
+	// The search for the latest sets these, and sends them to the daemons.
+	Exhausted    []string // operations that turned out to have nothing left to undo
+	CountsUndone bool     // the latest may have been undone
 }
 
 func (c Choice) namesNothing() bool { return len(c.IDs) == 0 && !c.Prompt && !c.Session }
@@ -74,7 +75,7 @@ func (s *Selection) Choose(ctx context.Context, choice Choice) (chosen Chosen, e
 		err = s.chooseNamed(ctx, choice.IDs, &chosen)
 	case choice.takesAllWork():
 		chosen.since = choice.Since
-		chosen.Operations, err = s.allSince(ctx, choice)
+		chosen.Operations, err = s.allSince(ctx, choice, chosen.places)
 		s.addRestOfCalls(ctx, &chosen.Operations)
 	default:
 		err = s.chooseLatest(ctx, choice, &chosen)
@@ -93,7 +94,7 @@ func (s *Selection) Choose(ctx context.Context, choice Choice) (chosen Chosen, e
 func (s *Selection) ChooseToShow(ctx context.Context, choice Choice) (Chosen, error) {
 	chosen, err := s.Choose(ctx, choice)
 	if errors.Is(err, ErrNotFound) && len(choice.IDs) == 0 {
-		choice.countsUndone = true
+		choice.CountsUndone = true
 		chosen, err = s.Choose(ctx, choice)
 	}
 	if err == nil && len(chosen.Operations) == 0 {
@@ -103,20 +104,19 @@ func (s *Selection) ChooseToShow(ctx context.Context, choice Choice) (Chosen, er
 }
 
 func (s *Selection) chooseLatest(ctx context.Context, choice Choice, chosen *Chosen) error {
-	latest, err := s.latest(ctx, choice)
+	latest, err := s.latest(ctx, choice, chosen)
 	if err != nil {
 		return err
 	}
-	chosen.PassedOver, chosen.fromCommand = latest.passedOver, latest.fromCommand
 	if !choice.isLatest() {
-		id := choice.idOf(latest.op.Operation)
+		id := choice.idOf(latest.Operation)
 		chosen.PassedOver = slices.DeleteFunc(chosen.PassedOver, func(p PassedOver) bool {
 			return p.Why == passedDisposable && choice.idOf(p.Operation.Operation) == id
 		})
 		return s.chooseNamed(ctx, []string{id}, chosen)
 	}
-	chosen.Operations = []Operation{latest.op}
-	if latest.fromCommand == 0 {
+	chosen.Operations = []Operation{latest}
+	if chosen.fromCommand == 0 {
 		s.addRestOfCalls(ctx, &chosen.Operations)
 	}
 	return nil
@@ -233,11 +233,10 @@ func appendNew(operations, more []Operation) []Operation {
 	return append(operations, slices.DeleteFunc(more, func(op Operation) bool { return known[op.ID] })...)
 }
 
-// allSince returns the project's operations from a time on.
-func (s *Selection) allSince(ctx context.Context, choice Choice) ([]Operation, error) {
-	places := s.workPlaces(ctx)
-	if len(choice.Paths) > 0 {
-		places, _ = s.locateAll(choice.Paths)
+// allSince returns the operations from a time on, in the places of the choice's paths or else in the project.
+func (s *Selection) allSince(ctx context.Context, choice Choice, places []place) ([]Operation, error) {
+	if len(choice.Paths) == 0 {
+		places = s.workPlaces(ctx)
 	}
 	var operations []Operation
 	var changed []string
@@ -284,7 +283,6 @@ func (c Chosen) pathsIn(in *Client) (paths []string) {
 type chosenIn struct {
 	in         *Client
 	ids, paths []string
-	since      time.Time
 }
 
 // byWorkspace leads with the workspace that the user is in.
@@ -292,7 +290,7 @@ func (c Chosen) byWorkspace() (all []chosenIn) {
 	for _, op := range c.Operations {
 		i := slices.IndexFunc(all, func(found chosenIn) bool { return found.in == op.In })
 		if i < 0 {
-			i, all = len(all), append(all, chosenIn{in: op.In, paths: c.pathsIn(op.In), since: c.since})
+			i, all = len(all), append(all, chosenIn{in: op.In, paths: c.pathsIn(op.In)})
 		}
 		all[i].ids = append(all[i].ids, op.ID)
 	}

@@ -59,19 +59,19 @@ type diffArgs struct {
 // The diffs are streamed, since a bulk delete's is as large as what it deleted.
 func (c Chosen) Diff(ctx context.Context, options DiffOptions, visit func(*Client, FileDiff) error) error {
 	for _, found := range c.byWorkspace() {
-		if err := found.diff(ctx, options, visit); err != nil {
+		if err := found.in.diff(ctx, diffArgs{found.ids, found.paths, c.since, options}, visit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c chosenIn) diff(ctx context.Context, options DiffOptions, visit func(*Client, FileDiff) error) error {
-	endpoint := c.in.endpoint()
+func (c *Client) diff(ctx context.Context, args diffArgs, visit func(*Client, FileDiff) error) error {
+	endpoint := c.endpoint()
 	reader, writer := io.Pipe()
 	var streaming sync.WaitGroup
 	streaming.Go(func() {
-		_, err := diffRequest.Stream(ctx, endpoint, diffArgs{c.ids, c.paths, c.since, options}, control.Stream{Output: writer})
+		_, err := diffRequest.Stream(ctx, endpoint, args, control.Stream{Output: writer})
 		writer.CloseWithError(err)
 	})
 	defer streaming.Wait()
@@ -83,7 +83,7 @@ func (c chosenIn) diff(ctx context.Context, options DiffOptions, visit func(*Cli
 			return nil
 		}
 		if err == nil {
-			err = visit(c.in, diff)
+			err = visit(c, diff)
 		}
 		if err != nil {
 			return err

@@ -73,9 +73,9 @@ func (s *Selection) idsToList(ctx context.Context, choice Choice) ([]string, err
 	if !choice.Prompt && !choice.Session {
 		return nil, nil
 	}
-	choice.countsUndone = true
-	latest, err := s.latest(ctx, choice)
-	return []string{choice.idOf(latest.op.Operation)}, err
+	choice.CountsUndone = true
+	latest, err := s.latest(ctx, choice, &Chosen{})
+	return []string{choice.idOf(latest.Operation)}, err
 }
 
 func sortNewestFirst(operations []Operation) {

@@ -34,10 +34,8 @@ const (
 )
 
 type latestArgs struct {
-	Choice       Choice
-	Path, Scope  string
-	Exhausted    []string
-	CountsUndone bool
+	Choice
+	Path, Scope string
 }
 
 type latestReply struct {
@@ -47,38 +45,34 @@ type latestReply struct {
 	Why         []string // for each of those
 }
 
-type latestOperation struct {
-	op          Operation
-	fromCommand int
-	passedOver  []PassedOver
-}
-
-// latest finds the project's latest foreground command. For a prompt or a session it is the latest that has one.
-func (s *Selection) latest(ctx context.Context, choice Choice) (latest latestOperation, err error) {
-	places := s.workPlaces(ctx)
-	if choice.isLatest() && len(choice.Paths) > 0 {
-		places, _ = s.locateAll(choice.Paths) // The caller has reported paths that cannot be located.
+// latest finds the project's latest foreground command, and notes in chosen what it passes over. For a prompt or a session it is the latest that has one.
+func (s *Selection) latest(ctx context.Context, choice Choice, chosen *Chosen) (latest Operation, err error) {
+	places := chosen.places
+	if !choice.isLatest() || len(choice.Paths) == 0 {
+		places = s.workPlaces(ctx)
 	}
+	var passedOver []PassedOver
 	for _, p := range places {
-		reply, err := latestRequest.Call(ctx, p.in.endpoint(), latestArgs{choice, p.path, p.scope, choice.exhausted, choice.countsUndone})
+		reply, err := latestRequest.Call(ctx, p.in.endpoint(), latestArgs{choice, p.path, p.scope})
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			if len(places) > 1 { // The latest operation may be in the workspace that could not be read.
 				err = errors.Join(err, errors.New("choose a workspace with -C"))
 			}
 			return latest, err
 		}
-		if reply.Op.End.After(latest.op.End) {
-			latest.op, latest.fromCommand = Operation{reply.Op, p.in}, reply.FromCommand
+		if reply.Op.End.After(latest.End) {
+			latest, chosen.fromCommand = Operation{reply.Op, p.in}, reply.FromCommand
 		}
 		for i, op := range reply.PassedOver {
-			latest.passedOver = append(latest.passedOver, PassedOver{Operation{op, p.in}, reply.Why[i]})
+			passedOver = append(passedOver, PassedOver{Operation{op, p.in}, reply.Why[i]})
 		}
 	}
-	latest.passedOver = slices.DeleteFunc(latest.passedOver, func(p PassedOver) bool { return p.End.Before(latest.op.End) })
-	slices.SortStableFunc(latest.passedOver, func(a, b PassedOver) int { return b.End.Compare(a.End) })
-	if latest.op.ID == "" {
-		return latest, s.noLatest(ctx, choice, latest.passedOver)
+	passedOver = slices.DeleteFunc(passedOver, func(p PassedOver) bool { return p.End.Before(latest.End) })
+	slices.SortStableFunc(passedOver, func(a, b PassedOver) int { return b.End.Compare(a.End) })
+	if latest.ID == "" {
+		return latest, s.noLatest(ctx, choice, passedOver)
 	}
+	chosen.PassedOver = passedOver
 	return latest, nil
 }
 
@@ -106,11 +100,12 @@ func (s *Selection) noLatest(ctx context.Context, choice Choice, passedOver []Pa
 
 // latestBeside returns what the choice would mean beyond the project, in a workspace that holds several.
 func (s *Selection) latestBeside(ctx context.Context, choice Choice) []PassedOver {
+	choice.CountsUndone = false
 	for _, p := range s.projectPlaces(ctx) {
 		if p.scope == "" || len(choice.Paths) > 0 {
 			continue
 		}
-		reply, _ := latestRequest.Call(ctx, p.in.endpoint(), latestArgs{Choice: choice, Exhausted: choice.exhausted})
+		reply, _ := latestRequest.Call(ctx, p.in.endpoint(), latestArgs{Choice: choice})
 		if reply.Op.ID != "" {
 			return []PassedOver{{Operation{reply.Op, p.in}, "outside this project"}}
 		}
@@ -159,7 +154,7 @@ func (w *Workspace) latest(_ context.Context, peer control.Peer, args latestArgs
 				reply.Op, reply.FromCommand = op, w.previousCommand(peer, args, op)
 				return reply, nil
 			}
-			if len(reply.PassedOver) < maxPassedOver && (why != passedDisposable || args.Choice.idOf(op) != "") {
+			if len(reply.PassedOver) < maxPassedOver && (why != passedDisposable || args.idOf(op) != "") {
 				reply.PassedOver, reply.Why = append(reply.PassedOver, op), append(reply.Why, why)
 			}
 		}
@@ -170,34 +165,34 @@ func (w *Workspace) latest(_ context.Context, peer control.Peer, args latestArgs
 }
 
 // considers holds for an operation that has a change in effect.
-func (args latestArgs) considers(op trash.Operation) bool {
-	if args.CountsUndone {
+func (c Choice) considers(op trash.Operation) bool {
+	if c.CountsUndone {
 		op.UndoneBy = ""
 	}
 	changed := op.ChangedPrecious() || op.DisposableChanges > 0 || hasNote(op, trash.NoteNotKept, trash.NoteSkippedGone)
-	return changed && op.IsUndoable() && !onlySwapped(op) && !slices.Contains(args.Exhausted, op.ID)
+	return changed && op.IsUndoable() && !onlySwapped(op) && !slices.Contains(c.Exhausted, op.ID)
 }
 
 // whyPassed returns "" for an operation that can be the latest.
-func (args latestArgs) whyPassed(op trash.Operation, askerPID int) string {
-	switch choice := args.Choice; {
+func (c Choice) whyPassed(op trash.Operation, askerPID int) string {
+	switch {
 	case op.Role == trash.RoleBackground:
 		return passedBackground
 	case op.Role == trash.RoleUnseen:
 		return passedUnseen
 	case op.Role == trash.RoleEditor && op.Session == "" && stillRuns(op):
 		return passedEditor
-	case !mayReach(choice.Asker, op):
+	case !mayReach(c.Asker, op):
 		return passedOthers
 	case !op.ChangedPrecious() && hasNote(op, trash.NoteNotKept, trash.NoteSkippedGone):
 		return passedNotKept
 	case !op.ChangedPrecious() && !op.ExplicitDelete:
 		return passedDisposable
-	case choice.Prompt && op.Prompt == "":
+	case c.Prompt && op.Prompt == "":
 		return passedNoPrompt
-	case choice.Session && op.Session == "":
+	case c.Session && op.Session == "":
 		return passedNoSession
-	case choice.isLatest() && mayBeServer(op) && !runsUnder(askerPID, op.PID):
+	case c.isLatest() && mayBeServer(op) && !runsUnder(askerPID, op.PID):
 		return passedRunning
 	}
 	return ""
@@ -227,7 +222,7 @@ func mayReach(asker trash.Info, op trash.Operation) bool {
 
 // previousCommand narrows an undo from inside a script to the script's previous command.
 func (w *Workspace) previousCommand(peer control.Peer, args latestArgs, op trash.Operation) int {
-	if w.mount == nil || !args.Choice.isLatest() || args.Path != "" || !runsUnder(peer.PID, op.PID) {
+	if w.mount == nil || !args.isLatest() || args.Path != "" || !runsUnder(peer.PID, op.PID) {
 		return 0
 	}
 	commands, err := w.store.Commands(op.ID)

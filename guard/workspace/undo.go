@@ -91,7 +91,7 @@ func (s *Selection) Undo(ctx context.Context, options UndoOptions, progress func
 		}
 		// Its files have been restored one by one, so the command before it is meant.
 		for _, op := range chosen.Operations {
-			options.exhausted = append(options.exhausted, op.ID)
+			options.Exhausted = append(options.Exhausted, op.ID)
 		}
 	}
 }
