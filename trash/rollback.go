@@ -8,20 +8,9 @@ import (
 	"github.com/guardian-fs/guardian/trash/internal/journal"
 )
 
-// RollBack puts back what the operation has deleted. The operation can go on, or have ended.
-func (op *Op) RollBack(ctx context.Context, skip func(Command) bool) (*Undone, error) {
-	op.mu.Lock()
-	started := op.started
-	op.mu.Unlock()
-	if !started {
-		return &Undone{}, nil
-	}
-	return op.store.RollBack(ctx, op.ID(), skip)
-}
-
 // RollBack puts back what an operation deleted, but for its own temporary files and the commands that
 // skip picks. Where the operation made a file anew, that one is kept in turn; anyone else's is left alone.
-// ctx ends the wait for the store's lock; a roll-back that has begun is finished.
+// The operation can go on, or have ended. ctx ends the wait for the store's lock; a roll-back that has begun is finished.
 func (s *Store) RollBack(ctx context.Context, opID string, skip func(Command) bool) (*Undone, error) {
 	v, done, err := s.readLocked(ctx, patience)
 	if err != nil {

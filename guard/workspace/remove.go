@@ -202,7 +202,7 @@ func (w *Workspace) remove(ctx context.Context, peer control.Peer, args removeAr
 		for i, path := range args.Paths {
 			item, err := op.RemoveTree(args.Classes[i], path)
 			if err != nil {
-				return fmt.Errorf("delete %s: %w; %s", path, err, rollBackRemoval(context.WithoutCancel(ctx), op, len(items)))
+				return fmt.Errorf("delete %s: %w; %s", path, err, w.rollBackRemoval(context.WithoutCancel(ctx), op.ID(), len(items)))
 			}
 			items = append(items, item)
 		}
@@ -212,10 +212,10 @@ func (w *Workspace) remove(ctx context.Context, peer control.Peer, args removeAr
 }
 
 // rollBackRemoval rolls back a removal that failed after so many paths, and says what is left of it.
-func rollBackRemoval(ctx context.Context, op *trash.Op, removed int) string {
-	undone, err := op.RollBack(ctx, nil)
+func (w *Workspace) rollBackRemoval(ctx context.Context, op string, removed int) string {
+	undone, err := w.store.RollBack(ctx, op, nil)
 	if removed == 0 || err == nil && len(undone.Skipped) == 0 {
 		return "nothing was deleted"
 	}
-	return fmt.Sprintf("not all that went before it could be put back, so see 'guardian trash list' or run 'guardian undo %s'", op.ID())
+	return fmt.Sprintf("not all that went before it could be put back, so see 'guardian trash list' or run 'guardian undo %s'", op)
 }

@@ -29,7 +29,7 @@ func TestAFailedRemovalSaysWhetherAllIsBack(t *testing.T) {
 		if remade {
 			must(os.WriteFile(file, []byte("someone else's"), 0o600))
 		}
-		if got := rollBackRemoval(t.Context(), op, 1); !strings.HasPrefix(got, want) {
+		if got := (&Workspace{store: store}).rollBackRemoval(t.Context(), op.ID(), 1); !strings.HasPrefix(got, want) {
 			t.Errorf("remade: %v; it says %q", remade, got)
 		}
 		must(errors.Join(op.End(), store.Close()))
