@@ -60,10 +60,9 @@ func (p Plan) Keep(info trash.Info, commandLine string) (Ticket, error) {
 	if p.moves != nil {
 		p.moves.Info = info
 	}
-	if commandLine == "" || len(kept) == 0 {
-		return ticket, err
+	if commandLine != "" && len(kept) > 0 {
+		ticket.Began = proc.Self().ID
 	}
-	ticket.Began = proc.Self().ID
 	return ticket, err
 }
 

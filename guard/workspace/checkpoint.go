@@ -68,7 +68,7 @@ func (w *Workspace) checkpoint(ctx context.Context, only []string, findOwners fu
 	}
 	found.release(result.Operations, only == nil)
 	if len(result.Operations) > 0 {
-		w.tidy(ctx, store)
+		w.tidy(ctx)
 	}
 	return result, nil
 }

@@ -66,7 +66,7 @@ func (w *Workspace) edit(peer control.Peer, info trash.Info, paths []string, do 
 		return err
 	}
 	return w.betweenCheckpoints(context.Background(), paths, func() error {
-		defer w.tidy(context.Background(), store)
+		defer w.tidy(context.Background())
 		op := store.Begin(info)
 		return errors.Join(do(op), op.End())
 	})

@@ -111,7 +111,7 @@ func (w *Workspace) settleKept(ctx context.Context, _ control.Peer, op string) (
 	store, err := w.openStore(trash.Find)
 	if err == nil {
 		err = store.Settle(op)
-		w.tidy(ctx, store)
+		w.tidy(ctx)
 	}
 	return control.None{}, err
 }

@@ -100,7 +100,7 @@ func (s *Selection) noLatest(ctx context.Context, choice Choice, passedOver []Pa
 
 // latestBeside returns what the choice would mean beyond the project, in a workspace that holds several.
 func (s *Selection) latestBeside(ctx context.Context, choice Choice) []PassedOver {
-	choice.CountsUndone = false
+	choice.CountsUndone = false // It names only what is in effect.
 	for _, p := range s.projectPlaces(ctx) {
 		if p.scope == "" || len(choice.Paths) > 0 {
 			continue

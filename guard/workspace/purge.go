@@ -188,7 +188,7 @@ func (w *Workspace) purge(ctx context.Context, peer control.Peer, args purgeArgs
 			return reply, fmt.Errorf("nothing was purged, since a held delete may yet need its files back; first run 'guardian confirm %s' or 'guardian deny %[1]s'", id)
 		}
 	}
-	stillDisposable, done := w.reasonCheck(w.store)
+	stillDisposable, done := w.reasonCheck()
 	defer done()
 	options := trash.PurgeOptions{IDs: args.IDs, Before: args.Before, Disposable: args.Disposable, StillDisposable: stillDisposable, DryRun: args.DryRun}
 	if len(args.Paths) > 0 {

@@ -61,18 +61,18 @@ func (s *Selection) Upkeep(ctx context.Context) (err error) {
 }
 
 func (w *Workspace) upkeepNow(ctx context.Context, _ control.Peer, _ control.None) (control.None, error) {
-	_, err := w.upkeep(ctx, w.store)
+	_, err := w.upkeep(ctx)
 	return control.None{}, err
 }
 
 // upkeep is one round. It says when the next is due, and returns what the store still holds.
-func (w *Workspace) upkeep(ctx context.Context, store *trash.Store) (trash.Usage, error) {
+func (w *Workspace) upkeep(ctx context.Context) (trash.Usage, error) {
 	w.keepingUp.Lock()
 	defer w.keepingUp.Unlock()
-	end := store.BeginUpkeep()
-	usage, err := w.shrink(ctx, store)
+	end := w.store.BeginUpkeep()
+	usage, err := w.shrink(ctx)
 	if err != nil {
-		end(trash.Headroom{Due: w.firstHeadroom(store).Due})
+		end(trash.Headroom{Due: w.firstHeadroom().Due})
 	} else {
 		end(w.headroom(usage))
 	}
@@ -80,28 +80,28 @@ func (w *Workspace) upkeep(ctx context.Context, store *trash.Store) (trash.Usage
 }
 
 // shrink finds what is disposable, and applies expiry, budget and retention.
-func (w *Workspace) shrink(ctx context.Context, store *trash.Store) (trash.Usage, error) {
+func (w *Workspace) shrink(ctx context.Context) (trash.Usage, error) {
 	if w.badSettings != nil {
 		return trash.Usage{}, w.badSettings
 	}
-	stillDisposable, done := w.reasonCheck(store)
+	stillDisposable, done := w.reasonCheck()
 	defer done()
 	limits := trash.Limits{
 		DisposableAge:   w.settings().DisposableExpiry,
 		Budget:          w.settings().TrashBudget,
-		MinFree:         min(lowDiskBytes, store.Space().Capacity/lowDiskShare),
+		MinFree:         min(lowDiskBytes, w.store.Space().Capacity/lowDiskShare),
 		Retention:       w.settings().Retention,
 		StillDisposable: stillDisposable,
 	}
 	// Expiry goes on if the steps before it fail, since it may be what makes room for them.
-	earlier := errors.Join(w.review(ctx, store, math.MaxInt64), store.Share(ctx))
-	purged, err := store.Expire(limits)
+	earlier := errors.Join(w.review(ctx, math.MaxInt64), w.store.Share(ctx))
+	purged, err := w.store.Expire(limits)
 	if err != nil {
 		return trash.Usage{}, errors.Join(earlier, err)
 	}
 	w.logExpired(Sum(purged.Precious, purged.Disposable))
-	earlier = errors.Join(earlier, store.Pack(ctx, limits))
-	usage, err := store.Usage()
+	earlier = errors.Join(earlier, w.store.Pack(ctx, limits))
+	usage, err := w.store.Usage()
 	if overBudget(usage, w.settings().TrashBudget) {
 		w.warnOfBudget(usage)
 	}
@@ -124,30 +124,30 @@ func (w *Workspace) logExpired(more trash.Tally) {
 }
 
 // review has the classifier look at the latest work. Without the source it can decide nothing.
-func (w *Workspace) review(ctx context.Context, store *trash.Store, mostBytes int64) error {
+func (w *Workspace) review(ctx context.Context, mostBytes int64) error {
 	gate, err := w.openGate()
 	if err != nil {
 		return nil //nolint:nilerr // All stays precious.
 	}
-	review := gate.Blast().Review(store)
+	review := gate.Blast().Review(w.store)
 	defer review.Close()
-	return store.ReviewAtMost(ctx, review, mostBytes)
+	return w.store.ReviewAtMost(ctx, review, mostBytes)
 }
 
 // reviewForQuery comes before a query that shows classes or goes by them. What is not reviewed in time counts as precious.
 func (w *Workspace) reviewForQuery(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, reviewLimit)
 	defer cancel()
-	_ = w.review(ctx, w.store, reviewBacklog) // Upkeep tries again, and reports.
+	_ = w.review(ctx, reviewBacklog) // Upkeep tries again, and reports.
 }
 
 // reasonCheck returns nil without the source, so that what has a reason stays.
-func (w *Workspace) reasonCheck(store *trash.Store) (check func(trash.Expiring) bool, done func()) {
+func (w *Workspace) reasonCheck() (check func(trash.Expiring) bool, done func()) {
 	gate, err := w.openGate()
 	if err != nil {
 		return nil, func() {}
 	}
-	review := gate.Blast().Review(store)
+	review := gate.Blast().Review(w.store)
 	return review.StillHolds, review.Close
 }
 
@@ -187,7 +187,7 @@ func (w *Workspace) lookAfter(ctx context.Context, worked <-chan struct{}, socke
 	timer := time.NewTimer(upkeepDelay)
 	defer timer.Stop()
 	var wake <-chan struct{} // nil while upkeep is already due soon
-	alarm := w.store.WatchGrowth(w.firstHeadroom(w.store))
+	alarm := w.store.WatchGrowth(w.firstHeadroom())
 	grown := alarm
 	for {
 		select {
@@ -203,7 +203,7 @@ func (w *Workspace) lookAfter(ctx context.Context, worked <-chan struct{}, socke
 			if err := socket.Renew(); err != nil {
 				w.mount.Log.Printf("renew the registration: %v", err)
 			}
-			usage, err := w.upkeep(ctx, w.store)
+			usage, err := w.upkeep(ctx)
 			if err != nil && ctx.Err() == nil {
 				w.mount.Log.Printf("expire kept content: %v", err)
 			}
@@ -227,8 +227,8 @@ func (w *Workspace) headroom(usage trash.Usage) trash.Headroom {
 }
 
 // firstHeadroom is for a store that has not been measured.
-func (w *Workspace) firstHeadroom(store *trash.Store) trash.Headroom {
-	room := w.headroom(trash.Usage{Space: store.Space()})
+func (w *Workspace) firstHeadroom() trash.Headroom {
+	room := w.headroom(trash.Usage{Space: w.store.Space()})
 	if budget := w.settings().TrashBudget; budget > 0 {
 		room.Due = min(room.Due, max(budget/growthShare, leastHeadroom))
 	}
@@ -257,7 +257,7 @@ func (w *Workspace) idleInterval(usage trash.Usage) time.Duration {
 
 // tidy follows a change where no daemon serves. It leaves the upkeep to another process, so that a call waits only if the store is well past its budget.
 // Once a day that looks after all workspaces, since a project that rests makes no change.
-func (w *Workspace) tidy(ctx context.Context, store *trash.Store) {
+func (w *Workspace) tidy(ctx context.Context) {
 	if w.mount != nil || w.badSettings != nil {
 		return
 	}
@@ -265,13 +265,13 @@ func (w *Workspace) tidy(ctx context.Context, store *trash.Store) {
 	if expiry := w.settings().DisposableExpiry; expiry > 0 {
 		interval = min(interval, expiry)
 	}
-	store.ScheduleUpkeep(ctx, interval, w.firstHeadroom(store), func() {
-		args := []string{UpkeepCommand, "-C", store.Dir()}
+	w.store.ScheduleUpkeep(ctx, interval, w.firstHeadroom(), func() {
+		args := []string{UpkeepCommand, "-C", w.store.Dir()}
 		if isFirstToday("all") {
 			args = args[:1]
 		}
 		if background.Start(args) != nil {
-			_, _ = w.upkeep(context.Background(), store) // A failure waits for the next time.
+			_, _ = w.upkeep(context.Background()) // A failure waits for the next time.
 		}
 	})
 }
