@@ -17,7 +17,7 @@ import (
 
 // returnArrivals copies back to where it came from what an undo has removed, if
 // it had been moved in from a place that no store watched. It says so in the undo's report.
-func (s *Selection) returnArrivals(ctx context.Context, undone *Undone, options UndoOptions) {
+func (s *Selection) returnArrivals(ctx context.Context, undone *Undone, options trash.UndoOptions) {
 	slices.SortFunc(undone.Arrivals, func(a, b trash.Arrival) int { return strings.Compare(a.Path+"/", b.Path+"/") })
 	outer := ""
 	for _, arrival := range undone.Arrivals {
@@ -28,7 +28,7 @@ func (s *Selection) returnArrivals(ctx context.Context, undone *Undone, options 
 		if isBack(arrival) {
 			continue
 		}
-		if err := s.returnArrival(ctx, arrival, options); err != nil {
+		if err := s.returnArrival(ctx, undone.In, arrival, options); err != nil {
 			reason := fmt.Sprintf("was moved here from %s, and cannot go back (%v); 'guardian trash restore' has the only copy", Abbreviate(arrival.From), err)
 			undone.Skipped = append(undone.Skipped, trash.Conflict{Path: arrival.Path, Reason: reason})
 		} else {
@@ -50,7 +50,7 @@ func isBack(arrival trash.Arrival) bool {
 	return neverLeft || alike && newerBy.Abs() <= coarsestTick
 }
 
-func (s *Selection) returnArrival(ctx context.Context, arrival trash.Arrival, options UndoOptions) error {
+func (s *Selection) returnArrival(ctx context.Context, in *Client, arrival trash.Arrival, options trash.UndoOptions) error {
 	switch {
 	case paths.Exists(arrival.From):
 		return errors.New("something else is there")
@@ -59,9 +59,7 @@ func (s *Selection) returnArrival(ctx context.Context, arrival trash.Arrival, op
 	case options.DryRun:
 		return nil
 	}
-	item, err := s.Item(ctx, arrival.Item)
-	if err == nil {
-		_, err = s.restoreOne(ctx, item, arrival.From, options.Info)
-	}
+	item := Item{Item: trash.Item{ID: arrival.Item, Path: arrival.Path}, In: in}
+	_, err := s.restoreOne(ctx, item, arrival.From, options.Info)
 	return err
 }

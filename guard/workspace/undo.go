@@ -156,7 +156,7 @@ func (s *Selection) undoTogether(ctx context.Context, parts []undoPart, progress
 	}
 	if !parts[0].DryRun || len(results) == 1 { // Else it is too early to tell what the other parts put back.
 		for i := range results {
-			s.returnArrivals(ctx, &results[i], UndoOptions{DryRun: parts[0].DryRun, Info: parts[0].Info})
+			s.returnArrivals(ctx, &results[i], parts[0].UndoOptions)
 		}
 	}
 	undone := results[0]
