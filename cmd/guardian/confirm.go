@@ -10,6 +10,9 @@ import (
 	"github.com/guardian-fs/guardian/guard/display"
 )
 
+// settingsApplied is what comes of confirming a change to the settings. There is no command to run again, or to remember.
+const settingsApplied = "The mount now goes by the new settings."
+
 func newConfirmCommand() *cobra.Command {
 	var always bool
 	command := &cobra.Command{
@@ -37,7 +40,7 @@ with --confirm-by anyone.`,
 			fmt.Fprintf(out, "Confirmed: %s\n", display.Text(request.Command))
 			switch {
 			case request.Origin == consent.Settings:
-				fmt.Fprintln(out, "The mount now goes by the new settings.")
+				fmt.Fprintln(out, settingsApplied)
 				return nil
 			case !request.Deadline.IsZero():
 				fmt.Fprintf(out, "It goes on. 'guardian undo %s' takes it back.\n", request.ID)

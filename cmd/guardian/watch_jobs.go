@@ -94,9 +94,12 @@ func (w watched) holdDetails(held consent.Request) tui.Job {
 				out.linef("      %s", display.Text(path))
 			}
 			meaning := "It is not running now. Once confirmed, it goes through the next time that it is run, within an hour."
-			if held.Waiting() {
+			switch {
+			case held.Origin == consent.Settings:
+				meaning = "Once confirmed, the mount goes by the new settings."
+			case held.Waiting():
 				meaning = "Confirmed, it goes on, and what it deletes is kept in the trash. Denied or unanswered, all is put back."
-			} else if held.CutShort() {
+			case held.CutShort():
 				meaning = "Its mount died while it waited: " + undoCutShort(held.ID) + "."
 			}
 			out.paragraph("", 0, styleFaint, meaning)
@@ -121,6 +124,8 @@ func sendAnswer(answer guard.Answer) tui.Job {
 			return "", err
 		case answered.Unrestored != "":
 			return "", fmt.Errorf("denied, but not all could be put back (%s); the rest is in the trash", answered.Unrestored)
+		case answer.Confirm && answered.Request.Origin == consent.Settings:
+			return "Confirmed. " + settingsApplied, nil
 		case answer.Always:
 			return "Confirmed for good ('guardian deny " + answer.ID + "' withdraws that): " + command, nil
 		case answer.Confirm && waited:

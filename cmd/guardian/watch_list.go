@@ -58,9 +58,12 @@ func (w watched) seen(dir string) string {
 // printHoldCard puts the time left first, where the smallest terminal shows it.
 func printHoldCard(out *page, held consent.Request) {
 	label, state := out.paint(styleYellow, "HELD")+"  ", "stopped "+ago(held.Time)
-	if held.Waiting() {
+	switch {
+	case held.Origin == consent.Settings:
+		state = "changed " + ago(held.Time)
+	case held.Waiting():
 		state = time.Until(held.Deadline).Round(time.Second).String() + " left"
-	} else if held.CutShort() {
+	case held.CutShort():
 		state = "its mount died"
 	}
 	out.linef("%s%s  %s", label, out.paint(styleYellow, state), out.paint(styleBold, display.Text(held.Command)))

@@ -140,3 +140,21 @@ func TestWatchDoesNotSayAllIsBackAfterACrash(t *testing.T) {
 	v.act("d")
 	v.shows("denied, but its mount died")
 }
+
+func TestWatchSaysThatConfirmedSettingsApplyAtOnce(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	source := r.Dir("work")
+	r.Mount(source, "")
+	r.Sh("mkdir -p .config/guardian; echo 'max_files = 500' > .config/guardian/config.toml").OK()
+	r = r.In(source)
+	r.Sh("touch a").OK()
+	heldSettings(r)
+	v := startWatch(r)
+	v.shows("HELD  changed", "Once confirmed, the mount goes by the new settings.")
+	v.act("c")
+	v.shows("Confirmed. The mount now goes by the new settings.")
+	r.Guardian("status").OK().Says("past 500 files").Omits("HELD")
+	v.press("q")
+	v.Wait().OK()
+}
