@@ -366,6 +366,13 @@ func TestPackedBranchIsNoPath(t *testing.T) {
 	p.expect("git.discard", "git checkout src")
 }
 
+func TestOptionsAreNotTakenForOperands(t *testing.T) {
+	p := newProject(t, map[string]string{"-x/a.go": "x"})
+	p.expect("git.discard", "git --super-prefix x/ reset --hard")
+	p.expect("files.recursive-delete", "cd -- -x && rm -rf *") // in that folder, not in the home folder
+	p.expect("allow", `mapfile -td "" a < <(find . -name "*.pyc" -print0); rm "${a[@]}"`)
+}
+
 func TestReadToolWithPattern(t *testing.T) {
 	s := newProject(t, map[string]string{".env": "KEY=dummy\n", "src/a.go": "x"}).screen()
 	for pattern, want := range map[string]Verdict{".env*": Block, "**/.env": Block, "src/**/*.go": Allow} {
