@@ -22,7 +22,7 @@ func TestReadOnlyCommands(t *testing.T) {
 			"make", "ls > list", "ls; unheard-of", "echo $(make)", "sed -i s/a/b/ a.txt", "sed -n 'w copy' a.txt", "sort -o a.txt a.txt", "uniq a.txt b.txt",
 			"find . -empty -delete", "find . -fprint list", "find . -exec gofmt -w {} +", "git diff --output=patch", "git branch topic", "git stash",
 			"bin/test", "source env.sh", "$RUNNER ls", "$PROGRAM", `eval "$CODE"`, "env A=1 make", "ls | xargs touch", "tree -o list", "cat <(make)", "python3 -c 1",
-			"git --work-tree log checkout .",
+			"git --work-tree log checkout .", "sed -inone s/a/b/ a.txt",
 		},
 	} {
 		for _, command := range commands {

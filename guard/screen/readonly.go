@@ -65,7 +65,7 @@ func gitOnlyReads(globals argv.Args) bool {
 // sedOnlyPrints holds for a script that cannot have sed's commands to write a file or run a program.
 func sedOnlyPrints(args []string) bool {
 	a, script, _ := parseSed(args)
-	return !a.Has("-i -f --in-place --file") && !shell.Opaque(script) && !strings.ContainsAny(script, "wWe")
+	return a.Values("-i -f --in-place --file") == nil && !shell.Opaque(script) && !strings.ContainsAny(script, "wWe")
 }
 
 // isInstalled tells the system's program of a name from one of the project's, such as bin/test.

@@ -194,7 +194,7 @@ func parseSed(args []string) (a argv.Args, script string, files []string) {
 
 func (c *check) sed(k call) string {
 	a, script, files := parseSed(k.args)
-	if a.Has("-i --in-place") {
+	if a.Values("-i --in-place") != nil { // Its value is a suffix, so not even "none" turns it off.
 		c.edit(k, files)
 		return ""
 	}
