@@ -59,6 +59,8 @@ func swelling(size int) []labelled {
 		"aws "+fill("-a b "), "gcloud "+fill("-a b "), "psql -c '"+fill("delete from a (")+"'", "printf '"+fill("%sa")+"' a", "ls -"+fill("a"), "git "+fill("-C a "),
 		"python3 -c '"+fill("a+")+"'", "python3 -c '"+fill("a.")+"'", "python3 -c '"+fill("if ")+"'", "node -e '"+fill("a=>")+"'", "ruby -e '"+fill("a ")+"'",
 		"python3 -c 'a=\"x\"\n"+fill("a=a+a\n")+"'", "echo "+fill("a ")+"| xargs -I{} echo {}{}{}")
+	add(Bash, "sed 's/"+fill("a/")+fill("a/")+"'")
+	add(Cmd, "for "+fill("/a ")+"%i in (a) do b")
 	// Each of these makes a large value once, and then uses it again and again.
 	long, many := fill("x"), fill("x ")
 	add(Bash, "set -- "+many+";"+fill("shift;"), "set -- "+many+";"+fill(": $#;"), "a=("+many+");"+fill(": ${a[0]};"), "export a="+long+"; printenv "+fill("a "),

@@ -218,13 +218,14 @@ func substitution(script string) []string {
 }
 
 // replacements returns what a sed script of s commands puts into its output.
-func replacements(script string) (inserted string) {
+func replacements(script string) string {
+	var inserted strings.Builder
 	for command := range slices.Chunk(substitution(script), 3) {
 		if len(command) > 1 {
-			inserted += command[1] + "\n"
+			inserted.WriteString(command[1] + "\n")
 		}
 	}
-	return inserted
+	return inserted.String()
 }
 
 // linePrefix returns what a sed script puts before each line, which may make it a command.

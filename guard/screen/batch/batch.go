@@ -234,14 +234,16 @@ func (in interpreter) loop(s *shell.Scope, c command) string {
 
 // items returns what a for loop with these options ranges over.
 func (in interpreter) items(s *shell.Scope, options, set []string) []string {
-	mode, root := "", ""
+	var switches []string
+	root := ""
 	for _, option := range options {
 		if strings.HasPrefix(option, "/") {
-			mode += strings.ToLower(option)
+			switches = append(switches, option)
 		} else {
 			root = in.word(s, option) + "/"
 		}
 	}
+	mode := strings.ToLower(strings.Join(switches, ""))
 	text := in.late(s, strings.Join(set, " "))
 	switch {
 	case mode == "/l":
@@ -252,9 +254,10 @@ func (in interpreter) items(s *shell.Scope, options, set []string) []string {
 		return []string{shell.Derived(in.host.Read(s, unquote(text)))}
 	}
 	var items []string
+	recursive := strings.Contains(mode, "/r")
 	for _, word := range set {
 		for item := range strings.SplitSeq(shell.SimpleGlob(in.word(s, word)), ",") {
-			if strings.Contains(mode, "/r") {
+			if recursive {
 				item = root + shell.Tree + "/" + item
 			}
 			items = append(items, item)
