@@ -18,7 +18,6 @@ import (
 type checkOptions struct {
 	shell, dir string
 	language   screen.Shell // of shell
-	json       bool
 }
 
 func newCheckCommand() *cobra.Command {
@@ -49,8 +48,7 @@ The exit status is 0 whatever the verdict.`,
 	command.Flags().StringVar(&options.shell, "shell", "bash", "the command's `language`: bash, powershell or cmd")
 	_ = command.RegisterFlagCompletionFunc("shell", cobra.FixedCompletions([]string{"bash", "powershell", "cmd"}, cobra.ShellCompDirectiveNoFileComp))
 	command.Flags().StringVar(&options.dir, "cwd", "", "judge it as if run in `DIR` (default: the current folder)")
-	addJSONFlag(command, &options.json)
-	return command
+	return withJSON(command)
 }
 
 func runCheck(command *cobra.Command, options checkOptions, args []string) error {
@@ -66,7 +64,7 @@ func runCheck(command *cobra.Command, options checkOptions, args []string) error
 	result.Reason, result.Instead = known.Mask(result.Reason), known.Mask(result.Instead) // They may quote the command.
 	out := command.OutOrStdout()
 	switch {
-	case options.json:
+	case wantsJSON(command):
 		return printJSON(out, result)
 	case result.Verdict == screen.Allow:
 		fmt.Fprintln(out, result.Verdict)

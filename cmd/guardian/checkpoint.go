@@ -8,8 +8,7 @@ import (
 )
 
 func newCheckpointCommand() *cobra.Command {
-	var asJSON bool
-	command := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:   "checkpoint",
 		Short: "Record what has changed, where nothing is mounted",
 		Long: `Compare the project with its baseline, and record what differs as an operation
@@ -20,10 +19,8 @@ that you may want to take back.`,
 		Example:           "  guardian checkpoint && make clean\n  guardian undo",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              withSelection(func(in invocation) error { return runCheckpoint(in, asJSON) }),
-	}
-	addJSONFlag(command, &asJSON)
-	return command
+		RunE:              withSelection(runCheckpoint),
+	})
 }
 
 type checkpointJSON struct {
@@ -31,7 +28,7 @@ type checkpointJSON struct {
 	Operations []operationJSON `json:"operations"`
 }
 
-func runCheckpoint(in invocation, asJSON bool) error {
+func runCheckpoint(in invocation) error {
 	var operations []workspace.Operation
 	project := in.Project()
 	if err := project.CheckMayCheckpoint(); err != nil {
@@ -44,7 +41,7 @@ func runCheckpoint(in invocation, asJSON bool) error {
 			return err
 		}
 	}
-	if asJSON {
+	if in.json {
 		return printJSON(in.out, checkpointJSON{newProjectJSON(project), mapped(operations, newOperationJSON)})
 	}
 	for _, op := range operations {

@@ -13,8 +13,8 @@ import (
 
 type diffOptions struct {
 	choiceFlags
-	all, stat, json bool
-	mostPaths       int // what a pane has room for; 0 is no limit
+	all, stat bool
+	mostPaths int // what a pane has room for; 0 is no limit
 }
 
 func newDiffCommand() *cobra.Command {
@@ -33,8 +33,7 @@ files are summed up in a line; binary files and secrets show no content.`,
 	options.add(command, "show")
 	command.Flags().BoolVarP(&options.all, "all", "a", false, "add disposable files, and list git's own")
 	command.Flags().BoolVar(&options.stat, "stat", false, "show only the summary")
-	addJSONFlag(command, &options.json)
-	return command
+	return withJSON(command)
 }
 
 func showDiff(in invocation, options diffOptions) error {
@@ -43,7 +42,7 @@ func showDiff(in invocation, options diffOptions) error {
 	switch {
 	case err != nil:
 		return suggestPath(in, choice, err)
-	case options.json:
+	case in.json:
 		return showDiffJSON(in, chosen, options)
 	}
 	return printDiff(in, chosen, options)

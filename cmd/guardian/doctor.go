@@ -13,8 +13,7 @@ import (
 )
 
 func newDoctorCommand() *cobra.Command {
-	var asJSON bool
-	command := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:   "doctor",
 		Short: "Prove that protection works, and say how to fix what does not",
 		Long: `Mount a scratch folder, delete a file in it and restore it; do the same with
@@ -36,7 +35,7 @@ changes none of your files or settings. The exit status is 1 if a check fails.`,
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if wantsJSON(command) {
 				err = printJSON(command.OutOrStdout(), report)
 			} else {
 				err = printDoctor(command.OutOrStdout(), report)
@@ -46,9 +45,7 @@ changes none of your files or settings. The exit status is 1 if a check fails.`,
 			}
 			return err
 		},
-	}
-	addJSONFlag(command, &asJSON)
-	return command
+	})
 }
 
 func printDoctor(w io.Writer, report doctor.Report) error {

@@ -35,7 +35,7 @@ const (
 
 // listFlags are those of the commands that list.
 type listFlags struct {
-	all, json     bool
+	all           bool
 	since         timeFlag
 	limit, offset uint
 }
@@ -46,7 +46,6 @@ func (f *listFlags) add(command *cobra.Command, all string) {
 	command.Flags().UintVarP(&f.limit, "limit", "n", 0,
 		fmt.Sprintf("list at most `N`; 0 is no limit (default %d on a terminal, else %d, or none with --all)", terminalPage, pipePage))
 	command.Flags().UintVar(&f.offset, "offset", 0, "skip the newest `N`")
-	addJSONFlag(command, &f.json)
 }
 
 func (f *listFlags) query(in invocation) workspace.Query {
@@ -54,7 +53,7 @@ func (f *listFlags) query(in invocation) workspace.Query {
 	page := workspace.Page{Offset: int(min(f.offset, most)), Limit: int(min(f.limit, most))}
 	switch {
 	case in.command.Flags().Changed("limit"):
-	case in.out.terminal && !f.json:
+	case in.out.terminal && !in.json:
 		page.Limit = terminalPage
 	case !f.all:
 		page.Limit = pipePage

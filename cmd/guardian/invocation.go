@@ -19,6 +19,7 @@ type invocation struct {
 	command *cobra.Command
 	args    []string
 	out     *page
+	json    bool
 }
 
 // withSelection makes a command's RunE, which opens and closes the workspaces that -C and the current folder select.
@@ -28,7 +29,7 @@ func withSelection(run func(invocation) error) func(*cobra.Command, []string) er
 		if err != nil {
 			return err
 		}
-		in := invocation{selection, command.Context(), command, args, newPage(command.OutOrStdout())}
+		in := invocation{selection, command.Context(), command, args, newPage(command.OutOrStdout()), wantsJSON(command)}
 		err = run(in)
 		if errors.Is(err, workspace.ErrNotFound) {
 			in.remarkOnEarlier()

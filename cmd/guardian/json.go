@@ -13,8 +13,15 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-func addJSONFlag(command *cobra.Command, enabled *bool) {
-	command.Flags().BoolVar(enabled, "json", false, "print JSON")
+// withJSON gives a command the flag --json.
+func withJSON(command *cobra.Command) *cobra.Command {
+	command.Flags().Bool("json", false, "print JSON")
+	return command
+}
+
+func wantsJSON(command *cobra.Command) bool {
+	wanted, _ := command.Flags().GetBool("json") // A command without the flag does not.
+	return wanted
 }
 
 func printJSON(w io.Writer, value any) error {

@@ -16,8 +16,7 @@ import (
 )
 
 func newKeysCommand() *cobra.Command {
-	var asJSON bool
-	command := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:   "keys FILE",
 		Short: "List a secret file's keys without their values",
 		Long: `Keys lists the names in an environment, JSON, YAML, TOML or INI file, and says of
@@ -30,14 +29,12 @@ agent may run it on a file that it is not allowed to read.`,
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if wantsJSON(command) {
 				return printJSON(command.OutOrStdout(), keys)
 			}
 			return printKeys(command.OutOrStdout(), keys)
 		},
-	}
-	addJSONFlag(command, &asJSON)
-	return command
+	})
 }
 
 func readKeys(file string) ([]secrets.Key, error) {

@@ -16,8 +16,7 @@ import (
 )
 
 func newLeaksCommand() *cobra.Command {
-	var asJSON bool
-	command := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:   "leaks",
 		Short: "Find the workspace's secrets in agents' transcripts",
 		Long: `Search the conversations that agents have saved on this machine for the values in
@@ -27,13 +26,11 @@ No value is printed, and nothing is changed.
 The exit status is 0 whatever was found, and 1 if something could not be read.`,
 		Example: "  guardian leaks\n  guardian -C ~/work leaks --json",
 		Args:    cobra.NoArgs,
-		RunE:    withSelection(func(in invocation) error { return runLeaks(in, asJSON) }),
-	}
-	addJSONFlag(command, &asJSON)
-	return command
+		RunE:    withSelection(runLeaks),
+	})
 }
 
-func runLeaks(in invocation, asJSON bool) error {
+func runLeaks(in invocation) error {
 	client, err := workspace.Find(workspaceFlag(in.command))
 	if err != nil {
 		return err
@@ -50,7 +47,7 @@ func runLeaks(in invocation, asJSON bool) error {
 	if unread != nil {
 		report.Unread = append(report.Unread, strings.Split(unread.Error(), "\n")...)
 	}
-	if asJSON {
+	if in.json {
 		err = printJSON(in.out, report)
 	} else {
 		printLeaks(in.out, report, showAbsolute(client.Root()))

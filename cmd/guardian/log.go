@@ -38,7 +38,7 @@ an operation, a prompt or a session.`,
 	flags.add(command, "list background work and changes to disposable files one by one")
 	flags.chosen.since = &flags.since
 	flags.chosen.add(command, "only")
-	return command
+	return withJSON(command)
 }
 
 // completeIDsOrFiles leaves it to the shell to offer files where no id fits.
@@ -78,7 +78,7 @@ func showLog(in invocation, flags *logFlags) error {
 		return err
 	}
 	defer in.remarkOnMore(more, query.Page)
-	if flags.json {
+	if in.json {
 		return printJSON(in.out, mapped(operations, func(op workspace.Operation) operationJSON {
 			record := newOperationJSON(op)
 			record.Versions = mapped(versions[op.ID], newItemJSON)
@@ -143,6 +143,7 @@ func agentTag(agent, margin string) string {
 	}
 	return "[" + display.Text(agent) + "] "
 }
+
 func printOperation(out *page, margin string, op workspace.Operation, versions []workspace.Item) {
 	indent := printHeading(out, margin, op.ID, op.End, op.Agent, display.Text(op.Command))
 	if op.ChangedPrecious() || op.DisposableChanges > 0 {

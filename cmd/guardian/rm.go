@@ -15,10 +15,8 @@ import (
 	"github.com/guardian-fs/guardian/trash"
 )
 
-type rmOptions struct{ force, json bool }
-
 func newRmCommand() *cobra.Command {
-	var options rmOptions
+	var force bool
 	command := &cobra.Command{
 		Use:   "rm PATH...",
 		Short: "Delete files and folders into the trash",
@@ -30,19 +28,18 @@ Past max-files or max-bytes, an agent's delete is held: once a person has
 confirmed it, the same command succeeds.`,
 		Example: "  guardian rm old-notes.md src/legacy\n  guardian undo",
 		Args:    cobra.MinimumNArgs(1),
-		RunE:    withSelection(func(in invocation) error { return removePaths(in, options) }),
+		RunE:    withSelection(func(in invocation) error { return removePaths(in, force) }),
 	}
-	command.Flags().BoolVarP(&options.force, "force", "f", false, "ignore paths that do not exist")
+	command.Flags().BoolVarP(&force, "force", "f", false, "ignore paths that do not exist")
 	command.Flags().BoolP("recursive", "r", false, "accepted for habit's sake: folders always go whole")
 	command.Flags().BoolP("Recursive", "R", false, "")
 	_ = command.Flags().MarkHidden("Recursive")
-	addJSONFlag(command, &options.json)
-	return command
+	return withJSON(command)
 }
 
-func removePaths(in invocation, options rmOptions) error {
+func removePaths(in invocation, force bool) error {
 	info := workspace.Self()
-	removal, err := in.PlanRemoval(in.ctx, in.args, options.force)
+	removal, err := in.PlanRemoval(in.ctx, in.args, force)
 	if errors.Is(err, workspace.ErrProtected) {
 		return errors.Join(err, consent.Refuse(rmStop(info, in.Home(), err.Error())))
 	} else if err != nil {
@@ -56,7 +53,7 @@ func removePaths(in invocation, options rmOptions) error {
 		}
 	}
 	items, err := removal.Run(in.ctx, info)
-	if options.json && err == nil {
+	if in.json && err == nil {
 		return printJSON(in.out, mapped(items, newItemJSON))
 	}
 	printRemoved(in.out, items)

@@ -23,7 +23,6 @@ type agentSetup struct {
 
 func newSetupCommand() *cobra.Command {
 	var options setup.Options
-	var asJSON bool
 	command := &cobra.Command{
 		Use:   "setup [AGENT...]",
 		Short: "Register the hook and the MCP server with your coding agents",
@@ -41,7 +40,7 @@ Agents: ` + strings.Join(setup.Names(), ", ") + ".",
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if wantsJSON(command) {
 				err = printJSON(command.OutOrStdout(), results)
 			} else {
 				printSetup(command.OutOrStdout(), results, options)
@@ -51,8 +50,7 @@ Agents: ` + strings.Join(setup.Names(), ", ") + ".",
 	}
 	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "show the changes and make none")
 	command.Flags().BoolVar(&options.Remove, "remove", false, "take guardian out of the agents' settings")
-	addJSONFlag(command, &asJSON)
-	return command
+	return withJSON(command)
 }
 
 func setUpAgents(names []string, options setup.Options) ([]agentSetup, error) {

@@ -15,8 +15,7 @@ import (
 )
 
 func newStatusCommand() *cobra.Command {
-	var asJSON bool
-	command := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:   "status",
 		Short: "Show what is held, what is mounted and what the trash holds",
 		Long: `Show the operations that wait for a person, the mounts, and what takes the
@@ -30,16 +29,14 @@ the mount.`,
 		RunE: withSelection(func(in invocation) error {
 			status := in.Status(in.ctx)
 			defer warnOfUnguarded(in, status)
-			if asJSON {
+			if in.json {
 				return printJSON(in.out, newStatusJSON(status, consent.UserRecords().Allowances()))
 			}
 			printStatus(in, status)
 			in.remarkOnEarlier()
 			return nil
 		}),
-	}
-	addJSONFlag(command, &asJSON)
-	return command
+	})
 }
 
 func printStatus(in invocation, status workspace.Status) {

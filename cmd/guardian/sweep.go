@@ -14,7 +14,7 @@ import (
 )
 
 func newSweepCommand() *cobra.Command {
-	options, asJSON := sweep.Options{OlderThan: 7 * 24 * time.Hour, Limit: 20}, false
+	options := sweep.Options{OlderThan: 7 * 24 * time.Hour, Limit: 20}
 	command := &cobra.Command{
 		Use:   "sweep DIR",
 		Short: "Move abandoned git worktrees to the trash",
@@ -33,7 +33,7 @@ each one is printed. If the scheduled jobs cannot be read, nothing goes.`,
 			options.Dir, options.Info = in.args[0], workspace.Self()
 			report, err := sweep.Run(in.ctx, in.Selection, options)
 			switch {
-			case report != nil && asJSON:
+			case report != nil && in.json:
 				return errors.Join(err, printJSON(in.out, report))
 			case report != nil && report.Error == "":
 				printSweep(in.out, report)
@@ -44,8 +44,7 @@ each one is printed. If the scheduled jobs cannot be read, nothing goes.`,
 	command.Flags().Var(config.AgeFlag(&options.OlderThan), "older-than", "take only worktrees in which nothing has changed for `DURATION`")
 	command.Flags().Var(config.CountFlag(&options.Limit), "limit", "take at most `N` worktrees")
 	command.Flags().BoolVarP(&options.DryRun, "dry-run", "n", false, "say what would go, and change nothing")
-	addJSONFlag(command, &asJSON)
-	return command
+	return withJSON(command)
 }
 
 func printSweep(out *page, report *sweep.Report) {

@@ -33,7 +33,7 @@ PATH, each kept file and version at or below that path is.`,
 			defer in.remarkOnEarlier()
 			defer in.remarkOnMore(more, query.Page)
 			switch {
-			case flags.json:
+			case in.json:
 				return printJSON(in.out, mapped(items, newItemJSON))
 			case len(items) > 0:
 				printItems(in.out, items)
@@ -51,7 +51,7 @@ PATH, each kept file and version at or below that path is.`,
 	command.Flags().StringVar(&op, "op", "", "only what the operation `OP` kept")
 	command.Flags().StringVar(&search, "search", "", "only paths that contain `TEXT` or match it as a glob")
 	_ = command.RegisterFlagCompletionFunc("op", completeWith(0, operationIDs))
-	return command
+	return withJSON(command)
 }
 
 // printItems never shortens an id or a path, since those get typed. The command takes what room is left.

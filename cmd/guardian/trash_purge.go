@@ -16,9 +16,9 @@ import (
 )
 
 type purgeOptions struct {
-	olderThan                          time.Duration
-	paths                              []string
-	disposable, all, dryRun, yes, json bool
+	olderThan                    time.Duration
+	paths                        []string
+	disposable, all, dryRun, yes bool
 }
 
 func newTrashPurgeCommand() *cobra.Command {
@@ -43,8 +43,7 @@ Only a person at a terminal can purge, unless confirm-by is "anyone".`,
 	command.Flags().BoolVar(&options.all, "all", false, "everything in one workspace's trash, and its whole history if the folder is gone")
 	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "say what would go, and remove nothing")
 	command.Flags().BoolVarP(&options.yes, "yes", "y", false, "do not ask")
-	addJSONFlag(command, &options.json)
-	return command
+	return withJSON(command)
 }
 
 func purgeItems(in invocation, options *purgeOptions) error {
@@ -118,7 +117,7 @@ func reportPurge(in invocation, purged trash.Purged, options *purgeOptions) erro
 	total := workspace.Sum(purged.Precious, purged.Disposable)
 	id := func(item trash.Item) string { return item.ID }
 	switch {
-	case options.json:
+	case in.json:
 		return printJSON(in.out, purgedJSON{options.dryRun, total, purged.Precious, purged.Disposable,
 			purged.Operations, mapped(purged.Also, id), mapped(purged.Needed, id)})
 	case total.Files+purged.Operations == 0 && options.all && !options.dryRun:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,14 +26,9 @@ func newRestoreCommand() *cobra.Command {
 	}
 }
 
-type restoreOptions struct {
-	to   string
-	at   timeFlag
-	json bool
-}
-
 func newTrashRestoreCommand() *cobra.Command {
-	var options restoreOptions
+	var to string
+	var at timeFlag
 	command := &cobra.Command{
 		Use:   "restore ID|PATH",
 		Short: "Put a kept file or a deleted folder back",
@@ -48,12 +44,11 @@ content is kept in turn. Nothing else is ever overwritten.`,
   guardian trash restore k3j9x2ab.4 --to main.go.old`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeWith(1, itemIDsAndPaths),
-		RunE:              withSelection(func(in invocation) error { return restoreItem(in, options) }),
+		RunE:              withSelection(func(in invocation) error { return restoreItem(in, to, at.moment) }),
 	}
-	command.Flags().StringVar(&options.to, "to", "", "restore to this `PATH`, or into this folder, instead")
-	command.Flags().Var(&options.at, "at", "restore it as it was at `TIME`: "+timeExamples)
-	addJSONFlag(command, &options.json)
-	return command
+	command.Flags().StringVar(&to, "to", "", "restore to this `PATH`, or into this folder, instead")
+	command.Flags().Var(&at, "at", "restore it as it was at `TIME`: "+timeExamples)
+	return withJSON(command)
 }
 
 type restoredJSON struct {
@@ -66,15 +61,15 @@ type restoredJSON struct {
 	Left      []conflictJSON `json:"left,omitempty"`
 }
 
-func restoreItem(in invocation, options restoreOptions) error {
-	item, err := in.ItemToRestore(in.ctx, in.args[0], options.at.moment)
+func restoreItem(in invocation, to string, at time.Time) error {
+	item, err := in.ItemToRestore(in.ctx, in.args[0], at)
 	if err != nil {
 		return err
 	}
 	progress := startProgress(in.command.ErrOrStderr(), "Restoring")
-	restored, err := in.Restore(in.ctx, item, options.to, workspace.Self())
+	restored, err := in.Restore(in.ctx, item, to, workspace.Self())
 	progress.stop()
-	if errors.Is(err, workspace.ErrOccupied) && options.to == "" {
+	if errors.Is(err, workspace.ErrOccupied) && to == "" {
 		return fmt.Errorf("%w; move that away, or restore elsewhere with --to PATH", err)
 	} else if err != nil {
 		return err
@@ -83,7 +78,7 @@ func restoreItem(in invocation, options restoreOptions) error {
 	if restored.Outside != "" {
 		path, shown = restored.Outside, showAbsolute(restored.Outside)
 	}
-	if options.json {
+	if in.json {
 		return printJSON(in.out, restoredJSON{item.ID, newPathJSON(item.In.Masked(path)), item.In.Source, restored.Tally, restored.Op, restored.Replaced,
 			newConflictsJSON(item.In, restored.Left)})
 	}

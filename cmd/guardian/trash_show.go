@@ -16,8 +16,7 @@ import (
 const maxShownBytes = 4 << 20
 
 func newTrashShowCommand() *cobra.Command {
-	var asJSON bool
-	command := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:   "show ID|PATH",
 		Short: "Show a kept file, or what a deleted folder held",
 		Long: `Show an item, or the newest kept version of PATH. The description goes to
@@ -31,14 +30,12 @@ a terminal. A secret's content is never shown.`,
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if in.json {
 				return showItemJSON(in, item)
 			}
 			return showItem(in, item)
 		}),
-	}
-	addJSONFlag(command, &asJSON)
-	return command
+	})
 }
 
 func showItem(in invocation, item workspace.Item) error {

@@ -16,7 +16,7 @@ import (
 
 type undoOptions struct {
 	choiceFlags
-	dryRun, force, json bool
+	dryRun, force bool
 }
 
 func newUndoCommand() *cobra.Command {
@@ -43,14 +43,13 @@ undo is an operation too, so 'guardian undo ITS-ID' redoes.`,
 	options.add(command, "take back")
 	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "say what would happen, and change nothing")
 	command.Flags().BoolVar(&options.force, "force", false, "go on where a path has changed since, keeping its newer content")
-	addJSONFlag(command, &options.json)
-	return command
+	return withJSON(command)
 }
 
 func runUndo(in invocation, options *undoOptions) error {
 	request := workspace.UndoOptions{Choice: options.choice(in), DryRun: options.dryRun, Force: options.force}
 	request.Info = request.Asker
-	if !options.json && (!options.dryRun || in.out.terminal) {
+	if !in.json && (!options.dryRun || in.out.terminal) {
 		request.MaxSteps = listedLines
 	}
 	progress := startProgress(in.command.ErrOrStderr(), "Undoing")
@@ -62,7 +61,7 @@ func runUndo(in invocation, options *undoOptions) error {
 	switch {
 	case err != nil && !undone.Refused:
 		return suggestPath(in, request.Choice, err)
-	case options.json:
+	case in.json:
 		return errors.Join(printJSON(in.out, newUndoneJSON(undone, options.dryRun)), err)
 	case undone.Refused:
 		return explainConflicts(undone)

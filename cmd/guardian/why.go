@@ -25,8 +25,7 @@ type whyReport struct {
 }
 
 func newWhyCommand() *cobra.Command {
-	var asJSON bool
-	command := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:   "why [PATH]",
 		Short: "Explain how a path is treated, or what was refused lately",
 		Long: `With a path, why says whether it is secret, protected, precious or disposable, by
@@ -48,15 +47,13 @@ paths whose protection is lifted, and the commands confirmed with --always.`,
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if wantsJSON(command) {
 				return printJSON(command.OutOrStdout(), report)
 			}
 			report.print(command.OutOrStdout())
 			return nil
 		},
-	}
-	addJSONFlag(command, &asJSON)
-	return command
+	})
 }
 
 func whyPath(command *cobra.Command, userPath string) (whyReport, error) {
