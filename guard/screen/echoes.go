@@ -48,13 +48,15 @@ func (c *check) composeConfig(k call) string {
 	if len(files) == 0 {
 		files = strings.Fields("compose.yaml compose.yml docker-compose.yaml docker-compose.yml compose.override.yaml docker-compose.override.yml")
 	}
-	var project string
+	var texts []string
 	for _, file := range files {
-		if p := c.Absolute(k.Scope, file); onDisk(k.Scope, p) {
+		if p := c.Absolute(k.Scope, file); onDisk(k.Scope, p) && c.budget.Spend(lookupCost) {
 			text, _ := readText(p)
-			project += text
+			c.budget.Scan(text)
+			texts = append(texts, text)
 		}
 	}
+	project := strings.Join(texts, "")
 	envFiles := append(a.Values("--env-file"), path.Join(path.Dir(files[0]), ".env"))
 	if strings.Contains(project, "env_file") && !a.Has("--no-env-resolution") {
 		envFiles = append(envFiles, c.secretFiles(k.Scope, k.Dir)...)

@@ -59,7 +59,7 @@ func swelling(size int) []labelled {
 		"aws "+fill("-a b "), "gcloud "+fill("-a b "), "psql -c '"+fill("delete from a (")+"'", "printf '"+fill("%sa")+"' a", "ls -"+fill("a"), "git "+fill("-C a "),
 		"python3 -c '"+fill("a+")+"'", "python3 -c '"+fill("a.")+"'", "python3 -c '"+fill("if ")+"'", "node -e '"+fill("a=>")+"'", "ruby -e '"+fill("a ")+"'",
 		"python3 -c 'a=\"x\"\n"+fill("a=a+a\n")+"'", "echo "+fill("a ")+"| xargs -I{} echo {}{}{}")
-	add(Bash, "sed 's/"+fill("a/")+fill("a/")+"'")
+	add(Bash, "sed 's/"+fill("a/")+fill("a/")+"'", "a="+strings.Repeat("x", 100)+";"+fill("trap 'echo $a' 0;"), "docker compose "+fill("-f compose.yml ")+"config")
 	add(Cmd, "for "+fill("/a ")+"%i in (a) do b")
 	// Each of these makes a large value once, and then uses it again and again.
 	long, many := fill("x"), fill("x ")
@@ -79,7 +79,7 @@ func TestNothingSwells(t *testing.T) {
 	if testing.Short() {
 		t.Skip("too slow for -short")
 	}
-	s := newProject(t, nil).screen()
+	s := newProject(t, map[string]string{"compose.yml": strings.Repeat("# a\n", 100)}).screen()
 	for _, c := range swelling(64 << 10) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

@@ -50,14 +50,14 @@ func Run(host shell.Host, s *shell.Scope, code string) string {
 		in.budget.TooDeep = true
 		return ""
 	}
-	out := in.list(s, statements)
+	outputs := []string{in.list(s, statements)}
 	if s.Script == "" {
-		out += in.salvage(s, rest)
+		outputs = append(outputs, in.salvage(s, rest))
 	}
 	for _, trap := range in.traps {
-		out += host.Interpret(s, shell.Bash, trap)
+		outputs = append(outputs, host.Interpret(s, shell.Bash, trap))
 	}
-	return out
+	return strings.Join(outputs, "")
 }
 
 // decided returns the last status if it may be used to skip code. That is only
