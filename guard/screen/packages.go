@@ -71,8 +71,12 @@ func (c *check) packageProgram(s *shell.Scope, a argv.Args, stdin string) string
 
 // packageScript reads a script of the nearest package.json, with its pre and post scripts.
 func (c *check) packageScript(s *shell.Scope, name string, args []string) (out string, found bool) {
+	hasManifest := func(folder string) bool {
+		_, isWritten := c.written[folder+"/package.json"]
+		return isWritten || c.lstat(s, folder+"/package.json") != nil
+	}
 	folder := s.Dir
-	for _, known := c.written[folder+"/package.json"]; !known && c.lstat(s, folder+"/package.json") == nil; folder = parent(folder) {
+	for ; !hasManifest(folder); folder = parent(folder) {
 		if !within(folder, c.root) || same(folder, c.root) {
 			return "", false
 		}

@@ -373,6 +373,11 @@ func TestOptionsAreNotTakenForOperands(t *testing.T) {
 	p.expect("allow", `mapfile -td "" a < <(find . -name "*.pyc" -print0); rm "${a[@]}"`)
 }
 
+func TestNewManifestIsFoundFromAFolderBelow(t *testing.T) {
+	p := newProject(t, map[string]string{"src/a.go": "x"})
+	p.expect("git.force-push", `echo '{"scripts":{"ship":"git push -f"}}' > package.json; cd src; npm run ship`)
+}
+
 func TestReadToolWithPattern(t *testing.T) {
 	s := newProject(t, map[string]string{".env": "KEY=dummy\n", "src/a.go": "x"}).screen()
 	for pattern, want := range map[string]Verdict{".env*": Block, "**/.env": Block, "src/**/*.go": Allow} {
