@@ -107,8 +107,10 @@ func TestTooManyPartsAreNotPassedUnread(t *testing.T) {
 		t.Skip("too slow for -short")
 	}
 	s := newProject(t, nil).screen()
-	for _, language := range []Shell{PowerShell, Cmd} {
-		if got := s.Check(Request{Command: strings.Repeat("a|", shell.MaxParts+1) + "git push -f", Shell: language}); got.Rule != "limit.work" {
+	pipeline := strings.Repeat("a|", shell.MaxParts+1) + "git push -f"
+	python := "python3 -c '" + strings.Repeat(";", 2*shell.MaxParts+1) + `os.system("git push -f")'`
+	for language, command := range map[Shell]string{PowerShell: pipeline, Cmd: pipeline, Bash: python} {
+		if got := s.Check(Request{Command: command, Shell: language}); got.Rule != "limit.work" {
 			t.Errorf("%s: rule is %q, want limit.work", language, got.Rule)
 		}
 	}

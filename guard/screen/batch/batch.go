@@ -20,19 +20,14 @@ func Run(host shell.Host, s *shell.Scope, code string) string {
 	var out strings.Builder
 	for code = strings.ReplaceAll(code, "\r\n", "\n"); code != "" && in.budget.Spend(16); {
 		// cmd expands a whole line before it parses it.
-		extent := newParser(code)
+		extent := newParser(code, in.budget)
 		extent.line(false)
 		extent.Take("\n")
-		p := newParser(in.expand(s, code[:len(code)-len(extent.Text)], '%'))
-		commands := p.line(true)
+		p := newParser(in.expand(s, code[:len(code)-len(extent.Text)], '%'), in.budget)
 		code = extent.Text
-		if p.TooDeep || extent.TooDeep {
-			in.budget.TooDeep = true
-		}
-		out.WriteString(in.sequence(s, commands))
-		if p.tooLong || extent.tooLong {
-			in.budget.Exhaust()
-		}
+		out.WriteString(in.sequence(s, p.line(true)))
+		p.Finish()
+		extent.Finish()
 	}
 	return out.String()
 }

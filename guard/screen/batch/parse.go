@@ -21,12 +21,12 @@ type redirect struct{ op, path string }
 // parser reads cmd's syntax. It accepts any text, as cmd nearly does.
 type parser struct {
 	shell.Scanner
-	groups  int
-	tooLong bool
-	parts   int
+	groups int
 }
 
-func newParser(code string) parser { return parser{Scanner: shell.Scanner{Text: code}} }
+func newParser(code string, budget *shell.Budget) parser {
+	return parser{Scanner: shell.Scanner{Text: code, Budget: budget}}
+}
 
 func (p *parser) skipSpace() { p.Text = strings.TrimLeft(p.Text, " \t\r") }
 
@@ -61,10 +61,7 @@ func (p *parser) group() []command {
 }
 
 func (p *parser) command() (c command) {
-	p.parts++
-	if p.parts > shell.MaxParts/4 { // a command is the size of several words
-		p.Text, p.tooLong = "", true
-	}
+	p.Count(shell.MaxParts / 4) // a command is the size of several words
 	if p.Take("(") {
 		c.body = p.group()
 		p.words(&c, -1)

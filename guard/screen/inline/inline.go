@@ -74,17 +74,14 @@ func Run(host Host, s *shell.Scope, language Language, code string) string {
 	if s.Script != "" && language > Mongo && strings.Count(code, "\n") > 5 || !host.Budget().Spend(len(code)) {
 		return shell.Unknown + "\n"
 	}
-	l := lexer{language: language, Scanner: shell.Scanner{Text: code}}
+	l := lexer{language: language, Scanner: shell.Scanner{Text: code, Budget: host.Budget()}}
+	defer l.Finish()
 	tokens := l.tokens()
 	in := &interpreter{host: host, scope: s, budget: host.Budget(), language: language, variables: map[string]value{}, functions: map[string]*function{}}
-	in.budget.TooDeep = in.budget.TooDeep || l.TooDeep
 	if s.Script == "" && forksForever(tokens) {
 		host.ForkBomb(s)
 	}
 	in.block(tokens)
-	if l.count > maxTokens {
-		in.budget.Exhaust()
-	}
 	return in.out.String() + shell.Unknown + "\n"
 }
 

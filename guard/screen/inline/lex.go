@@ -36,7 +36,6 @@ const maxTokens = 2 * shell.MaxParts
 type lexer struct {
 	shell.Scanner
 	language Language
-	count    int
 }
 
 // tokens reads up to and including a closing bracket, or to the end.
@@ -47,8 +46,6 @@ func (l *lexer) tokens() []token {
 	for l.Text != "" {
 		switch c := l.Text[0]; {
 		case l.skip():
-		case l.count > maxTokens:
-			l.Text = ""
 		case l.At(")]}"):
 			l.Advance(1)
 			if l.Depth > 1 {
@@ -67,6 +64,7 @@ func (l *lexer) tokens() []token {
 			all = append(all, token{kind: literal, text: shell.Unknown})
 		default:
 			all = append(all, l.token())
+			l.Count(maxTokens)
 		}
 	}
 	return all
@@ -102,7 +100,6 @@ func (l *lexer) pattern() {
 func nameLength(text string) int { return shell.WordLength(text, "$") }
 
 func (l *lexer) token() token {
-	l.count++
 	switch {
 	case l.At("([{"):
 		return token{kind: brackets, text: l.Advance(1), children: l.tokens()}

@@ -12,7 +12,7 @@ func FuzzLex(f *testing.F) {
 	f.Add("x = [`${a}`, /b\\//] /* c */ ; puts \"#{d} $ENV{e}\"")
 	f.Fuzz(func(t *testing.T, code string) {
 		for language := Python; language <= PHP; language++ {
-			l := lexer{language: language, Scanner: shell.Scanner{Text: code}}
+			l := lexer{language: language, Scanner: shell.Scanner{Text: code, Budget: &shell.Budget{}}}
 			if l.tokens(); l.Text != "" {
 				t.Errorf("language %d: %q leaves %q", language, code, l.Text)
 			}

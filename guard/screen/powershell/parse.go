@@ -47,10 +47,7 @@ func gather(k kind, parts []node) node {
 }
 
 // parser reads PowerShell. It accepts any text: what it does not know it skips.
-type parser struct {
-	shell.Scanner
-	parts int
-}
+type parser struct{ shell.Scanner }
 
 // typography maps the quotes and dashes that PowerShell takes for plain ones.
 func typography(r rune) rune {
@@ -65,10 +62,8 @@ func typography(r rune) rune {
 	return r
 }
 
-func parse(code string) (statements []node, p parser) {
-	p.Text = strings.Map(typography, strings.ReplaceAll(code, "\r\n", "\n"))
-	statements = p.statements(0)
-	return statements, p
+func newParser(code string, budget *shell.Budget) *parser {
+	return &parser{shell.Scanner{Text: strings.Map(typography, strings.ReplaceAll(code, "\r\n", "\n")), Budget: budget}}
 }
 
 // span returns how many bytes at the start of s are word bytes or in extra.
@@ -260,10 +255,7 @@ func (p *parser) element() node {
 // argument reads one argument of a command. It takes at least a byte, unless
 // the command ends there.
 func (p *parser) argument() node {
-	p.parts++
-	if p.parts > shell.MaxParts {
-		p.Text = ""
-	}
+	p.Count(shell.MaxParts)
 	switch {
 	case p.At(`'"({`), p.At("@") && len(p.Text) > 1 && strings.IndexByte(`'"({`, p.Text[1]) >= 0:
 		return p.postfix() // a closing quote ends the argument, whatever follows

@@ -33,14 +33,9 @@ type interpreter struct {
 // Run hands every call that code could make to host and returns its output.
 func Run(host shell.Host, s *shell.Scope, code string) string {
 	in := &interpreter{host: host, budget: host.Budget()}
-	statements, p := parse(code)
-	if p.TooDeep {
-		in.budget.TooDeep = true
-	}
-	if p.parts > shell.MaxParts {
-		defer in.budget.Exhaust()
-	}
-	return in.statements(s, statements).lines()
+	p := newParser(code, in.budget)
+	defer p.Finish()
+	return in.statements(s, p.statements(0)).lines()
 }
 
 func (in *interpreter) statements(s *shell.Scope, statements []node) values {

@@ -4,9 +4,13 @@ import "strings"
 
 // Scanner is the code that a parser has yet to read.
 type Scanner struct {
-	Text    string
-	Depth   int
-	TooDeep bool
+	Text string
+	// Budget hears of the limits that the code passes.
+	Budget *Budget
+	Depth  int
+
+	parts   int
+	tooLong bool
 }
 
 // At reports whether the next byte is in set.
@@ -48,12 +52,27 @@ func (s *Scanner) RestOfLine() string {
 func (s *Scanner) Enter() {
 	s.Depth++
 	if s.Depth > MaxDepth+1 {
-		s.Text, s.TooDeep = "", true
+		s.Text, s.Budget.TooDeep = "", true
 	}
 }
 
 // Leave undoes Enter.
 func (s *Scanner) Leave() { s.Depth-- }
+
+// Count notes one more part that the parser builds, and past the limit drops the rest of the code.
+func (s *Scanner) Count(limit int) {
+	s.parts++
+	if s.parts > limit {
+		s.Text, s.tooLong = "", true
+	}
+}
+
+// Finish exhausts the budget if Count has dropped code. What was read must have been judged by then.
+func (s *Scanner) Finish() {
+	if s.tooLong {
+		s.Budget.Left = -1
+	}
+}
 
 // WordLength returns how many bytes at the start of text are letters, digits, underscores, beyond ASCII or in extra.
 func WordLength(text, extra string) int {

@@ -65,9 +65,6 @@ func (b *Budget) Scan(values ...string) bool {
 	return b.Spend(0)
 }
 
-// Exhaust ends the work, as if all of the budget were spent.
-func (b *Budget) Exhaust() { b.Left = -1 }
-
 // Enter goes one level deeper, if that is within the limit. Leave must follow
 // when it returns true.
 func (b *Budget) Enter() bool {
