@@ -130,7 +130,7 @@ func (c *check) refusesPattern(s *shell.Scope, p string) bool {
 // note records an effect, unless something else keeps the path or nobody would miss it.
 func (c *check) note(s *shell.Scope, kind EffectKind, p string, lossless bool) {
 	if i, ok := c.noted[p]; ok {
-		c.effects[i].Lossless = c.effects[i].Lossless && lossless
+		c.changes.Effects[i].Lossless = c.changes.Effects[i].Lossless && lossless
 		return
 	}
 	isFile := onDisk(s, p) && !within(p, "/dev") && !within(p, "/proc")
@@ -146,8 +146,8 @@ func (c *check) note(s *shell.Scope, kind EffectKind, p string, lossless bool) {
 		parts = []string{p} // An undo removes the new name whole, so all must come back.
 	}
 	for _, part := range parts {
-		c.noted[part] = len(c.effects)
-		c.effects = append(c.effects, Effect{kind, native(part), lossless})
+		c.noted[part] = len(c.changes.Effects)
+		c.changes.Effects = append(c.changes.Effects, Effect{kind, native(part), lossless})
 	}
 }
 
@@ -230,7 +230,7 @@ func (c *check) modify(s *shell.Scope, p string, how change) {
 func (c *check) overwriteMoved(p string, how change) {
 	for _, m := range c.moved {
 		if i, ok := c.noted[m.from]; c.budget.Spend(4) && ok && how != appending && within(p, m.to) {
-			c.effects[i].Lossless = false
+			c.changes.Effects[i].Lossless = false
 		}
 	}
 }

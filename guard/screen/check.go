@@ -34,12 +34,8 @@ type check struct {
 	rule    *rules.Rule
 	subject string
 	radius  blast.Radius // of the files that are deleted one by one
-	effects []Effect
+	changes Changes
 	noted   map[string]int // indexes of the effects, by path
-
-	changes  bool     // some step is not known to be read-only
-	folders  []string // see Changes.Folders
-	explicit []string // see Changes.Explicit
 
 	written       map[string]string           // content that the command puts in files
 	appended      map[string]*strings.Builder // what written is built in, so that appending stays linear
@@ -79,6 +75,7 @@ func (s *Screen) begin(request Request) (*check, *shell.Scope) {
 		env:          request.Env,
 		budget:       shell.Budget{Left: commandWork + workPerByte*len(request.Command)},
 		scriptBudget: scriptWork,
+		changes:      Changes{ReadOnly: true},
 		noted:        map[string]int{},
 		written:      map[string]string{},
 		appended:     map[string]*strings.Builder{},
@@ -108,7 +105,7 @@ func (c *check) Interpret(s *shell.Scope, d shell.Dialect, code string) string {
 	code = c.contents(code)
 	s.Dialect = d
 	if shell.Opaque(code) || d != Bash && !isPlainPipeline(code) {
-		c.changes = true
+		c.changes.ReadOnly = false
 	}
 	switch d {
 	case PowerShell:
@@ -147,16 +144,12 @@ func (c *check) outranked(rule *rules.Rule) bool {
 
 func (c *check) result() Result {
 	if c.rule == nil {
-		return Result{Verdict: Allow, Warning: c.settingsWarning(), Changes: c.foreseen()}
+		return Result{Verdict: Allow, Warning: c.settingsWarning(), Changes: c.changes}
 	}
 	fill := func(text string) string { return display.Text(strings.ReplaceAll(text, "{}", c.subject)) }
 	result := Result{Verdict: c.rule.Verdict, Rule: display.Text(c.rule.ID), Reason: fill(c.rule.Reason), Instead: fill(c.rule.Instead)}
 	if result.Verdict != Block {
-		result.Changes = c.foreseen()
+		result.Changes = c.changes
 	}
 	return result
-}
-
-func (c *check) foreseen() Changes {
-	return Changes{ReadOnly: !c.changes, Folders: c.folders, Explicit: c.explicit, Effects: c.effects}
 }

@@ -69,7 +69,7 @@ func (c *check) noteExplicit(s *shell.Scope, written string) {
 		folder = c.resolve(s, s.Dir)
 	}
 	if onDisk(s, folder) {
-		c.explicit = append(c.explicit, native(folder))
+		c.changes.Explicit = append(c.changes.Explicit, native(folder))
 	}
 }
 

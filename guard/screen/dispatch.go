@@ -30,7 +30,7 @@ func (c *check) Run(s *shell.Scope, args []string, stdin string) string {
 		c.report(s, rules.RunDownload, "")
 		return ""
 	case (args[0] == shell.Unset || args[0] == shell.Unknown) && len(args) > 1:
-		c.changes = true
+		c.changes.ReadOnly = false
 		return c.inner(s, args[1:], stdin) // as in: $SUDO rm
 	}
 	c.customRules(s, args)

@@ -79,7 +79,7 @@ func isPlainPipeline(code string) bool { return !strings.ContainsAny(code, "(){}
 // mayChange notes a step that is not known to be read-only. It refuses it while the settings have an error, since
 // the line that cannot be read may be the one that protects its target. An agent can still read, and so find the error.
 func (c *check) mayChange(s *shell.Scope) {
-	c.changes = true
+	c.changes.ReadOnly = false
 	if c.badSettings != nil {
 		c.report(s, rules.BadSettings, c.badSettings.Error())
 	}
@@ -94,7 +94,7 @@ func (c *check) settingsWarning() string {
 
 // runsIn notes the folder of a program that may change files there.
 func (c *check) runsIn(s *shell.Scope) {
-	if onDisk(s, s.Dir) && !slices.Contains(c.folders, native(s.Dir)) && !c.temporary(s, s.Dir) {
-		c.folders = append(c.folders, native(s.Dir))
+	if onDisk(s, s.Dir) && !slices.Contains(c.changes.Folders, native(s.Dir)) && !c.temporary(s, s.Dir) {
+		c.changes.Folders = append(c.changes.Folders, native(s.Dir))
 	}
 }

@@ -21,7 +21,7 @@ func (c *check) Source(s *shell.Scope, d shell.Dialect, written string) string {
 
 // script hands the text of a script file to run, if it can be known.
 func (c *check) script(s *shell.Scope, written string, run func(code string) string) string {
-	c.changes = true
+	c.changes.ReadOnly = false
 	if written == "/dev/stdin" {
 		return run(s.Stdin)
 	}

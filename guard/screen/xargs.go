@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -51,10 +52,8 @@ func (c *check) runForInput(k call, a argv.Args) string {
 		}
 		return c.forEach(k, []string{"sh", "-c", line}, "{}", items)
 	}
-	if placeholder := a.Value("-I -J -i --replace"); placeholder != "" {
-		return c.forEach(k, command, placeholder, items)
-	} else if a.Has("-i --replace") {
-		return c.forEach(k, command, "{}", items)
+	if placeholder := a.Value("-I -J -i --replace"); placeholder != "" || a.Has("-i --replace") {
+		return c.forEach(k, command, cmp.Or(placeholder, "{}"), items)
 	}
 	if !a.Has("-0 --null -d --delimiter") {
 		items = strings.Fields(strings.Join(items, " "))

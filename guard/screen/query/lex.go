@@ -8,23 +8,18 @@ import (
 
 // statements splits SQL into statements of tokens. Words are in upper case. A
 // string is ' and its content, and a quoted name is " and the name.
-func statements(text string, backslashes bool) [][]string {
-	var all [][]string
+func statements(text string, backslashes bool) (all [][]string) {
 	var words []string
 	for text != "" {
 		var token string
 		token, text = next(text, backslashes)
-		switch {
-		case token == ";" || token == "GO":
-			if len(words) > 0 {
-				all, words = append(all, words), nil
-			}
-		case token != "":
+		ends := token == ";" || token == "GO"
+		if token != "" && !ends {
 			words = append(words, token)
 		}
-	}
-	if len(words) > 0 {
-		all = append(all, words)
+		if len(words) > 0 && (ends || text == "") {
+			all, words = append(all, words), nil
+		}
 	}
 	return all
 }

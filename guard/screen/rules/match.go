@@ -54,10 +54,17 @@ type Matcher map[string][]*tool
 
 func (m Matcher) tools(program string) []*tool {
 	tools, known := m[program]
-	if !known {
-		tools = toolsNamed(program)
-		m[program] = tools
+	if known {
+		return tools
 	}
+	for _, family := range [][]tool{systemTools, deviceTools, versionTools, dataTools, migrationTools, containerTools, cloudTools, secretTools, plainTools} {
+		for i := range family {
+			if family[i].covers(program) {
+				tools = append(tools, &family[i])
+			}
+		}
+	}
+	m[program] = tools
 	return tools
 }
 
@@ -90,17 +97,6 @@ func (m Matcher) Match(program string, args []string) (rule *Rule, found string)
 		}
 	}
 	return rule, ""
-}
-
-func toolsNamed(program string) (tools []*tool) {
-	for _, family := range [][]tool{systemTools, deviceTools, versionTools, dataTools, migrationTools, containerTools, cloudTools, secretTools, plainTools} {
-		for i := range family {
-			if family[i].covers(program) {
-				tools = append(tools, &family[i])
-			}
-		}
-	}
-	return tools
 }
 
 func (t *tool) covers(program string) bool {
