@@ -24,7 +24,7 @@ func (c *call) beginCheckpoints(j *job, plan *checkpoint.Plan, changes screen.Ch
 
 // endCheckpoints records what a command changed, even if its call was cancelled.
 func (c *call) endCheckpoints(j *job, out *executed) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), checkpointLimit)
+	ctx, cancel := context.WithTimeout(c.ctx, checkpointLimit)
 	defer cancel()
 	outcome, err := checkpoint.End(ctx, j.record, func() consent.Stop { return c.stopOfJob(j, screen.Result{}) })
 	j.checkpointed = outcome.Kept

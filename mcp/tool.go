@@ -87,15 +87,11 @@ func failed(err error) *protocol.CallToolResult {
 	return protocol.NewToolResultError(display.Lines(err.Error()))
 }
 
-// narrated is a result whose text is not its JSON. Some clients show a model
-// only the text and some only the structure, so both must say everything.
-type narrated interface {
-	narrate() (text string, isError bool)
-}
-
+// succeeded gives a result as structure and as text, which is its JSON except for a command's. Some clients
+// show a model only the text and some only the structure, so both must say everything.
 func succeeded(out any) *protocol.CallToolResult {
-	if n, ok := out.(narrated); ok {
-		text, isError := n.narrate()
+	if command, ok := out.(executed); ok {
+		text, isError := command.narrate()
 		result := protocol.NewToolResultStructured(out, text)
 		result.IsError = isError
 		return result
