@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/caller"
@@ -80,9 +81,12 @@ func (s *Selection) PlanPurge(ctx context.Context, criteria PurgeCriteria) (*Pur
 		}
 		part.criteria.All = criteria.All && s.isGone(part.in)
 		reply, err := part.call(ctx, true, false)
-		if errors.Is(err, ErrNeedsPerson) {
+		switch {
+		case errors.Is(err, ErrNeedsPerson):
 			plan.Refusal = err
-		} else if err != nil && !errors.Is(err, ErrNotFound) {
+		case errors.Is(err, ErrNotFound) && len(criteria.IDs) > 0:
+			return nil, ErrNotFound.Errorf("%v"+nothingPurged, err)
+		case err != nil && !errors.Is(err, ErrNotFound):
 			return nil, err
 		}
 		if reply.Precious.Files+reply.Disposable.Files+reply.Operations > 0 || part.criteria.All {
@@ -112,17 +116,22 @@ func (s *Selection) splitPurge(ctx context.Context, criteria PurgeCriteria) (par
 	if len(criteria.IDs) == 0 && !criteria.None() {
 		return s.purgeAll(ctx, options)
 	}
+	keepers := map[string]*Client{} // by operation, since a lookup reads its whole journal
 	for _, id := range criteria.IDs {
-		c, isOperation, err := s.keeperOf(ctx, id)
-		if err != nil {
-			return nil, err
+		op, _, isItem := strings.Cut(id, ".")
+		if keepers[op] == nil {
+			keepers[op], err = s.keeperOf(ctx, id)
+			if err != nil {
+				return nil, err
+			}
 		}
+		c := keepers[op]
 		i := slices.IndexFunc(parts, func(part purgePart) bool { return part.in == c })
 		if i < 0 {
 			i, parts = len(parts), append(parts, purgePart{in: c, criteria: options})
 		}
 		parts[i].criteria.IDs = append(parts[i].criteria.IDs, id)
-		parts[i].operations = parts[i].operations || isOperation
+		parts[i].operations = parts[i].operations || !isItem
 	}
 	return parts, nil
 }
@@ -148,17 +157,19 @@ func (s *Selection) purgeAll(ctx context.Context, criteria PurgeCriteria) (parts
 	return parts, nil
 }
 
-func (s *Selection) keeperOf(ctx context.Context, id string) (c *Client, isOperation bool, err error) {
+func (s *Selection) keeperOf(ctx context.Context, id string) (*Client, error) {
 	item, err := s.itemByID(ctx, id)
 	if !errors.Is(err, ErrNotFound) {
-		return item.In, false, err
+		return item.In, err
 	}
 	op, err := s.Operation(ctx, id)
 	if errors.Is(err, ErrNotFound) {
-		err = ErrNotFound.Errorf("%q is not an id in the trash, so nothing was purged; 'guardian trash list --all' shows the ids", id)
+		err = ErrNotFound.Errorf("%q is not an id in the trash"+nothingPurged, id)
 	}
-	return op.In, true, err
+	return op.In, err
 }
+
+const nothingPurged = ", so nothing was purged; 'guardian trash list --all' shows the ids"
 
 // Run carries the plan out. With approved, the caller vouches that the rules
 // for confirmation have been met; without, this process must be a person's.
