@@ -13,8 +13,8 @@ import (
 )
 
 // Export copies an item to a new path anywhere. The item stays in the store.
-func (s *Store) Export(id, destination string) (total Tally, err error) {
-	v := s.read()
+func (r Reader) Export(id, destination string) (total Tally, err error) {
+	v := r.view
 	defer v.close()
 	item, err := v.find(id)
 	if err != nil {

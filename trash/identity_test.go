@@ -79,7 +79,7 @@ func TestANewFolderInheritsNothing(t *testing.T) {
 		r.fails(err, fs.ErrNotExist)
 		r.lacks("f")
 	}
-	sure(detached.Export(id, r.abs("f")))
+	sure(detached.Reader().Export(id, r.abs("f")))
 	r.has("f", "kept")
 }
 

@@ -194,20 +194,25 @@ func (v *view) find(text string) (*found, error) {
 	return item, nil
 }
 
+// Reader finds items by their ids. It reads a journal once for all its items, and so misses later changes to it.
+type Reader struct{ view *view }
+
+// Reader is for one goroutine.
+func (s *Store) Reader() Reader { return Reader{s.read()} }
+
 // Item returns the item with an id.
-func (s *Store) Item(id string) (Item, error) {
-	v := s.read()
-	defer v.close()
-	item, err := v.find(id)
+func (r Reader) Item(id string) (Item, error) {
+	defer r.view.close()
+	item, err := r.view.find(id)
 	if err != nil {
 		return Item{}, err
 	}
-	return v.describe(item), nil
+	return r.view.describe(item), nil
 }
 
 // Members lists the files of a deleted folder, in order of path. Limit 0 means all.
-func (s *Store) Members(id string, limit int) ([]Item, error) {
-	v := s.read()
+func (r Reader) Members(id string, limit int) ([]Item, error) {
+	v := r.view
 	defer v.close()
 	folder, err := v.find(id)
 	if err != nil {
@@ -268,13 +273,11 @@ func (s *Store) Content(id string) (*Content, error) {
 }
 
 // Contents yields what each item kept, and closes it afterwards. It passes over what cannot be read.
-// Unlike a series of calls to Content, it reads a journal once for all its items.
-func (s *Store) Contents(items []Item) iter.Seq2[Item, *Content] {
+func (r Reader) Contents(items []Item) iter.Seq2[Item, *Content] {
 	return func(yield func(Item, *Content) bool) {
-		v := s.read()
-		defer v.close()
+		defer r.view.close()
 		for _, item := range items {
-			content, err := v.contentOf(item.ID)
+			content, err := r.view.contentOf(item.ID)
 			if err != nil {
 				continue
 			}

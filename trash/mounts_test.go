@@ -50,8 +50,8 @@ func TestNothingEntersAMountInAKeptFolder(t *testing.T) {
 	r.bind(r.abs("data"), point)
 	before := r.tree()
 
-	equal(t, "members", len(sure(r.Members(item.ID, 0))), 1)
-	equal(t, "exported", sure(r.Export(item.ID, filepath.Join(r.top, "copy"))), Tally{Files: 1, Bytes: 1})
+	equal(t, "members", len(sure(r.Reader().Members(item.ID, 0))), 1)
+	equal(t, "exported", sure(r.Reader().Export(item.ID, filepath.Join(r.top, "copy"))), Tally{Files: 1, Bytes: 1})
 	for _, member := range []string{"/shared", "/shared/sub/f"} {
 		if _, err := r.Purge(t.Context(), PurgeOptions{IDs: []string{item.ID + member}}); err == nil {
 			t.Errorf("%s was purged", member)

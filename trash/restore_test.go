@@ -24,8 +24,8 @@ func TestRestore(t *testing.T) {
 	if len(folder) != 1 || folder[0].Path != "private" || folder[0].Tally != (Tally{Files: 2, Bytes: 2}) {
 		t.Fatalf("listed as %+v", folder)
 	}
-	equal(t, "members", sure(r.Members(folder[0].ID, 0))[1].Path, "private/deep/a")
-	equal(t, "exported", sure(r.Export(folder[0].ID, filepath.Join(r.top, "out/copy"))), Tally{Files: 2, Bytes: 2})
+	equal(t, "members", sure(r.Reader().Members(folder[0].ID, 0))[1].Path, "private/deep/a")
+	equal(t, "exported", sure(r.Reader().Export(folder[0].ID, filepath.Join(r.top, "out/copy"))), Tally{Files: 2, Bytes: 2})
 	r.has("../out/copy/deep/a", "a")
 	r.restore("private/deep/a")
 	equal(t, "the parent's mode", r.stat("private").Mode&fsys.ModePerm, 0o700)

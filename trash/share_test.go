@@ -95,7 +95,7 @@ func TestASharedFileComesBackWithItsAttributes(t *testing.T) {
 	r.compact()
 	equal(t, "copies", r.copiesOf("twin text"), 1)
 	out := filepath.Join(t.TempDir(), "out")
-	sure(r.Export(sure(r.Newest("a")).ID, filepath.Join(out, "a")))
+	sure(r.Reader().Export(sure(r.Newest("a")).ID, filepath.Join(out, "a")))
 	equal(t, "exported", trashtest.Read(t, out)["a"], before["a"])
 	r.undo(UndoOptions{})
 	r.isTree(before)

@@ -189,7 +189,7 @@ func (s *Selection) onlyItem(ctx context.Context, op Operation) (Item, error) {
 func (w *Workspace) item(_ context.Context, _ control.Peer, args itemArgs) (item trash.Item, err error) {
 	switch {
 	case args.ID != "":
-		item, err = w.store.Item(args.ID)
+		item, err = w.store.Reader().Item(args.ID)
 	case args.ToRestore:
 		item, err = w.store.Earlier(args.Path, args.At)
 	default:

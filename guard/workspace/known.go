@@ -46,7 +46,7 @@ func keptValues(store *trash.Store, project known.Project, files []string, since
 	}
 	// The query that follows reports a store that cannot be read.
 	items, _ := store.Items(trash.ItemQuery{AnyText: names, Match: rules.MayBeSecret, Since: since, Limit: versionsPerName * len(names)})
-	for item, content := range store.Contents(items) {
+	for item, content := range store.Reader().Contents(items) {
 		if rules.SecretVersion(item.Path, content) != nil {
 			data, _ := io.ReadAll(io.NewSectionReader(content, 0, secrets.MaxFileSize))
 			values = append(values, project.Values(item.Path, data)...)

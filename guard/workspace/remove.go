@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/guardian-fs/guardian/guard/blast"
@@ -73,7 +71,7 @@ func (s *Selection) PlanRemoval(ctx context.Context, names []string, ignoreMissi
 	if err := s.checkSystem(targets...); err != nil {
 		return nil, err
 	}
-	groups, err := s.group(outermost(targets))
+	groups, err := s.group(subpath.Outermost(targets, filepath.Clean))
 	if err != nil {
 		return nil, err
 	}
@@ -127,18 +125,6 @@ func (s *Selection) removable(name string) (string, error) {
 		return "", ErrNotFound.Errorf("%q does not exist, so nothing was deleted", name)
 	}
 	return path, err
-}
-
-// outermost drops the paths that are repeated or lie in another.
-func outermost(targets []string) (kept []string) {
-	const separator = string(filepath.Separator)
-	slices.SortFunc(targets, func(a, b string) int { return strings.Compare(a+separator, b+separator) })
-	for _, path := range targets {
-		if len(kept) == 0 || !subpath.Within(path, kept[len(kept)-1]) {
-			kept = append(kept, path)
-		}
-	}
-	return kept
 }
 
 // Run moves the paths to the trash, as one operation in each workspace. Beside

@@ -76,28 +76,31 @@ func (s *Selection) Restore(ctx context.Context, item Item, to string, info tras
 
 // restoreOne is Restore for the item alone.
 func (s *Selection) restoreOne(ctx context.Context, item Item, to string, info trash.Info) (Restored, error) {
-	args := restoreArgs{ID: item.ID, Asked: item.asked, Info: info}
-	if to != "" {
-		if item.asked != nil && item.Path != item.asked.Path && subpath.Within(item.Path, item.asked.Path) {
-			return Restored{}, errors.New("what is missing from a folder that exists can only go back into it; 'guardian trash list PATH' has an id for each file")
-		}
-		args.Asked = nil
-		destination := s.Resolve(to)
-		if folder, err := os.Stat(destination); err == nil && folder.IsDir() || os.IsPathSeparator(to[len(to)-1]) {
-			destination = filepath.Join(filepath.FromSlash(paths.Resolve(destination)), filepath.Base(item.In.Absolute(item.Path)))
-		}
-		var inside bool
-		args.To, inside = item.In.relative(destination)
-		if !inside || item.In.Detached != nil || !paths.Exists(item.In.Root()) {
-			args.To, args.Outside = "", destination
-			if err := s.checkOutside(destination); err != nil {
-				return Restored{}, err
-			}
-		}
+	args, err := s.restoreArgsFor(item, to, info)
+	if err != nil {
+		return Restored{}, err
 	}
 	item.In.settleOthers(ctx)
 	restored, err := restoreRequest.Call(ctx, item.In.endpoint(), args)
 	return Restored{restored, args.Outside}, err
+}
+
+// restoreArgsFor works out where the user's path to lies, if there is one.
+func (s *Selection) restoreArgsFor(item Item, to string, info trash.Info) (restoreArgs, error) {
+	if to == "" {
+		return restoreArgs{ID: item.ID, Asked: item.asked, Info: info}, nil
+	}
+	if item.asked != nil && item.Path != item.asked.Path && subpath.Within(item.Path, item.asked.Path) {
+		return restoreArgs{}, errors.New("what is missing from a folder that exists can only go back into it; 'guardian trash list PATH' has an id for each file")
+	}
+	destination := s.Resolve(to)
+	if folder, err := os.Stat(destination); err == nil && folder.IsDir() || os.IsPathSeparator(to[len(to)-1]) {
+		destination = filepath.Join(filepath.FromSlash(paths.Resolve(destination)), filepath.Base(item.In.Absolute(item.Path)))
+	}
+	if relative, inside := item.In.relative(destination); inside && item.In.Detached == nil && paths.Exists(item.In.Root()) {
+		return restoreArgs{ID: item.ID, To: relative, Info: info}, nil
+	}
+	return restoreArgs{ID: item.ID, Outside: destination, Info: info}, s.checkOutside(destination)
 }
 
 // checkOutside applies the rules of the place that an item is copied to.
@@ -123,17 +126,21 @@ func (s *Selection) checkOutside(path string) error {
 }
 
 func (w *Workspace) restore(ctx context.Context, peer control.Peer, args restoreArgs) (trash.Restored, error) {
-	item, err := w.store.Item(args.ID)
+	return w.restoreFrom(ctx, w.store.Reader(), peer, args)
+}
+
+func (w *Workspace) restoreFrom(ctx context.Context, kept trash.Reader, peer control.Peer, args restoreArgs) (trash.Restored, error) {
+	item, err := kept.Item(args.ID)
 	wasRenamed := args.Asked != nil && !subpath.Within(item.Path, args.Asked.Path)
 	goesElsewhere := args.Outside != "" || args.To != "" && args.To != item.Path
 	if err == nil && (wasRenamed || goesElsewhere) {
-		err = w.checkSecretsStay(peer, item)
+		err = w.checkSecretsStay(kept, peer, item)
 	}
 	if err != nil {
 		return trash.Restored{}, err
 	}
 	if args.Outside != "" {
-		tally, err := w.store.Export(item.ID, args.Outside)
+		tally, err := kept.Export(item.ID, args.Outside)
 		return trash.Restored{Item: item, Tally: tally}, err
 	}
 	test := (*guard.Gate).CheckPutBack
@@ -170,21 +177,21 @@ func (w *Workspace) restore(ctx context.Context, peer control.Peer, args restore
 }
 
 // checkSecretsStay lets only a person restore a secret under another name, where anything could read it.
-func (w *Workspace) checkSecretsStay(peer control.Peer, item trash.Item) error {
+func (w *Workspace) checkSecretsStay(kept trash.Reader, peer control.Peer, item trash.Item) error {
 	rules, err := w.rules()
 	if err != nil {
 		return err
 	}
 	members := []trash.Item{item}
 	if item.Stat.IsDir() {
-		members, err = w.store.Members(item.ID, 0)
+		members, err = kept.Members(item.ID, 0)
 		if err != nil {
 			return err
 		}
 	}
 	suspects := slices.DeleteFunc(members, func(m trash.Item) bool { return !rules.MayBeSecret(m.Path) && !w.secretByLink(m.Path) })
 	cleared := map[string]bool{} // What cannot be read stays a suspect.
-	for suspect, content := range w.store.Contents(suspects) {
+	for suspect, content := range kept.Contents(suspects) {
 		cleared[suspect.ID] = !w.isSecret(rules, suspect.Path, content)
 	}
 	for _, suspect := range suspects {

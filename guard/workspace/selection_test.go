@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/guardian-fs/guardian/guard/config"
@@ -49,12 +48,5 @@ func TestResolveFollowsLinksAsTheKernelDoes(t *testing.T) {
 		if got := s.Resolve(name); got != in(want) {
 			t.Errorf("%s resolves to %s, want %s", name, got, in(want))
 		}
-	}
-}
-
-func TestOutermost(t *testing.T) {
-	got := outermost([]string{"/a/b/c", "/a/b.txt", "/a/b", "/a/b", "/a/bc"})
-	if want := []string{"/a/b.txt", "/a/b", "/a/bc"}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -38,12 +38,13 @@ func (i Item) Show(ctx context.Context, options ShowOptions, output io.Writer) (
 }
 
 func (w *Workspace) show(_ context.Context, peer control.Peer, args showArgs) (shown Shown, err error) {
-	item, err := w.store.Item(args.ID)
+	kept := w.store.Reader()
+	item, err := kept.Item(args.ID)
 	if err != nil {
 		return shown, err
 	}
 	if item.Stat.IsDir() {
-		shown.Members, err = w.store.Members(item.ID, args.Members)
+		shown.Members, err = kept.Members(item.ID, args.Members)
 		return shown, err
 	}
 	if !item.Stat.IsRegular() && !item.Stat.IsSymlink() {

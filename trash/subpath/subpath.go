@@ -7,6 +7,7 @@ package subpath
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -35,6 +36,18 @@ func Below(path, folder string) (rest string, inside bool) {
 		return rest[1:], true
 	}
 	return "", false
+}
+
+// Outermost sorts a list by path, and returns it without what is repeated or lies in another's folder.
+func Outermost[T any](list []T, pathOf func(T) string) (outer []T) {
+	asFolder := func(each T) string { return filepath.ToSlash(pathOf(each)) + "/" }
+	slices.SortFunc(list, func(a, b T) int { return strings.Compare(asFolder(a), asFolder(b)) })
+	for _, each := range list {
+		if len(outer) == 0 || !Within(pathOf(each), pathOf(outer[len(outer)-1])) {
+			outer = append(outer, each)
+		}
+	}
+	return outer
 }
 
 func hasPrefix(path, folder string) bool {

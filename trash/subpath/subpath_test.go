@@ -1,6 +1,10 @@
 package subpath
 
-import "testing"
+import (
+	"path"
+	"slices"
+	"testing"
+)
 
 func TestBelow(t *testing.T) {
 	for _, c := range []struct {
@@ -34,5 +38,12 @@ func TestNearest(t *testing.T) {
 	}
 	if !Covers(map[string]bool{".": true}, "a/b") {
 		t.Error("the root does not cover a/b")
+	}
+}
+
+func TestOutermost(t *testing.T) {
+	got := Outermost([]string{"/a/b/c", "/a/b.txt", "/a/b", "/a/b", "/a/bc"}, path.Clean)
+	if want := []string{"/a/b.txt", "/a/b", "/a/bc"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

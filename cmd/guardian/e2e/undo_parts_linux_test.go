@@ -81,6 +81,15 @@ func TestUndoReturnsWhatWasMovedInUnseen(t *testing.T) {
 	r.Guardian("trash", "show", "in.csv").OK().Says("only")
 }
 
+func TestUndoReturnsManyFilesBesideOneThatCannotGo(t *testing.T) {
+	r := edgeRig(t)
+	r.Sh("cd ~/Downloads; for i in $(seq 60); do echo $i >$i.jpg; done").OK()
+	r.Sh("mv ~/Downloads/*.jpg .").OK()
+	r.Write(r.Home, map[string]string{"Downloads/7.jpg": "another file"})
+	r.Guardian("undo").OK().Says("restore  ~/Downloads/1.jpg", "7.jpg was moved here").Omits("~/Downloads/9.jpg")
+	shellSays(r, "cd ~/Downloads; ls *.jpg | wc -l; cat 9.jpg 7.jpg", "60 9 another file")
+}
+
 func TestUndoReturnsWhatAScriptMovedIn(t *testing.T) {
 	rig.NeedLinux(t, "a view of what a script reads")
 	rig.Need(t, "python3")
