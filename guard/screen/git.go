@@ -230,13 +230,14 @@ func (g gitCall) isPath(name string) bool {
 }
 
 func (g gitCall) isBranch(name string) bool {
-	if g.exists(g.Scope, g.root+"/.git/refs/heads/"+name) {
+	shared := g.places().CommonDir
+	if g.exists(g.Scope, shared+"/refs/heads/"+name) {
 		return true
 	}
-	if !onDisk(g.Scope, g.root) || !g.budget.Spend(lookupCost) {
+	if !onDisk(g.Scope, shared) || !g.budget.Spend(lookupCost) {
 		return false
 	}
-	packed, _ := readText(g.root + "/.git/packed-refs")
+	packed, _ := readText(shared + "/packed-refs")
 	return g.budget.Spend(len(packed)/4) && strings.Contains(packed, " refs/heads/"+name+"\n")
 }
 

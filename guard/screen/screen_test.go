@@ -366,6 +366,17 @@ func TestPackedBranchIsNoPath(t *testing.T) {
 	p.expect("git.discard", "git checkout src")
 }
 
+func TestBranchIsLookedUpInTheRepositoryThatGitWouldUse(t *testing.T) {
+	p := newProject(t, map[string]string{
+		".git/refs/heads/docs": "1234\n", "lib/.git/HEAD": "x", "lib/docs/a.md": "x",
+		".git/worktrees/side/HEAD": "x", ".git/worktrees/side/commondir": "../..\n",
+		"../side/.git": "gitdir: ../shop/.git/worktrees/side\n", "../side/docs/a.md": "x",
+	})
+	p.expect("git.discard", "git -C lib checkout docs")
+	p.dir = filepath.Join(p.dir, "../side")
+	p.expect("allow", "git checkout docs")
+}
+
 func TestOptionsAreNotTakenForOperands(t *testing.T) {
 	p := newProject(t, map[string]string{"-x/a.go": "x"})
 	p.expect("git.discard", "git --super-prefix x/ reset --hard")
