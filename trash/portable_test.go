@@ -55,7 +55,7 @@ func TestAFolderWithNoMount(t *testing.T) {
 
 	sure(0, other.Settle(op.ID()))
 	equal(t, "items", len(sure(other.Items(ItemQuery{}))), 4)
-	undone := sure(other.Undo(t.Context(), UndoOptions{}))
+	undone := sure(other.Undo(t.Context(), UndoOptions{Op: op.ID()}))
 	for _, path := range []string{"tree/sub/a", "edited", "written", "read-only"} {
 		equal(t, path, read(path), path)
 	}

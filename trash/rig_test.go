@@ -3,6 +3,7 @@
 package trash
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -131,6 +132,24 @@ func (r *rig) in(op *Op, actions ...[]act) {
 			r.must(r.apply(op, a))
 		}
 	}
+}
+
+// Undo takes the latest precious change if the options name none, as a bare `guardian undo` would.
+func (r *rig) Undo(ctx context.Context, o UndoOptions) (*Undone, error) {
+	result, err := r.Store.Undo(ctx, o)
+	if o.Op != "" || !o.Since.IsZero() {
+		return result, err
+	}
+	if err == nil {
+		r.Fatal("an undo that named nothing took something back")
+	}
+	for _, op := range sure(r.Operations(OpQuery{All: true})) {
+		if errors.Is(err, ErrNothingToUndo) && op.IsUndoable() && op.ChangedPrecious() {
+			o.Op, o.NeedsPrecious = op.ID, true
+			result, err = r.Store.Undo(ctx, o)
+		}
+	}
+	return result, err
 }
 
 func (r *rig) undo(o UndoOptions) *Undone {

@@ -2,7 +2,6 @@ package trash
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 )
@@ -31,32 +30,13 @@ func (s *Store) Undo(ctx context.Context, o UndoOptions) (*Undone, error) {
 			v = s.read()
 		}
 	}
-	chosen, p, err := v.choose(o)
+	chosen, p, err := v.planFor(o)
 	if err != nil {
 		return &Undone{Paths: mended}, err
 	}
 	result, err := s.carryOut(ctx, v, chosen, p, o)
 	result.Paths = append(result.Paths, mended...)
 	return result, err
-}
-
-func (v *view) choose(o UndoOptions) (*selection, *planner, error) {
-	entries, err := v.entries()
-	if err != nil {
-		return nil, nil, err
-	}
-	if o.Op != "" || !o.Since.IsZero() {
-		return v.planFor(o)
-	}
-	for _, e := range entries {
-		if e.IsUndoable() && e.ChangedPrecious() {
-			o.Op, o.NeedsPrecious = e.ID, true
-			if chosen, p, err := v.planFor(o); !errors.Is(err, ErrNothingToUndo) {
-				return chosen, p, err
-			}
-		}
-	}
-	return nil, nil, ErrNothingToUndo
 }
 
 func (v *view) planFor(o UndoOptions) (*selection, *planner, error) {

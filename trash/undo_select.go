@@ -70,6 +70,9 @@ func (v *view) selectNamed(o UndoOptions) (*selection, error) {
 
 // namedBy returns the ids of the options' operations, and of the roll-backs that put a part of one back.
 func (v *view) namedBy(o UndoOptions) (map[string]bool, error) {
+	if _, err := v.entries(); err != nil {
+		return nil, err
+	}
 	named := map[string]bool{}
 	for _, id := range o.named() {
 		e, err := v.entry(id)
@@ -83,7 +86,8 @@ func (v *view) namedBy(o UndoOptions) (map[string]bool, error) {
 	}
 	for _, e := range slices.Backward(v.all) {
 		putsPartBack := e.Kind == KindRollback && len(e.Marks) == 1 && e.Marks[0].From == linksOnly && named[e.Marks[0].Op]
-		if putsPartBack || o.Op == "" && !e.End.Before(o.Since) {
+		isSince := o.Op == "" && !o.Since.IsZero() && !e.End.Before(o.Since)
+		if putsPartBack || isSince {
 			named[e.ID] = true
 		}
 	}
