@@ -54,10 +54,15 @@ func (c *call) reply(a answer) Reply {
 	case a.stance == ask:
 		format = strings.Replace(format, `"deny"`, `"ask"`, 1)
 	}
+	return Reply{Stdout: c.fillAnswer(format, "$TEXT", a.text)}
+}
+
+// fillAnswer is fill for the start of an answer, which also has the event and any message for the person.
+func (c *call) fillAnswer(format string, pairs ...string) string {
 	if c.showsMessages && c.forPerson != "" {
 		format = `{"systemMessage":$MESSAGE,` + format[1:]
 	}
-	return Reply{Stdout: fill(format, "$TEXT", a.text, "$MESSAGE", c.forPerson, "$EVENT", c.event)}
+	return fill(format, append(pairs, "$MESSAGE", c.forPerson, "$EVENT", c.event)...)
 }
 
 // fill makes a line of JSON from a format and pairs of a placeholder and its text.

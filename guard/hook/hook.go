@@ -106,6 +106,15 @@ func readAll(input io.Reader) (string, error) {
 	}
 }
 
+// attempt runs a step within a limit, and logs why it could not do what it says.
+func attempt(what string, limit time.Duration, step func() error) error {
+	_, err := within(limit, func() (any, error) { return nil, step() })
+	if err != nil {
+		logFault("could not "+what, err)
+	}
+	return err
+}
+
 // within turns a step's panic, or its taking too long, into an error. A late
 // step is left running, since the process is about to end.
 func within[T any](limit time.Duration, step func() (T, error)) (T, error) {

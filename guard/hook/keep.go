@@ -9,11 +9,7 @@ func (c *call) keep(j judgement) error {
 	if len(j.Effects) == 0 {
 		return nil
 	}
-	_, err := within(keepLimit, func() (any, error) { return nil, c.snapshot(j) })
-	if err != nil {
-		logFault("could not keep files before "+c.tool, err)
-	}
-	return err
+	return attempt("keep files before "+c.tool, keepLimit, func() error { return c.snapshot(j) })
 }
 
 func (c *call) snapshot(j judgement) error {

@@ -3,6 +3,7 @@ package hook
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/guardian-fs/guardian/guard/notice"
 	"github.com/guardian-fs/guardian/guard/proc"
@@ -12,13 +13,10 @@ import (
 func (c *call) report() answer {
 	news := append(unseenNotices(), c.endCheckpoints()...)
 	c.closeOvertaken()
-	if _, err := within(keepLimit, func() (any, error) { return nil, c.settle() }); err != nil {
-		logFault("could not record the result of "+c.tool, err)
-	}
+	// The tool has run, so a failure has nothing left to stop.
+	_ = attempt("record the result of "+c.tool, keepLimit, c.settle)
 	if c.terminal != "" && c.isCommand() {
-		if _, err := within(screenLimit, func() (any, error) { return nil, c.moveTerminal() }); err != nil {
-			logFault("could not follow the terminal's folder", err)
-		}
+		_ = attempt("follow the terminal's folder", screenLimit, c.moveTerminal)
 	}
 	c.forPerson = describeHolds(news)
 	return answer{pass, describeNews(news)}
@@ -28,20 +26,19 @@ func unseenNotices() []notice.Notice {
 	if !notice.PostedLately() {
 		return nil
 	}
-	unseen, err := within(screenLimit, func() ([]notice.Notice, error) { return notice.Unseen(proc.Self().LineagePIDs()), nil })
-	if err != nil {
-		logFault("could not read what the mount refused", err)
-	}
-	return unseen
+	return ownNotices(screenLimit, notice.Unseen)
 }
 
 // heldNow answers while a tool runs, with the deletes of this agent that wait for a person.
-func heldNow() answer {
-	held, err := within(stateLimit, func() ([]notice.Notice, error) { return notice.Waiting(proc.Self().LineagePIDs()), nil })
+func heldNow() answer { return answer{pass, describeHolds(ownNotices(stateLimit, notice.Waiting))} }
+
+// ownNotices reads the notices about this hook's ancestors, or none if that takes too long.
+func ownNotices(limit time.Duration, read func(lineage []int) []notice.Notice) []notice.Notice {
+	notices, err := within(limit, func() ([]notice.Notice, error) { return read(proc.Self().LineagePIDs()), nil })
 	if err != nil {
-		logFault("could not read what the mount holds", err)
+		logFault("could not read what the mount refused or holds", err)
 	}
-	return answer{pass, describeHolds(held)}
+	return notices
 }
 
 // describeHolds tells the person of the holds that they can still answer.

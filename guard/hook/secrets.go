@@ -169,16 +169,11 @@ func (c *call) tellOfExposure(listed string, first secrets.Fingerprint) {
 func (c *call) replaceResult(text string) Reply {
 	result := gjson.Parse(c.maskedOutput)
 	output := cmp.Or(result.Str, fieldsOf(result).find(c.replaces.text).Str, result.Raw)
-	format := c.replaces.format
-	if c.showsMessages && c.forPerson != "" {
-		format = `{"systemMessage":$MESSAGE,` + format[1:]
-	}
-	head, tail, takesResult := strings.Cut(format, "$RESULT")
-	pairs := []string{"$TEXT", text, "$MESSAGE", c.forPerson, "$EVENT", c.event}
+	head, tail, takesResult := strings.Cut(c.replaces.format, "$RESULT")
 	if !takesResult {
-		return Reply{Stdout: fill(format, append(pairs, "$OUTPUT", output+"\n\n"+text)...)}
+		return Reply{Stdout: c.fillAnswer(head, "$TEXT", text, "$OUTPUT", output+"\n\n"+text)}
 	}
-	return Reply{Stdout: strings.TrimSpace(fill(head, pairs...)) + c.maskedOutput + tail + "\n"}
+	return Reply{Stdout: strings.TrimSpace(c.fillAnswer(head, "$TEXT", text)) + c.maskedOutput + tail + "\n"}
 }
 
 // writtenText returns all the text in the input of a tool that writes, or "" if it gives the screen nothing to object to.
