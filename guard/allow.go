@@ -43,7 +43,7 @@ func (g *Gate) Allow(pid int, t Target, duration time.Duration) (consent.Allowan
 		}
 		return allowance, nil
 	}
-	g.post(notice.Notice{Kind: notice.Allowed, Path: guarded, Reason: guarded + " is unprotected for " + config.FormatDuration(duration)})
+	g.Post(notice.Notice{Kind: notice.Allowed, Path: guarded, Reason: guarded + " is unprotected for " + config.FormatDuration(duration)})
 	return allowance, nil
 }
 

@@ -197,10 +197,11 @@ func (g *Gate) report(op *operation, c *Caller, n notice.Notice) notice.Notice {
 	if err := op.Note(string(n.Kind), n.Path, n.Reason); err != nil {
 		g.logf("journal that operation %s was %s: %v", op.ID(), n.Kind, err)
 	}
-	return g.post(n)
+	return g.Post(n)
 }
 
-func (g *Gate) post(n notice.Notice) notice.Notice {
+// Post logs a notice, records it and tells the person.
+func (g *Gate) Post(n notice.Notice) notice.Notice {
 	n.Workspace = g.source
 	g.logf("%s", n)
 	if err := notice.Post(n); err != nil {

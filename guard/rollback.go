@@ -141,5 +141,5 @@ func (g *Gate) reportLate(n notice.Notice) {
 	if err := g.store.Note(n.Operation, string(n.Kind), n.Path, n.Reason); err != nil {
 		g.logf("journal that operation %s was %s: %v", n.Operation, n.Kind, err)
 	}
-	g.post(n)
+	g.Post(n)
 }

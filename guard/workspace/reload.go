@@ -115,7 +115,7 @@ func (r *reloader) reload() {
 	if err != nil {
 		r.problem.Store(new(err.Error()))
 		r.announceSoon(func() {
-			r.post(notice.Notice{Kind: notify.BadSettings, Reason: err.Error(), Instead: "The earlier settings stay in force until it is corrected."})
+			r.w.gate.Post(notice.Notice{Kind: notify.BadSettings, Reason: err.Error(), Instead: "The earlier settings stay in force until it is corrected."})
 		})
 		return
 	}
@@ -176,16 +176,7 @@ func (r *reloader) hold(loosened []string) {
 		return
 	}
 	r.held = held
-	r.post(notice.Notice{Kind: notice.Held, Operation: held.ID, Command: call.Command, Reason: held.Reason})
-}
-
-func (r *reloader) post(n notice.Notice) {
-	n.Workspace = r.w.source
-	r.w.mount.Log.Print(n)
-	_ = notice.Post(n) // status tells of it too.
-	if r.w.mount.Notify != nil {
-		r.w.mount.Notify(n)
-	}
+	r.w.gate.Post(notice.Notice{Kind: notice.Held, Operation: held.ID, Command: call.Command, Reason: held.Reason})
 }
 
 // takeAnswer applies the looser settings once they are confirmed.
