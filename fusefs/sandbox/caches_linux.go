@@ -9,6 +9,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/agents"
 	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/gitignore"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -91,9 +92,9 @@ func isFolder(path string) bool {
 // addCaches passes the caches through, but none that a rule looks into.
 func (l *layout) addCaches(rules *paths.Rules) {
 	for _, each := range routine {
-		l.routine = append(l.routine, paths.Literal(l.home)+"/"+each)
+		l.routine = append(l.routine, gitignore.Literal(l.home)+"/"+each)
 	}
-	l.routine = append(l.routine, paths.Literal(place(l.home, ".cache/", "")))
+	l.routine = append(l.routine, gitignore.Literal(place(l.home, ".cache/", "")))
 	all := slices.Clone(caches)
 	for _, agent := range agents.All {
 		if agent.Cache != "" {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/guardian-fs/guardian/guard/config"
+	"github.com/guardian-fs/guardian/guard/gitignore"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
@@ -30,8 +31,8 @@ func (l *layout) settingsOf(root string) (*config.Settings, error) {
 // patternsIn returns the absolute globs that lie in a root, but none around the user's work.
 func (l *layout) patternsIn(root string, globs []string) (patterns []config.Pattern) {
 	for _, glob := range globs {
-		inside, below := subpath.Below(glob, paths.Literal(root))
-		holdsWork := func(folder string) bool { return subpath.Within(paths.Literal(folder), glob) }
+		inside, below := subpath.Below(glob, gitignore.Literal(root))
+		holdsWork := func(folder string) bool { return subpath.Within(gitignore.Literal(folder), glob) }
 		if below && !slices.ContainsFunc(l.work, holdsWork) {
 			patterns = append(patterns, config.Pattern{Text: "./" + inside, Origin: config.Origin{Source: "guardian run"}})
 		}

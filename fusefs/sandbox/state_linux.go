@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/guard/agents"
+	"github.com/guardian-fs/guardian/guard/gitignore"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/guard/words"
 	"github.com/guardian-fs/guardian/trash/subpath"
@@ -84,10 +85,10 @@ func (l *layout) addStateFolders(rules *paths.Rules) {
 
 func (l *layout) noteRecords(state stateFolder) {
 	for name := range strings.FieldsSeq(state.Records) {
-		l.routine = append(l.routine, paths.Literal(state.path)+"/"+name)
+		l.routine = append(l.routine, gitignore.Literal(state.path)+"/"+name)
 	}
 	for name := range strings.FieldsSeq(state.Scratch) {
-		l.disposable = append(l.disposable, paths.Literal(state.path)+"/"+name)
+		l.disposable = append(l.disposable, gitignore.Literal(state.path)+"/"+name)
 	}
 }
 
@@ -126,7 +127,7 @@ func (l *layout) passState(state stateFolder, rules *paths.Rules) {
 		rule := cmp.Or(rules.MatchEntry(path), rules.MatchEntry(usual))
 		ruled := rule != nil || words.In(name, strings.ReplaceAll(state.Settings, "/", ""))
 		if rule != nil && rule.Owners != "" { // The agent renews its login as it works.
-			l.routine = append(l.routine, paths.Literal(path))
+			l.routine = append(l.routine, gitignore.Literal(path))
 		}
 		switch {
 		case !ruled && isTransient(name):

@@ -71,7 +71,7 @@ func rebased(patterns []config.Pattern, folder string) (moved []config.Pattern) 
 		default:
 			glob = "**/" + glob
 		}
-		pattern.Text = "./" + Literal(folder) + "/" + glob
+		pattern.Text = "./" + gitignore.Literal(folder) + "/" + glob
 		if negated {
 			pattern.Text = "!" + pattern.Text
 		}
@@ -79,9 +79,6 @@ func rebased(patterns []config.Pattern, folder string) (moved []config.Pattern) 
 	}
 	return moved
 }
-
-// Literal returns the pattern that matches a path alone.
-func Literal(path string) string { return gitignore.Literal(path) }
 
 // AdoptMountPoint makes the settings that name a path by way of the mount point hold for the source.
 func AdoptMountPoint(settings *config.Settings, source, point string) {
@@ -93,7 +90,7 @@ func AdoptMountPoint(settings *config.Settings, source, point string) {
 		for _, pattern := range *list {
 			both = append(both, pattern)
 			glob := strings.TrimPrefix(pattern.Text, "!")
-			if inside, ok := subpath.Below(config.ExpandHome(glob), Literal(point)); ok {
+			if inside, ok := subpath.Below(config.ExpandHome(glob), gitignore.Literal(point)); ok {
 				pattern.Text = strings.TrimSuffix(pattern.Text, glob) + "./" + cmp.Or(inside, "*")
 				both = append(both, pattern)
 			}
