@@ -94,7 +94,7 @@ func (c *call) screenFile(access screen.Access, path string, text ...string) (co
 	}
 	// A mount's source is not unguarded here, since the daemon makes the change.
 	if result.Verdict != screen.Allow && result.Rule != rules.UnguardedSource.ID {
-		return "", c.block(c.stopOf(command, c.Base(), c.Home(), result))
+		return "", c.block(c.stopOf(command, c.Base(), c.WorkRoot(), result))
 	}
 	return command, nil
 }

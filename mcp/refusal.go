@@ -43,5 +43,5 @@ func (c *call) refusalOf(err error) error {
 	if !errors.Is(err, workspace.ErrProtected) && !errors.Is(err, workspace.ErrNeedsPerson) {
 		return err
 	}
-	return c.block(c.stopOf(c.request.Params.Name, c.Base(), c.Home(), screen.Result{Reason: err.Error()}))
+	return c.block(c.stopOf(c.request.Params.Name, c.Base(), c.WorkRoot(), screen.Result{Reason: err.Error()}))
 }

@@ -43,7 +43,7 @@ type event struct {
 func guardianStatus(c *call, _ struct{}) (status, error) {
 	found := c.Status(c.ctx)
 	out := status{Mounts: []mount{}, Held: []hold{}, ConfirmBy: string(c.server.ConfirmBy)}
-	sources := []string{c.Home()}
+	sources := []string{c.WorkRoot()}
 	for _, state := range found.Workspaces {
 		out.add(state)
 		sources = append(sources, state.In.Source)

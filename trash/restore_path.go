@@ -238,7 +238,7 @@ const longestPause = time.Minute
 // The time until last says nothing, since that checkpoint may have come much later.
 func (v *view) lossEndingIn(last *catalog.Entry) []*catalog.Entry {
 	loss := []*catalog.Entry{last}
-	var earliest time.Time
+	var earliest time.Time // Another call's deletes count only after this. Each part moves it back to a pause before that part.
 	for _, e := range v.all[slices.Index(v.all, last)+1:] {
 		if wasOverBefore(e, loss[len(loss)-1]) {
 			earliest = last.End // The rm -rf had not begun, so only the parts of last's own call still count.

@@ -41,7 +41,7 @@ func removePaths(in invocation, force bool) error {
 	info := workspace.Self()
 	removal, err := in.PlanRemoval(in.ctx, in.args, force)
 	if errors.Is(err, workspace.ErrProtected) {
-		return errors.Join(err, consent.Refuse(rmStop(info, in.Home(), err.Error())))
+		return errors.Join(err, consent.Refuse(rmStop(info, in.WorkRoot(), err.Error())))
 	} else if err != nil {
 		return err
 	}

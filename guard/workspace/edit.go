@@ -18,7 +18,7 @@ import (
 // rules cannot, since any folder becomes a workspace once something is kept
 // there; only the project that the user works in may lie in such a tree.
 func (s *Selection) checkSystem(targets ...string) error {
-	machine := paths.New(config.Defaults(), paths.Workspace{Source: s.Home()})
+	machine := paths.New(config.Defaults(), paths.Workspace{Source: s.WorkRoot()})
 	for _, path := range targets {
 		if _, mounted := control.Around(s.mounts, path); mounted {
 			continue

@@ -88,7 +88,7 @@ func (s *Selection) noLatest(ctx context.Context, choice Choice, passedOver []Pa
 		text += " at those paths"
 	}
 	if s.Everywhere && len(s.projectPlaces(ctx)) == 0 {
-		return ErrNotFound.Errorf("%s in %s; for another workspace, give an id or use -C", text, s.Home())
+		return ErrNotFound.Errorf("%s in %s; for another workspace, give an id or use -C", text, s.WorkRoot())
 	}
 	lines := []string{text + "; 'guardian log' shows what has happened, and an id from there names any operation"}
 	lines = append(lines, DescribePassedOver(append(passedOver, s.latestBeside(ctx, choice)...))...)

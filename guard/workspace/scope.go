@@ -41,7 +41,7 @@ func (s *Selection) placesOf(project string) (places []place) {
 // projectPlaces is whole for the project around the user alone, in a mount that holds several.
 // A project that has no store has no places, so that "the latest operation" is never another's.
 func (s *Selection) projectPlaces(ctx context.Context) []place {
-	if s.Everywhere && config.IsProjectRoot(s.Home()) {
+	if s.Everywhere && config.IsProjectRoot(s.WorkRoot()) {
 		return nil
 	}
 	return s.placesOf(s.projectRoot(ctx))
@@ -51,8 +51,8 @@ func (s *Selection) projectPlaces(ctx context.Context) []place {
 // Their scope is the project's path from there, which leads out of them.
 func (s *Selection) workPlaces(ctx context.Context) []place {
 	places, root := s.projectPlaces(ctx), s.projectRoot(ctx)
-	if s.Everywhere && config.IsProjectRoot(s.Home()) {
-		root = s.Home()
+	if s.Everywhere && config.IsProjectRoot(s.WorkRoot()) {
+		root = s.WorkRoot()
 	}
 	if root == "" {
 		return places

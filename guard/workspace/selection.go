@@ -57,7 +57,7 @@ func Select(dir string) (*Selection, error) {
 	enclosing := f.clientsWhere(encloses)
 	switch {
 	case s.chosen && len(enclosing) > 0:
-		s.focus, s.Clients = s.Home(), enclosing[len(enclosing)-1:] // Sorted, so the innermost.
+		s.focus, s.Clients = s.WorkRoot(), enclosing[len(enclosing)-1:] // Sorted, so the innermost.
 	case s.chosen:
 		if err := f.checkBase(); err != nil {
 			return nil, err
@@ -65,7 +65,7 @@ func Select(dir string) (*Selection, error) {
 		f.followAll()
 		s.Clients = f.clientsWhere(func(source string) bool { return subpath.Within(source, f.base) })
 	case len(enclosing) > 0:
-		s.focus = s.Home()
+		s.focus = s.WorkRoot()
 		s.Clients = f.clientsWhere(func(source string) bool { return encloses(source) || subpath.Within(source, s.focus) })
 	default:
 		f.followAll()
@@ -86,8 +86,8 @@ func (s *Selection) selectStore(store trash.Location) (err error) {
 	return err
 }
 
-// Home returns the root of what the user works on, whether or not it has a store.
-func (s *Selection) Home() string {
+// WorkRoot returns the root of what the user works on, whether or not it has a store.
+func (s *Selection) WorkRoot() string {
 	if c, err := s.Around(s.base); err == nil {
 		return c.Source
 	}
@@ -160,7 +160,7 @@ func (s *Selection) locateAs(name, path string) ([]place, error) {
 			places = append(places, place{in: s.client(source), path: "."})
 		}
 	}
-	if len(places) == 0 && s.Everywhere && !config.IsProjectRoot(s.Home()) && filepath.IsLocal(name) {
+	if len(places) == 0 && s.Everywhere && !config.IsProjectRoot(s.WorkRoot()) && filepath.IsLocal(name) {
 		for _, c := range s.Clients {
 			places = append(places, place{in: c, path: filepath.ToSlash(filepath.Clean(name))})
 		}
