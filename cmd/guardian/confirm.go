@@ -10,9 +10,6 @@ import (
 	"github.com/guardian-fs/guardian/guard/display"
 )
 
-// settingsApplied is what comes of confirming a change to the settings. There is no command to run again, or to remember.
-const settingsApplied = "The mount now goes by the new settings."
-
 func newConfirmCommand() *cobra.Command {
 	var always bool
 	command := &cobra.Command{
@@ -32,27 +29,7 @@ with --confirm-by anyone.`,
 		Args:              oneHeldID,
 		ValidArgsFunction: completeHeld,
 		RunE: func(command *cobra.Command, args []string) error {
-			answered, err := guard.SendAnswer(command.Context(), guard.Answer{ID: args[0], Confirm: true, Always: always})
-			if err != nil {
-				return err
-			}
-			out, request := command.OutOrStdout(), answered.Request
-			fmt.Fprintf(out, "Confirmed: %s\n", display.Text(request.Command))
-			switch {
-			case request.Origin == consent.Settings:
-				fmt.Fprintln(out, settingsApplied)
-				return nil
-			case !request.Deadline.IsZero():
-				fmt.Fprintf(out, "It goes on. 'guardian undo %s' takes it back.\n", request.ID)
-			case always:
-				fmt.Fprintln(out, "It is not running now: run it again.")
-			default:
-				fmt.Fprintln(out, "It is not running now: run it again within an hour, and it goes through once.")
-			}
-			if always {
-				fmt.Fprintf(out, "It is no longer held in %s. 'guardian deny %s' withdraws that.\n", showAbsolute(request.Dir), request.ID)
-			}
-			return nil
+			return runAnswer(command, guard.Answer{ID: args[0], Confirm: true, Always: always})
 		},
 	}
 	command.Flags().BoolVar(&always, "always", false, "remember this command for this workspace and folder")

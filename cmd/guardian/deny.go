@@ -1,12 +1,9 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/guardian-fs/guardian/guard"
-	"github.com/guardian-fs/guardian/guard/display"
 )
 
 func newDenyCommand() *cobra.Command {
@@ -22,25 +19,7 @@ made with --always; 'guardian why' lists those. Anyone can deny.`,
 		Args:              oneHeldID,
 		ValidArgsFunction: completeHeld,
 		RunE: func(command *cobra.Command, args []string) error {
-			answered, err := guard.SendAnswer(command.Context(), guard.Answer{ID: args[0]})
-			if err != nil {
-				return err
-			}
-			out := command.OutOrStdout()
-			if answered.Withdrawn {
-				fmt.Fprintln(out, "The confirmation is withdrawn.")
-				return nil
-			}
-			fmt.Fprintf(out, "Denied: %s\n", display.Text(answered.Request.Command))
-			if answered.Unrestored != "" {
-				return fmt.Errorf("not all that it deleted could be put back (%s); the rest is in the trash: 'guardian trash list'", answered.Unrestored)
-			}
-			if answered.CutShort {
-				fmt.Fprintf(out, "Its mount died while it waited: %s.\n", undoCutShort(answered.Request.ID))
-			} else if !answered.Request.Deadline.IsZero() {
-				fmt.Fprintln(out, "What it had deleted is back.")
-			}
-			return nil
+			return runAnswer(command, guard.Answer{ID: args[0]})
 		},
 	}
 }

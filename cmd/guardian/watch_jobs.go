@@ -118,26 +118,12 @@ func holdActions(id string) []tui.Action {
 func sendAnswer(answer guard.Answer) tui.Job {
 	return func(ctx context.Context, _ int) (string, error) {
 		answered, err := guard.SendAnswer(ctx, answer)
-		waited, command := !answered.Request.Deadline.IsZero(), display.Text(answered.Request.Command)
-		switch {
-		case err != nil:
+		if err != nil {
 			return "", err
-		case answered.Unrestored != "":
-			return "", fmt.Errorf("denied, but not all could be put back (%s); the rest is in the trash", answered.Unrestored)
-		case answer.Confirm && answered.Request.Origin == consent.Settings:
-			return "Confirmed. " + settingsApplied, nil
-		case answer.Always:
-			return "Confirmed for good ('guardian deny " + answer.ID + "' withdraws that): " + command, nil
-		case answer.Confirm && waited:
-			return "Confirmed, and it goes on: " + command, nil
-		case answer.Confirm:
-			return "Confirmed for its next run, within an hour: " + command, nil
-		case answered.CutShort:
-			return "", fmt.Errorf("denied, but its mount died while it waited: %s", undoCutShort(answer.ID))
-		case waited:
-			return "Denied, and all is back: " + command, nil
 		}
-		return "Denied: " + command, nil
+		var outcome strings.Builder
+		err = printOutcome(&outcome, answer, answered)
+		return verdictOf(answer) + ". " + strings.ReplaceAll(outcome.String(), "\n", " "), err
 	}
 }
 

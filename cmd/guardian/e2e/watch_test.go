@@ -138,7 +138,7 @@ func TestWatchDoesNotSayAllIsBackAfterACrash(t *testing.T) {
 	m.Kill()
 	v.shows("its mount died")
 	v.act("d")
-	v.shows("denied, but its mount died")
+	v.shows("Denied. Its mount died")
 }
 
 func TestWatchSaysThatConfirmedSettingsApplyAtOnce(t *testing.T) {
