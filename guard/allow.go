@@ -23,7 +23,7 @@ type AllowArgs struct {
 // Allow lifts the protection of a path, or of all in a folder, for the process with this pid.
 func (g *Gate) Allow(pid int, t Target, duration time.Duration) (consent.Allowance, error) {
 	if duration > 0 {
-		if err := g.RequirePerson(pid); err != nil {
+		if err := RequirePerson(pid, g.settings.Load().ConfirmBy); err != nil {
 			return consent.Allowance{}, fmt.Errorf("allow %s: %w", t.Path, err)
 		}
 	}

@@ -45,12 +45,3 @@ func RequirePerson(pid int, by config.ConfirmBy) error {
 	}
 	return proc.CheckPerson(pid)
 }
-
-// RequirePerson goes by the mount's setting or, with no mount, by the settings
-// files alone: a caller chooses its own environment.
-func (g *Gate) RequirePerson(pid int) error {
-	if g.mount.Load().attached {
-		return RequirePerson(pid, g.settings.Load().ConfirmBy)
-	}
-	return RequirePerson(pid, g.settings.Load().StandingConfirmBy)
-}
