@@ -140,7 +140,8 @@ func otherTask(tool, script string, args []string) (name string) {
 			}
 		}
 	}
-	if name = firstOperand(args, script); name == "run" {
+	name = firstOperand(args, script)
+	if name == "run" {
 		return firstOperand(args, name)
 	}
 	return name

@@ -127,7 +127,8 @@ func (c *check) report(s *shell.Scope, rule *rules.Rule, subject string) {
 	if c.outranked(rule) || c.excepted(rule) {
 		return
 	}
-	if subject = shell.Spell(subject); len(subject) > maxSubject {
+	subject = shell.Spell(subject)
+	if len(subject) > maxSubject {
 		subject = c.secretValues().Mask(subject) // A value that is cut in two would not be recognised later.
 	}
 	c.rule, c.subject = rule, display.Shorten(subject, maxSubject)
