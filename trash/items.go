@@ -15,8 +15,10 @@ import (
 
 func wouldBeMissed(r *journal.Record) bool { return r.KeptPrecious() && !inGit(r.Path) }
 
+// inGit does not hold for a .git itself, which in a worktree is a file that a person would miss.
 func inGit(path string) bool {
-	return strings.HasPrefix(path, ".git/") || strings.Contains(path, "/.git/")
+	folder, _ := subpath.Split(path)
+	return subpath.InGit(folder)
 }
 
 // found is an item with what it is made of.

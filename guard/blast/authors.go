@@ -7,6 +7,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/author"
 	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // authors says who made each change of one operation.
@@ -46,7 +47,7 @@ func (a *authors) isGit(at, recorded string) bool {
 	switch {
 	case !a.work.Observed:
 		return author.Parse(recorded).Kind == author.Git
-	case InGit(at):
+	case subpath.InGit(at):
 		return a.line.InGitFolder().Kind == author.Git
 	}
 	return a.inTree.Kind == author.Git

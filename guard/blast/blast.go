@@ -192,14 +192,9 @@ func (c *Classifier) notice(parent, name string) {
 		c.forgetFolder(parent)
 	case name == ".git":
 		c.repos.Remember(parent)
-	case name == ".gitignore", (name == "index" || name == "index.lock") && InGit(parent):
+	case name == ".gitignore", (name == "index" || name == "index.lock") && subpath.InGit(parent):
 		c.folders = nil
 	}
-}
-
-// InGit reports whether a path is a .git file or folder, or lies in one.
-func InGit(at string) bool {
-	return at == ".git" || strings.HasPrefix(at, ".git/") || strings.HasSuffix(at, "/.git") || strings.Contains(at, "/.git/")
 }
 
 func isGitTemporary(at, name string) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/guardian-fs/guardian/guard/author"
 	"github.com/guardian-fs/guardian/guard/repo"
 	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // maxGitFile bounds what is read of one of git's own files.
@@ -83,7 +84,7 @@ func (r *Review) Judge(work trash.Work) trash.Verdict {
 		if authors.isGit(file.Path, file.Author) && r.gitHolds(work.Op, file.Path, file.Open) {
 			return trash.ReasonGitHolds
 		}
-		if work.Observed && !InGit(file.Path) {
+		if work.Observed && !subpath.InGit(file.Path) {
 			if id := r.memory.noteBusy(file, authors.line.WritesNothing()); id != "" {
 				r.superseded = append(r.superseded, id)
 			}
@@ -132,7 +133,7 @@ func (r *Review) gitHolds(op, at string, open func() (*trash.Content, error)) bo
 		return false
 	}
 	defer content.Close()
-	if !InGit(at) {
+	if !subpath.InGit(at) {
 		return r.holdings.HasTreeFile(at, content.SectionReader)
 	}
 	return r.holdings.HasGitFile(at, content.SectionReader, func(wanted string) []byte {

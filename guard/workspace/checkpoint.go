@@ -115,7 +115,7 @@ func (w *Workspace) isOwnFolder(folder string) bool {
 
 // refreshesIndex reports whether git has only rewritten its notes on files' times, as `git status` does.
 func (w *Workspace) refreshesIndex(d trash.Difference) bool {
-	if path.Base(d.Path) != "index" || !blast.InGit(d.Path) || !d.Before.IsRegular() || !d.After.IsRegular() {
+	if path.Base(d.Path) != "index" || !subpath.InGit(d.Path) || !d.Before.IsRegular() || !d.After.IsRegular() {
 		return false
 	}
 	file, err := d.OpenBefore()
@@ -195,7 +195,7 @@ func (o *owners) of(file string) (_ trash.Info, isNamed bool) {
 	if info, isNamed := subpath.Nearest(o.named, file); isNamed {
 		return info, true
 	}
-	if info, found := subpath.Nearest(o.projects, file); found && !blast.InGit(file) {
+	if info, found := subpath.Nearest(o.projects, file); found && !subpath.InGit(file) {
 		return info, false
 	}
 	return o.rest, false

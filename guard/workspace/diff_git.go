@@ -7,24 +7,17 @@ import (
 	"strings"
 
 	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // maxGitEvents is how many entries of a reflog a summary names.
 const maxGitEvents = 3
 
-// gitFolderOf returns the .git that a path is or lies in, or "".
-func gitFolderOf(path string) string {
-	if at := strings.Index("/"+path+"/", "/.git/"); at >= 0 {
-		return path[:at+len(".git")]
-	}
-	return ""
-}
-
 // sumUpGit gives one diff for the changes in each .git, with what git says that it did.
 func (w *Workspace) sumUpGit(changes []trash.Change) (summaries []FileDiff) {
 	byFolder := map[string][]trash.Change{}
 	for _, change := range changes {
-		folder := gitFolderOf(change.Path)
+		folder := subpath.GitFolder(change.Path)
 		byFolder[folder] = append(byFolder[folder], change)
 	}
 	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {

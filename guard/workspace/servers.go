@@ -24,7 +24,7 @@ func (w *Workspace) sparingServers(owners *owners, classes *blast.Classifier) fu
 	isCleaned := w.cleanedOutput(classes)
 	return func(file string) trash.Info {
 		info, isNamed := owners.of(file)
-		if isNamed || info.Call == "" || blast.InGit(file) {
+		if isNamed || info.Call == "" || subpath.InGit(file) {
 			return info
 		}
 		folder, name := subpath.Split(file)

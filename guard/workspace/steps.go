@@ -7,8 +7,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/guardian-fs/guardian/guard/blast"
 	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // summarize puts an undo's steps in the order that a reader cares about them.
@@ -27,7 +27,7 @@ func stepRank(step trash.Step) int {
 		return -1
 	case step.Class == trash.Disposable:
 		return 2
-	case blast.InGit(step.Path):
+	case subpath.InGit(step.Path):
 		return 1
 	}
 	return 0

@@ -5,6 +5,7 @@ import (
 
 	"github.com/guardian-fs/guardian/guard/sessions"
 	"github.com/guardian-fs/guardian/trash"
+	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
 // tellAgents leaves word that files have gone back, for the agents whose operations these were and those that work there.
@@ -18,7 +19,7 @@ func (w *Workspace) tellAgents(by trash.Info, undone []trash.Operation, paths []
 	}
 	seen := map[string]bool{}
 	for _, path := range paths {
-		path = cmp.Or(gitFolderOf(path), path)
+		path = cmp.Or(subpath.GitFolder(path), path)
 		if !seen[path] {
 			seen[path], reversal.Paths = true, append(reversal.Paths, path)
 		}

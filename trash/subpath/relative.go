@@ -66,3 +66,18 @@ func Relative(name, folder string) (string, bool) {
 	}
 	return rest, inside
 }
+
+// GitFolder returns the topmost .git that a name is or lies in, or "".
+func GitFolder(name string) string {
+	end := 0
+	for part := range strings.SplitSeq(name, "/") {
+		if part == ".git" {
+			return name[:end+len(part)]
+		}
+		end += len(part) + 1
+	}
+	return ""
+}
+
+// InGit reports whether a name is a .git file or folder, or lies in one.
+func InGit(name string) bool { return GitFolder(name) != "" }
