@@ -92,6 +92,11 @@ echo "$TAG" | tee CACHEDIR.TAG > cache/CACHEDIR.TAG; git add fixtures; put .venv
 		".venv/share/doc/a", "./ a node_modules_old/a x/node_modules fake/a fixtures/node_modules/b .venv/ .venv/x tools/lib/a tools/mine.py .venv/src/mine/a.py scratch/keep")
 }
 
+func TestGoBuildCacheIsKnownByItsReadme(t *testing.T) {
+	s := newScratch(t, `put c/0f/a-d c/notes/a c/go/a photos/0f/a photos/README; echo '`+goCacheSignature+`' > c/README`)
+	s.expect("c/0f/a-d", "", "c/notes/a c/go/a photos/0f/a")
+}
+
 func TestIgnoredFiles(t *testing.T) {
 	s := newScratch(t, `printf '%s\n' '*.o' '*.d' .deps .libs '*.obj' app notes data/ out/ dist lib/ gen/ '*.db' 'coverage/*' '!.gitkeep' > .gitignore
 put package.json notes model.obj kept.o dist/kept build/a; printf '\x7fELF' > app; cp app tool; git add -f kept.o dist/kept

@@ -19,6 +19,8 @@ const (
 	maxDepth = 64
 
 	cacheTag, cacheSignature = "CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55"
+	// Go marks its build cache with a README instead, beside the folders 00 to ff.
+	goCacheSignature = "This directory holds cached build artifacts from the Go build system."
 )
 
 // folder is what is known of one folder for now.
@@ -117,6 +119,8 @@ func (c *Classifier) isCache(at string) bool {
 	case name == "mod" && strings.HasSuffix(parent, "go/pkg"):
 		return c.has(at, "cache/download", "cache/lock")
 	case name == "cache" && slices.Contains([]string{".next", ".angular", ".turbo"}, path.Base(parent)):
+		return true
+	case len(name) == 2 && strings.Trim(name, "0123456789abcdef") == "" && c.head(parent, "README", int64(len(goCacheSignature))) == goCacheSignature:
 		return true
 	}
 	return c.head(at, cacheTag, int64(len(cacheSignature))) == cacheSignature
