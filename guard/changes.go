@@ -46,7 +46,10 @@ func (g *Gate) Link(c *Caller, from, to trash.Place, do func() (trash.Stat, erro
 	}
 	g.aliases.linked(from.Stat)
 	by := attribute(c, g.classOf(to.Path, from.Stat))
-	return g.within(c, to.Path, false, func(op *operation) error { return op.Link(by, from, to, do) })
+	return g.within(c, to.Path, false, func(op *operation) error {
+		by.MovedFrom = g.movedFrom(op, c.Process, to.Path)
+		return op.Link(by, from, to, do)
+	})
 }
 
 // CheckWrite answers an open for writing, or with f.FD -1 the question whether one would succeed.

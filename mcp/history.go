@@ -192,11 +192,9 @@ func (out *undone) addSteps(part workspace.Undone) {
 		}
 		out.Steps = append(out.Steps, text)
 	}
-	var returns []string
-	for _, path := range part.Returned {
-		returns = append(returns, string(trash.StepRestore)+" "+path)
+	for _, path := range part.ListedReturns() {
+		out.Steps = append(out.Steps, string(trash.StepRestore)+" "+path)
 	}
-	out.Steps = append(out.Steps, display.FirstOf(returns, listedSteps)...)
 	out.Skipped = append(out.Skipped, conflicts(part.In, part.Skipped)...)
 }
 

@@ -14,9 +14,6 @@ import (
 func (op *Op) Create(by By, at Place, do func() (Stat, error)) error {
 	r := journal.Record{Kind: journal.KindCreate, Path: at.Path}
 	by.mark(&r)
-	if by.MovedFrom != "" {
-		r.Details = &journal.Details{From: by.MovedFrom}
-	}
 	var st Stat
 	err := op.perform([]Place{at}, func() error {
 		return op.withRoom(func() (err error) {

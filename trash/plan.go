@@ -17,7 +17,7 @@ import (
 type life struct {
 	born     bool // within them, so the undo ends with it gone
 	dead     bool
-	from     string // see By.MovedFrom
+	arrivals []*journal.Record // those by which its names were moved in; see By.MovedFrom
 	final    *journal.Record
 	removals []*journal.Record
 	// The spans to go back to: the first, and the first after each loss of a name. A kept hard link
@@ -200,7 +200,7 @@ func (p *planner) traceLives(records []*journal.Record) {
 				l = of(r.Subject()) // one more name for a file that is there
 				l.spanned, l.written = false, false
 			default:
-				l = &life{born: !r.Other.Exists(), from: r.From}
+				l = &life{born: !r.Other.Exists()}
 			}
 			current[r.Subject()] = l
 		case r.Kind == journal.KindExchange:
@@ -209,6 +209,9 @@ func (p *planner) traceLives(records []*journal.Record) {
 			fallthrough
 		default:
 			l = of(r.Subject())
+		}
+		if r.From != "" {
+			l.arrivals = append(l.arrivals, r)
 		}
 		if r.Kind == journal.KindRemove { // A restore that was killed has not marked it as gone.
 			removed[r.ID()] = l

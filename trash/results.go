@@ -231,6 +231,7 @@ type Undone struct {
 // Arrival is a file or folder that an undo removes, and that had been moved in from beyond the source.
 type Arrival struct {
 	Path, From string // From is absolute
+	Time       int64  // when it came, in ns
 	Stat       Stat
 	Item       string // the id under which it is now kept; "" for a dry run
 }

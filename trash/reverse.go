@@ -101,8 +101,9 @@ func (p *planner) unmake(r *journal.Record, l *life, path string) {
 		a.source = &journal.Record{}
 		p.parked[removal] = &parked{n, a.source}
 	}
-	if l.from != "" {
-		a.arrival = &Arrival{Path: path, From: l.from, Stat: n.stat}
+	if last := len(l.arrivals) - 1; last >= 0 { // All its names have the same content, so any can go to any origin.
+		a.arrival = &Arrival{Path: path, From: l.arrivals[last].From, Time: l.arrivals[last].ClockTime(), Stat: n.stat}
+		l.arrivals = l.arrivals[:last]
 	}
 	if a.source != nil || a.arrival != nil { // It is needed in the store.
 		p.find(path).emptied = nil

@@ -97,7 +97,7 @@ type By struct {
 	Refresh bool
 	// Explicit marks a delete that someone asked for by name, unlike a tool's tidying of its own files.
 	Explicit bool
-	// MovedFrom marks a creation as the copy by which that absolute path is moved into the source.
+	// MovedFrom marks a creation or a link as the copy by which that absolute path is moved into the source.
 	MovedFrom string
 	// Author is what a [Reviewer] is later told of who made a precious change.
 	Author string
@@ -111,6 +111,9 @@ func (by By) mark(r *journal.Record) {
 	}
 	if by.Class == Precious {
 		r.Author = by.Author
+	}
+	if by.MovedFrom != "" {
+		r.Details = &journal.Details{From: by.MovedFrom}
 	}
 }
 

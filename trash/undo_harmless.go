@@ -40,7 +40,7 @@ func (p *planner) isGoneAlready(r *journal.Record, path string) bool {
 
 // staysForLaterFiles reports whether a folder that a record made is left, since others have put something in it.
 func (p *planner) staysForLaterFiles(r *journal.Record, l *life, path string, n *node) bool {
-	if !n.stat.IsDir() || r.Has(journal.FlagTree) || l.from != "" || !n.isLive() || n.on.name != path {
+	if !n.stat.IsDir() || r.Has(journal.FlagTree) || len(l.arrivals) > 0 || !n.isLive() || n.on.name != path {
 		return false
 	}
 	names := p.namesIn(n)

@@ -148,12 +148,12 @@ func printSteps(out *page, undone workspace.Undone) {
 		}
 		out.linef("  %s %s", out.paint(stepStyle(step), padRight(string(step.Kind), 8)), name)
 	}
+	for _, path := range undone.ListedReturns() {
+		out.linef("  %s %s", out.paint(styleGreen, padRight(string(trash.StepRestore), 8)), showAbsolute(path))
+	}
 	if more := undone.TotalSteps - len(undone.Steps); more > 0 {
 		out.paragraph("  ", 2, styleNone, fmt.Sprintf("and %s; in all: %s", workspace.Count(more, "more step"), undone.Summary))
 	}
-	printSome(out, "Back where they came from:", undone.Returned, func(path string) string {
-		return out.paint(styleGreen, padRight(string(trash.StepRestore), 8)) + " " + showAbsolute(path)
-	})
 	printConflicts(out, undone.In, "Forced, with any newer content kept in the trash:", undone.Conflicts)
 	printConflicts(out, undone.In, "Not put back:", undone.Skipped)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -15,30 +14,29 @@ import (
 	"github.com/guardian-fs/guardian/trash/subpath"
 )
 
-// restoreEachRequest answers with the reason for each restore that failed, by the item's id.
-const restoreEachRequest control.Request[[]restoreArgs, map[string]string] = "restore each"
+// exportRequest copies items out of the store. It answers with the reason for each that failed, by the item's id.
+const exportRequest control.Request[[]trash.Arrival, map[string]string] = "export"
 
-// returnArrivals copies back to where it came from what an undo has removed, if
-// it had been moved in from a place that no store watched. It says so in the undo's report.
-func (s *Selection) returnArrivals(ctx context.Context, undone *Undone, options trash.UndoOptions) {
+// returnArrivals copies back to where it came from what an undo has removed, if it had been moved in from a
+// place that no store watched. No operation records that, as none had its leaving. The undo's report tells of it.
+func (s *Selection) returnArrivals(ctx context.Context, undone *Undone, dryRun bool) {
 	leave := func(arrival trash.Arrival, cause any) {
 		reason := fmt.Sprintf("was moved here from %s, and cannot go back (%v); 'guardian trash restore' has the only copy", Abbreviate(arrival.From), cause)
 		undone.Skipped = append(undone.Skipped, trash.Conflict{Path: arrival.Path, Reason: reason})
 	}
 	var leaving []trash.Arrival
-	var restores []restoreArgs
 	arrivals := subpath.Outermost(undone.Arrivals, func(a trash.Arrival) string { return a.Path })
 	for _, arrival := range slices.DeleteFunc(arrivals, isBack) {
-		if args, err := s.wayBack(undone.In, arrival, options.Info); err != nil {
+		if err := s.checkWayBack(arrival.From); err != nil {
 			leave(arrival, err)
 		} else {
-			leaving, restores = append(leaving, arrival), append(restores, args)
+			leaving = append(leaving, arrival)
 		}
 	}
 	var failures map[string]string
 	var err error
-	if len(restores) > 0 && !options.DryRun {
-		failures, err = restoreEachRequest.Call(ctx, undone.In.endpoint(), restores)
+	if len(leaving) > 0 && !dryRun {
+		failures, err = exportRequest.Call(ctx, undone.In.endpoint(), leaving)
 	}
 	for _, arrival := range leaving {
 		switch {
@@ -52,34 +50,39 @@ func (s *Selection) returnArrivals(ctx context.Context, undone *Undone, options 
 	}
 }
 
-// isBack reports whether the place that a file came from has it: it was only copied, or a part of the same undo has put it there.
+// isBack reports whether the place that a file came from has it: it was only copied, or another store's undo has put it there.
 func isBack(arrival trash.Arrival) bool {
-	info, err := os.Lstat(arrival.From)
-	if err != nil {
-		return false
-	}
-	const coarsestTick = 2 * time.Second
-	newerBy := info.ModTime().Sub(time.Unix(0, arrival.Stat.Mtime))
-	alike := info.IsDir() == arrival.Stat.IsDir() && (info.IsDir() || info.Size() == arrival.Stat.Size)
-	neverLeft := newerBy < 0 && info.Mode().IsRegular()
-	return neverLeft || alike && newerBy.Abs() <= coarsestTick
-}
-
-func (s *Selection) wayBack(in *Client, arrival trash.Arrival, info trash.Info) (restoreArgs, error) {
+	const clockGrain = int64(20 * time.Millisecond) // how far a file's ctime can lag behind the clock
+	there, here := trash.StatAt(arrival.From), arrival.Stat
 	switch {
-	case paths.Exists(arrival.From):
-		return restoreArgs{}, errors.New("something else is there")
-	case !paths.Exists(filepath.Dir(arrival.From)):
-		return restoreArgs{}, errors.New("that folder is gone")
+	case !there.Exists() || there.IsDir() != here.IsDir():
+		return false
+	case there.Ctime < arrival.Time-clockGrain: // It never left.
+		return true
+	case there.IsDir():
+		return there.Mtime == here.Mtime
 	}
-	return s.restoreArgsFor(Item{Item: trash.Item{ID: arrival.Item, Path: arrival.Path}, In: in}, arrival.From, info)
+	return there.Size == here.Size && there.Mtime <= here.Mtime // A script's copy may have a later time than its original.
 }
 
-func (w *Workspace) restoreEach(ctx context.Context, peer control.Peer, restores []restoreArgs) (map[string]string, error) {
+// checkWayBack lets a missing secret return, as a mount lets mv bring one.
+func (s *Selection) checkWayBack(origin string) error {
+	switch {
+	case paths.Exists(origin):
+		return errors.New("something else is there")
+	case !paths.Exists(filepath.Dir(origin)):
+		return errors.New("that folder is gone")
+	}
+	return s.checkOutside(origin, func(rule *paths.Rule) bool { return rule.Secret && rule.Versioned })
+}
+
+func (w *Workspace) export(_ context.Context, peer control.Peer, arrivals []trash.Arrival) (map[string]string, error) {
 	kept, failures := w.store.Reader(), map[string]string{}
-	for _, args := range restores {
-		if _, err := w.restoreFrom(ctx, kept, peer, args); err != nil {
-			failures[args.ID] = err.Error()
+	for _, arrival := range arrivals {
+		if _, err := w.copyOut(kept, peer, arrival.Item, arrival.From); err != nil {
+			failures[arrival.Item] = err.Error()
+		} else if path, inside := subpath.InRoot(arrival.From, w.source); inside {
+			w.changed([]string{path})
 		}
 	}
 	return failures, nil

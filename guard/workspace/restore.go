@@ -100,11 +100,11 @@ func (s *Selection) restoreArgsFor(item Item, to string, info trash.Info) (resto
 	if relative, inside := item.In.relative(destination); inside && item.In.Detached == nil && paths.Exists(item.In.Root()) {
 		return restoreArgs{ID: item.ID, To: relative, Info: info}, nil
 	}
-	return restoreArgs{ID: item.ID, Outside: destination, Info: info}, s.checkOutside(destination)
+	return restoreArgs{ID: item.ID, Outside: destination, Info: info}, s.checkOutside(destination, nil)
 }
 
-// checkOutside applies the rules of the place that an item is copied to.
-func (s *Selection) checkOutside(path string) error {
+// checkOutside applies the rules of the place that an item is copied to, but for those that waives accepts.
+func (s *Selection) checkOutside(path string, waives func(*paths.Rule) bool) error {
 	if paths.Exists(path) {
 		return ErrOccupied.Errorf("%s already exists: choose another path", path)
 	}
@@ -119,29 +119,26 @@ func (s *Selection) checkOutside(path string) error {
 	if err != nil {
 		return err
 	}
-	if rule := paths.New(settings, paths.Workspace{Source: c.Source}).MatchAbsolute(path); rule != nil {
-		return ErrProtected.Errorf("%s is %s: choose another path", path, rule.Reason)
+	rule := paths.New(settings, paths.Workspace{Source: c.Source}).MatchAbsolute(path)
+	if rule == nil || waives != nil && waives(rule) {
+		return nil
 	}
-	return nil
+	return ErrProtected.Errorf("%s is %s: choose another path", path, rule.Reason)
 }
 
 func (w *Workspace) restore(ctx context.Context, peer control.Peer, args restoreArgs) (trash.Restored, error) {
-	return w.restoreFrom(ctx, w.store.Reader(), peer, args)
-}
-
-func (w *Workspace) restoreFrom(ctx context.Context, kept trash.Reader, peer control.Peer, args restoreArgs) (trash.Restored, error) {
+	kept := w.store.Reader()
+	if args.Outside != "" {
+		return w.copyOut(kept, peer, args.ID, args.Outside)
+	}
 	item, err := kept.Item(args.ID)
 	wasRenamed := args.Asked != nil && !subpath.Within(item.Path, args.Asked.Path)
-	goesElsewhere := args.Outside != "" || args.To != "" && args.To != item.Path
+	goesElsewhere := args.To != "" && args.To != item.Path
 	if err == nil && (wasRenamed || goesElsewhere) {
 		err = w.checkSecretsStay(kept, peer, item)
 	}
 	if err != nil {
 		return trash.Restored{}, err
-	}
-	if args.Outside != "" {
-		tally, err := kept.Export(item.ID, args.Outside)
-		return trash.Restored{Item: item, Tally: tally}, err
 	}
 	test := (*guard.Gate).CheckPutBack
 	if goesElsewhere {
@@ -174,6 +171,18 @@ func (w *Workspace) restoreFrom(ctx context.Context, kept trash.Reader, peer con
 	}
 	restored.Paths = nil
 	return *restored, err
+}
+
+// copyOut leaves the item in the store.
+func (w *Workspace) copyOut(kept trash.Reader, peer control.Peer, id, destination string) (copied trash.Restored, err error) {
+	copied.Item, err = kept.Item(id)
+	if err == nil {
+		err = w.checkSecretsStay(kept, peer, copied.Item)
+	}
+	if err == nil {
+		copied.Tally, err = kept.Export(id, destination)
+	}
+	return copied, err
 }
 
 // checkSecretsStay lets only a person restore a secret under another name, where anything could read it.

@@ -51,6 +51,9 @@ type Undone struct {
 	PassedOver []PassedOver
 }
 
+// ListedReturns is as many of Returned as there are steps to list. Each has a step that removed it.
+func (u Undone) ListedReturns() []string { return u.Returned[:min(len(u.Returned), len(u.Steps))] }
+
 // Parts returns the undo in each workspace, its own first.
 func (u Undone) Parts() []Undone { return append([]Undone{u}, u.Elsewhere...) }
 
@@ -156,7 +159,7 @@ func (s *Selection) undoTogether(ctx context.Context, parts []undoPart, progress
 	}
 	if !parts[0].DryRun || len(results) == 1 { // Else it is too early to tell what the other parts put back.
 		for i := range results {
-			s.returnArrivals(ctx, &results[i], parts[0].UndoOptions)
+			s.returnArrivals(ctx, &results[i], parts[0].DryRun)
 		}
 	}
 	undone := results[0]

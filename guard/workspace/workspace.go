@@ -196,7 +196,7 @@ func (w *Workspace) handlers() *control.Mux {
 	onHistory(w, mux, itemRequest, w.item)
 	onHistory(w, mux, showRequest, w.show)
 	onHistory(w, mux, restoreRequest, w.restore)
-	onHistory(w, mux, restoreEachRequest, w.restoreEach)
+	onHistory(w, mux, exportRequest, w.export)
 	onHistory(w, mux, itemsRequest, w.items)
 	onHistory(w, mux, purgeRequest, w.purge)
 	onHistory(w, mux, upkeepRequest, w.upkeepNow)

@@ -90,6 +90,43 @@ func TestUndoReturnsManyFilesBesideOneThatCannotGo(t *testing.T) {
 	shellSays(r, "cd ~/Downloads; ls *.jpg | wc -l; cat 9.jpg 7.jpg", "60 9 another file")
 }
 
+func TestUndoReturnsEachNameOfAFile(t *testing.T) {
+	r := edgeRig(t)
+	r.Sh("ln ~/Downloads/in.csv ~/Downloads/twin.csv").OK()
+	before := r.Sh(edgeListing).Stdout
+	r.Sh("mv ~/Downloads/*.csv .").OK()
+	r.Guardian("undo").OK().Omits("only copy")
+	if got := r.Sh(edgeListing).Stdout; got != before {
+		t.Fatalf("after the undo:\n%s", got)
+	}
+}
+
+func TestUndoTellsANewFileAtTheOriginFromTheOneThatLeft(t *testing.T) {
+	r := edgeRig(t)
+	r.Sh("mv ~/Downloads/in.csv ~/Downloads/data .").OK()
+	r.Sh("cd ~/Downloads; echo an old download >in.csv; touch -d 2020-01-01 in.csv; mkdir data").OK()
+	r.Guardian("undo").OK().Says("in.csv was moved here", "data was moved here")
+}
+
+func TestUndoReturnsASecretForAPerson(t *testing.T) {
+	r := edgeRig(t)
+	r.Write(r.Home, map[string]string{"Downloads/.env": "KEY=purplemonkeydishwasher"})
+	r.Sh("mv ~/Downloads/.env .").OK()
+	r.AsPerson().Guardian("undo").OK().Omits("only copy")
+	shellSays(r, "cat ~/Downloads/.env", "KEY=purplemonkeydishwasher")
+}
+
+func TestSecondUndoPassesOverWhatWentBackToTheSource(t *testing.T) {
+	t.Parallel()
+	r, m := mountWith(t, map[string]string{"first": "1", "notes/a": "note"})
+	r.Sh("rm first").OK()
+	r.Sh(`mv "$1/notes/a" .`, m.Source).OK()
+	r.Guardian("undo").OK()
+	shellSays(r, "cat notes/a", "note")
+	r.Guardian("undo").OK()
+	shellSays(r, "cat first notes/a; ls", "1notefirst notes")
+}
+
 func TestUndoReturnsWhatAScriptMovedIn(t *testing.T) {
 	rig.NeedLinux(t, "a view of what a script reads")
 	rig.Need(t, "python3")
