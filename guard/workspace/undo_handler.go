@@ -58,6 +58,8 @@ func (w *Workspace) undo(ctx context.Context, peer control.Peer, args undoArgs) 
 	}
 	if conflict, isRefused := errors.AsType[*trash.ConflictError](err); isRefused {
 		err = ErrConflict.Errorf("nothing was undone: %v", conflict)
+	} else if errors.Is(err, ErrProtected) {
+		err = ErrProtected.Errorf("nothing was undone: %v", err)
 	}
 	return reply, err
 }

@@ -112,6 +112,7 @@ func TestUndoReturnsASecretForAPerson(t *testing.T) {
 	r := edgeRig(t)
 	r.Write(r.Home, map[string]string{"Downloads/.env": "KEY=purplemonkeydishwasher"})
 	r.Sh("mv ~/Downloads/.env .").OK()
+	r.AsAgent().Guardian("undo", "--since", "1h").Fails("nothing was undone: .env is")
 	r.AsPerson().Guardian("undo").OK().Omits("only copy")
 	shellSays(r, "cat ~/Downloads/.env", "KEY=purplemonkeydishwasher")
 }
