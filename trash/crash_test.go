@@ -236,7 +236,7 @@ func TestAKillDuringAPurgeSparesTheRest(t *testing.T) {
 		id := r.run(writeAt("db", 9000, "newer"), rm("a", "b"))
 		reached = r.killed("purge", at)
 		for _, item := range sure(r.Items(ItemQuery{})) {
-			if content, err := r.Content(item.ID); item.Op != id {
+			if content, err := r.Reader().Content(item.ID); item.Op != id {
 				equal(t, "the older version", readAll(sure(content, err)), large())
 			}
 		}
@@ -368,7 +368,7 @@ func TestDamagedRangesAreNotUsed(t *testing.T) {
 		r.put("db", large())
 		id := r.run(writeAt("db", 0, "x"))
 		r.must(spoil(r.open("../data/stores/" + storeName(r.source) + "/ops/" + id + "/ranges/1")))
-		_, err := r.Content(id + ".1")
+		_, err := r.Reader().Content(id + ".1")
 		r.fails(err, ErrCannotRebuild)
 		_, err = r.Undo(r.Context(), UndoOptions{})
 		equal(t, "the undo failed", err != nil, true)

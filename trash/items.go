@@ -268,10 +268,9 @@ func (v *view) filesIn(f *found, under string) []*found {
 }
 
 // Content opens what an item kept.
-func (s *Store) Content(id string) (*Content, error) {
-	v := s.read()
-	defer v.close()
-	return v.contentOf(id)
+func (r Reader) Content(id string) (*Content, error) {
+	defer r.view.close()
+	return r.view.contentOf(id)
 }
 
 // Contents yields what each item kept, and closes it afterwards. It passes over what cannot be read.

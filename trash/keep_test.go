@@ -281,7 +281,7 @@ func TestAVersionIsNeverRebuiltFromAFileChangedInTheSource(t *testing.T) {
 				r.run(writeAt("db", 9000, "later"))
 				r.undo(UndoOptions{})
 				now := r.tree()
-				_, err := r.Content(sure(r.Items(ItemQuery{Op: id, All: true}))[0].ID)
+				_, err := r.Reader().Content(sure(r.Items(ItemQuery{Op: id, All: true}))[0].ID)
 				r.fails(err, ErrCannotRebuild)
 				if _, err = r.Undo(r.Context(), UndoOptions{Op: id, Force: true}); err == nil || !strings.Contains(err.Error(), "db cannot be rebuilt") {
 					t.Fatal(err)

@@ -197,7 +197,7 @@ func TestASmallVersionIsJudgedByItsContent(t *testing.T) {
 	r.put("log", "old+ and more, written in the source")
 	equal(t, "the version", r.kept(id+".1"), "old")
 	r.put("log", "odd")
-	_, err := r.Content(id + ".1")
+	_, err := r.Reader().Content(id + ".1")
 	r.fails(err, ErrCannotRebuild)
 }
 

@@ -98,7 +98,7 @@ func (r *rig) stat(path string) Stat {
 
 func (r *rig) kept(id string) string {
 	r.Helper()
-	content, err := r.Content(id)
+	content, err := r.Reader().Content(id)
 	r.must(err)
 	return readAll(content)
 }

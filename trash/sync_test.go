@@ -42,7 +42,7 @@ func TestAWayOfKeepingFromANewerProgramIsNotReadAsAFile(t *testing.T) {
 	newer := r.run(chmod("a", 0o600))
 	r.must(r.amend(newer, journal.Record{Kind: journal.KindWrite, Seq: 9, Time: r.now(), Path: "a", Stat: r.stat("a"), Kept: journal.KeptUnknown}))
 	for _, id := range []string{older + ".1", newer + ".9"} {
-		if _, err := r.Content(id); !errors.Is(err, ErrNewerFormat) {
+		if _, err := r.Reader().Content(id); !errors.Is(err, ErrNewerFormat) {
 			t.Errorf("%s: got %v, want %v", id, err, ErrNewerFormat)
 		}
 	}

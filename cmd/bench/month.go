@@ -280,7 +280,7 @@ func (m *month) readVersion(store *trash.Store, id string, byCommand bool) ([]by
 		}
 		return os.ReadFile(copied)
 	}
-	content, err := store.Content(id)
+	content, err := store.Reader().Content(id)
 	if err != nil {
 		return nil, err
 	}

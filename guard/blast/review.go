@@ -154,7 +154,7 @@ func (r *Review) keptBy(op, at string) []byte {
 	if err != nil || len(items) == 0 {
 		return nil
 	}
-	return readAll(r.store.Content(items[0].ID))
+	return readAll(r.store.Reader().Content(items[0].ID))
 }
 
 func readAll(content *trash.Content, err error) []byte {

@@ -54,7 +54,7 @@ func (w *Workspace) show(_ context.Context, peer control.Peer, args showArgs) (s
 	if err != nil {
 		return shown, err
 	}
-	content, err := w.store.Content(item.ID)
+	content, err := kept.Content(item.ID)
 	if err != nil {
 		return shown, err
 	}

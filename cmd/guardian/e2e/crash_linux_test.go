@@ -50,7 +50,7 @@ func crashLostNothing(t *testing.T, store *trash.Store, tree trashtest.Tree) {
 	items, err := store.Items(trash.ItemQuery{Path: ".", All: true})
 	mustSucceed(t, err)
 	for _, item := range items {
-		content, err := store.Content(item.ID)
+		content, err := store.Reader().Content(item.ID)
 		mustSucceed(t, err)
 		data, err := io.ReadAll(content)
 		mustSucceed(t, errors.Join(err, content.Close()))

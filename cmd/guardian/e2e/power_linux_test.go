@@ -216,7 +216,7 @@ func (p *powerTrial) check() {
 }
 
 func powerContent(store *trash.Store, id string) ([]byte, error) {
-	content, err := store.Content(id)
+	content, err := store.Reader().Content(id)
 	if err != nil {
 		return nil, err
 	}
