@@ -21,8 +21,8 @@ const (
 	slowSearch      = 20 * time.Millisecond
 	// searchWait bounds how long a request about a file with several names waits for the full search. No other request does.
 	searchWait = 3 * time.Second
-	// clockGrain is how far a file's ctime can lag behind the clock.
-	clockGrain = 20 * time.Millisecond
+	// ClockGrain is how far a file's ctime can lag behind the clock.
+	ClockGrain = 20 * time.Millisecond
 	maxPlain   = 1 << 16
 	maxHops    = 8
 )
@@ -82,7 +82,7 @@ func (a *aliases) of(path string, st trash.Stat) (paths.Found, bool) {
 // returns the channel to wait on, if its answer is worth waiting for.
 func (a *aliases) searchFor(path string, st trash.Stat) <-chan struct{} {
 	a.mu.Lock()
-	known := st.Ctime < a.searched.Add(-clockGrain).UnixNano() || a.plain[st.Inode()] >= st.Nlink
+	known := st.Ctime < a.searched.Add(-ClockGrain).UnixNano() || a.plain[st.Inode()] >= st.Nlink
 	a.mu.Unlock()
 	// Package managers and compilers link all the time, and never to a secret.
 	if known || insideGit(path) || a.gate.classOf(path, st) == trash.Disposable {

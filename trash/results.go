@@ -228,7 +228,7 @@ type Undone struct {
 	Arrivals    []Arrival
 }
 
-// Arrival is a file or folder that an undo removes, and that had been moved in from beyond the source.
+// Arrival is a file or folder that an undo removes, and that had been moved in from beyond the mount.
 type Arrival struct {
 	Path, From string // From is absolute
 	Time       int64  // when it came, in ns

@@ -120,10 +120,19 @@ func (c *Classifier) isCache(at string) bool {
 		return c.has(at, "cache/download", "cache/lock")
 	case name == "cache" && slices.Contains([]string{".next", ".angular", ".turbo"}, path.Base(parent)):
 		return true
-	case len(name) == 2 && strings.Trim(name, "0123456789abcdef") == "" && c.head(parent, "README", int64(len(goCacheSignature))) == goCacheSignature:
+	case isHexByte(name) && c.isSigned(parent, "README", goCacheSignature):
 		return true
 	}
-	return c.head(at, cacheTag, int64(len(cacheSignature))) == cacheSignature
+	return c.isSigned(at, cacheTag, cacheSignature)
+}
+
+func isHexByte(name string) bool {
+	return len(name) == 2 && strings.Trim(name, "0123456789abcdef") == ""
+}
+
+// isSigned reports whether a folder's file of this name begins with the signature.
+func (c *Classifier) isSigned(folder, name, signature string) bool {
+	return c.head(folder, name, int64(len(signature))) == signature
 }
 
 // isCheckout is not misled by the empty .git file that uv puts in its cache.

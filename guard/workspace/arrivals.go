@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"time"
 
+	"github.com/guardian-fs/guardian/guard"
 	"github.com/guardian-fs/guardian/guard/control"
 	"github.com/guardian-fs/guardian/guard/paths"
 	"github.com/guardian-fs/guardian/trash"
@@ -52,12 +52,11 @@ func (s *Selection) returnArrivals(ctx context.Context, undone *Undone, dryRun b
 
 // isBack reports whether the place that a file came from has it: it was only copied, or another store's undo has put it there.
 func isBack(arrival trash.Arrival) bool {
-	const clockGrain = int64(20 * time.Millisecond) // how far a file's ctime can lag behind the clock
 	there, here := trash.StatAt(arrival.From), arrival.Stat
 	switch {
 	case !there.Exists() || there.IsDir() != here.IsDir():
 		return false
-	case there.Ctime < arrival.Time-clockGrain: // It never left.
+	case there.Ctime < arrival.Time-guard.ClockGrain.Nanoseconds(): // It never left.
 		return true
 	case there.IsDir():
 		return there.Mtime == here.Mtime

@@ -109,7 +109,7 @@ func (w *Workspace) diff(ctx context.Context, peer control.Peer, args diffArgs) 
 	for _, change := range changes {
 		switch {
 		case !args.includes(change):
-		case subpath.GitFolder(change.Path) != "" && !args.namesGit():
+		case subpath.InGit(change.Path) && !args.namesGit():
 			inGit = append(inGit, change)
 		default:
 			working = append(working, change)
@@ -163,7 +163,7 @@ func (args diffArgs) includes(change trash.Change) bool {
 }
 
 func (args diffArgs) namesGit() bool {
-	return slices.ContainsFunc(args.Paths, func(path string) bool { return subpath.GitFolder(path) != "" })
+	return slices.ContainsFunc(args.Paths, subpath.InGit)
 }
 
 // ProjectPath returns the function that names a workspace's path from the top of the project, if it lies there.
